@@ -1,0 +1,3 @@
+from lextrace_cli.main import main
+
+main()

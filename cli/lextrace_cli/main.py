@@ -1,0 +1,56 @@
+"""The entry point: lists the commands and turns failures into exit statuses."""
+
+import sys
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError
+from cyclopts.config import Env
+
+from lextrace_collectors.errors import UserError
+
+# Name, then `module:function` in `commands`, then the line shown by `lextrace --help`.
+COMMANDS = (
+    ("demo", "demo:demo", "Open the dashboard on sample traces."),
+    ("serve", "serve:serve", "Run the collector and the dashboard."),
+    ("run", "run:run", "Run a Python program with the recorder on."),
+    ("import", "import_:import_", "Store and analyse trace files."),
+    ("export", "export:export", "Write traces as OTLP JSON Lines."),
+    ("traces", "traces:traces", "List traces, newest first."),
+    ("findings", "findings:findings", "List findings."),
+    ("diagram", "diagram:diagram", "Print a trace's diagram."),
+    ("cite", "cite:cite", "Extract and check the citations of a text."),
+    ("audit", "audit:audit", "Audit one answer."),
+    ("statutes", "statutes:app", "Keep a folder of statutes."),
+    ("integrity", "integrity:integrity", "Test whether inputs and trace ids stayed intact."),
+    ("recheck", "recheck:recheck", "Rebuild everything derived from the evidence."),
+    ("verify", "verify:verify", "Check the hash chain, or an evidence bundle."),
+    ("checkpoint", "checkpoint:checkpoint", "Sign the hash chain's present state."),
+    ("bundle", "bundle:bundle", "Export one answer's evidence as a signed bundle."),
+    ("erase", "erase:erase", "Erase a trace, a conversation, a user or what is too old."),
+    ("hold", "hold:app", "Place, list and lift legal holds."),
+    ("keys", "keys:app", "Create, list and revoke API keys."),
+    ("access-log", "access_log:access_log", "List who viewed or exported traces."),
+    ("copy", "copy:copy", "Copy a store into another, such as SQLite into PostgreSQL."),
+)
+
+app = App(
+    name="lextrace",
+    help="Find, prove and prevent the silent faults of legal agents.",
+    version=lambda: version("lextrace"),
+    config=Env("LEXTRACE_", command=False),
+)
+for order, (name, target, summary) in enumerate(COMMANDS):
+    app.command(f"lextrace_cli.commands.{target}", name=name, help=summary, sort_key=order)
+
+
+def main() -> None:
+    """A command returns its exit status, or None for 0."""
+    try:
+        app(exit_on_error=False)
+    except CycloptsError:  # Already printed.
+        sys.exit(2)
+    except UserError as error:
+        print(f"lextrace: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)

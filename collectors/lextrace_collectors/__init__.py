@@ -1,0 +1,1 @@
+"""The lextrace server: receives spans, keeps them as evidence and checks them."""

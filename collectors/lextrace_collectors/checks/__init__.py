@@ -1,0 +1,18 @@
+"""Pure rules that turn a trace into findings."""
+
+from lextrace_collectors.checks import inferred, observed
+from lextrace_collectors.checks.context import Check, Context
+from lextrace_collectors.findings import SEVERITIES, Finding
+from lextrace_collectors.model import Trace
+
+# One fault is one finding, and the first rule to report it wins: what was seen beats a guess.
+CHECKS: tuple[Check, ...] = (*observed.CHECKS, *inferred.CHECKS)
+
+
+def check(trace: Trace, context: Context) -> list[Finding]:
+    """Return the trace's findings, worst first."""
+    findings: dict[str, Finding] = {}
+    for rule in CHECKS:
+        for finding in rule(trace, context):
+            findings.setdefault(finding.id, finding)
+    return sorted(findings.values(), key=lambda finding: SEVERITIES.index(finding.severity))

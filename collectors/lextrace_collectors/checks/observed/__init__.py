@@ -1,0 +1,5 @@
+"""Rules whose findings are observed."""
+
+from lextrace_collectors.checks.context import Check
+
+CHECKS: tuple[Check, ...] = ()

@@ -1,0 +1,9 @@
+"""Failures that a user can act on. Each message names the cause."""
+
+
+class UserError(Exception):
+    """Bad input or usage: the command line prints the message and exits with status 2."""
+
+
+class StoreUnavailable(UserError):
+    """The store is busy, full or unreachable. Nothing was written, and a retry may succeed."""

@@ -1,0 +1,25 @@
+"""Where traces are kept and how they are analysed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoreSettings:
+    db: str | None = None
+    """An SQLite file or a postgresql:// URL. By default, a file in your data folder."""
+
+    @property
+    def location(self) -> str:
+        return self.db or str(platformdirs.user_data_path("lextrace") / "lextrace.db")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnalysisSettings:
+    statutes: Path | None = None
+    """A folder of statutes in the legalize-kr layout, to check citations against."""
+
+    quiet_seconds: float = 10.0
+    """How long a trace must be quiet before something missing from it is reported."""

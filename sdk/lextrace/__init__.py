@@ -1,0 +1,1 @@
+"""Guards and a recorder for legal agents."""

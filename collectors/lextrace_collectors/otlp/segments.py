@@ -27,8 +27,7 @@ class Batch(Struct, frozen=True):
 def split(request: Request) -> Batch:
     """Each segment is a whole request. The same records always give the same bytes.
 
-    Records are serialised once and framed by hand: copying them into a request for each trace
-    takes about twice as long.
+    Records are serialised once and framed by hand, which spares a deep copy of each.
     """
     signal = protocol.signal_of(request)
     rejections = Rejections()

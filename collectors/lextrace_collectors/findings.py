@@ -32,6 +32,11 @@ class Finding(Struct, frozen=True):
     about_absence: bool = False
     breaks_trail: bool = False
 
+    @property
+    def group_id(self) -> str:
+        """Findings of one rule with one culprit, field and tool are one problem."""
+        return _hash(self.rule, self.culprit or "", self.field or "", self.tool or "")
+
     def title(self, language: Language = "en") -> str:
         """The rule's short name, which holds nothing from the trace."""
         return say(f"rule.{self.rule}.title", language)
@@ -49,6 +54,7 @@ class Finding(Struct, frozen=True):
             "span_id": self.span_id,
             "kind": self.kind,
             "rule": self.rule,
+            "group_id": self.group_id,
             "severity": self.severity,
             "proof": self.proof,
             "message": self.message(language),
@@ -88,9 +94,9 @@ class Rule(Struct, frozen=True):
         **params: str | int | float,
     ) -> Finding:
         """`subject` names the thing at fault: rules that agree on it describe one finding."""
-        identity = f"{trace.id}\0{self.kind}\0{subject}".encode(errors="replace")
+        loses_correlation = field == "correlation_id" and self.severity != "info"
         return Finding(
-            id=hashlib.blake2b(identity, digest_size=12).hexdigest(),
+            id=_hash(trace.id, self.kind, subject),
             trace_id=trace.id,
             span_id=step.id,
             rule=self.code,
@@ -103,5 +109,9 @@ class Rule(Struct, frozen=True):
             field=field,
             tool=tool,
             about_absence=self.about_absence,
-            breaks_trail=self.breaks_trail or (field == "correlation_id" and self.severity != "info"),
+            breaks_trail=self.breaks_trail or loses_correlation,
         )
+
+
+def _hash(*parts: str) -> str:
+    return hashlib.blake2b("\0".join(parts).encode(errors="replace"), digest_size=12).hexdigest()

@@ -1,0 +1,28 @@
+from rich.console import Console
+
+from lextrace_cli.moments import Since, Until, time_range
+from lextrace_cli.options import DEFAULT_ANALYSIS, DEFAULT_STORE, AnalysisFlags, StoreFlags
+from lextrace_collectors.analysis import Analyst
+from lextrace_collectors.store import Store, TraceFilter
+
+
+def recheck(
+    *,
+    since: Since = None,
+    until: Until = None,
+    store: StoreFlags = DEFAULT_STORE,
+    analysis: AnalysisFlags = DEFAULT_ANALYSIS,
+) -> None:
+    """Rebuild everything derived from the evidence. A collector may keep running meanwhile."""
+    since_ns, until_ns = time_range(since, until)
+    with Store(store.location) as opened, Console(stderr=True).status("Rechecking") as status:
+        if since is None and until is None:
+            trace_ids = opened.evidence.trace_ids()
+        else:
+            in_range = opened.traces.each(TraceFilter(since_ns=since_ns, until_ns=until_ns))
+            trace_ids = (summary.trace_id for summary in in_range)
+        done = 0
+        for count in Analyst(opened, analysis).recheck(trace_ids):
+            done += count
+            status.update(f"Rechecked {done:,} traces")
+    print(f"Rechecked {done:,} {'trace' if done == 1 else 'traces'}.")

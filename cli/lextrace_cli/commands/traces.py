@@ -1,0 +1,75 @@
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from lextrace_cli.moments import Since, Until, time_range
+from lextrace_cli.options import DEFAULT_STORE, JsonFlag, StoreFlags
+from lextrace_cli.output import print_json, print_table
+from lextrace_collectors.findings import Kind
+from lextrace_collectors.store import Store, TraceFilter
+
+
+def traces(
+    *,
+    search: str | None = None,
+    user: str | None = None,
+    conversation: str | None = None,
+    correlation_id: str | None = None,
+    service: str | None = None,
+    kind: Kind | None = None,
+    since: Since = None,
+    until: Until = None,
+    limit: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=10**12))] = 100,
+    json: JsonFlag = False,
+    store: StoreFlags = DEFAULT_STORE,
+) -> None:
+    """List traces, newest first.
+
+    Parameters
+    ----------
+    search
+        Words that must all occur in the trace, or a trace, conversation or correlation id.
+    user
+        Only this user's traces.
+    conversation
+        Only this conversation's turns.
+    correlation_id
+        Only traces with this correlation id.
+    service
+        Only this service's traces.
+    kind
+        Only traces with a finding of this kind.
+    limit
+        List at most this many.
+    """
+    since_ns, until_ns = time_range(since, until)
+    wanted = TraceFilter(
+        search=search,
+        user=user,
+        conversation=conversation,
+        correlation_id=correlation_id,
+        service=service,
+        kind=kind,
+        since_ns=since_ns,
+        until_ns=until_ns,
+    )
+    with Store(store.location) as opened:
+        found = opened.traces.find(wanted, limit=limit)
+    if json:
+        print_json([summary.as_json() for summary in found])
+        return
+    print_table(
+        ("Trace", "Started", "Spans", "Errors", "Warnings", "Question"),
+        [
+            (
+                s.trace_id[:12],
+                f"{s.start.astimezone():%Y-%m-%d %H:%M}",
+                s.span_count,
+                s.errors or "",
+                s.warnings or "",
+                (s.question or s.name)[:80],
+            )
+            for s in found
+        ],
+        empty="No traces.",
+    )

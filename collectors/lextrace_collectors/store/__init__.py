@@ -1,0 +1,42 @@
+"""The only SQL: evidence, records, the work queue and everything derived from them."""
+
+from typing import Self
+
+from lextrace_collectors.store.activity import Activity
+from lextrace_collectors.store.database import Database
+from lextrace_collectors.store.derived import Derived
+from lextrace_collectors.store.evidence import EvidenceStore
+from lextrace_collectors.store.findings import FindingFilter, Findings, Group
+from lextrace_collectors.store.migrations import upgrade
+from lextrace_collectors.store.queue import Queue
+from lextrace_collectors.store.reception import Reception
+from lextrace_collectors.store.records import Record, Records
+from lextrace_collectors.store.summary import Summary
+from lextrace_collectors.store.traces import TraceFilter, Traces
+
+__all__ = ["FindingFilter", "Group", "Record", "Store", "Summary", "TraceFilter"]
+
+
+class Store:
+    """An SQLite file or a PostgreSQL database, brought up to date on opening. Thread-safe."""
+
+    def __init__(self, location: str) -> None:
+        self.db = Database(location)
+        upgrade(self.db)
+        self.evidence = EvidenceStore(self.db)
+        self.records = Records(self.db)
+        self.reception = Reception(self.db)
+        self.queue = Queue(self.db)
+        self.derived = Derived(self.db)
+        self.traces = Traces(self.db)
+        self.findings = Findings(self.db)
+        self.activity = Activity(self.db)
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()

@@ -1,0 +1,56 @@
+"""The schema's registry, and column types that take whatever a trace may hold."""
+
+import hashlib
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Dialect, MetaData, Text, TypeDecorator
+
+metadata = MetaData()
+
+LONGEST_LABEL = 256
+
+
+def storable(text: str) -> str:
+    """No database takes a lone surrogate, and PostgreSQL takes no NUL."""
+    return text.encode(errors="replace").decode().replace("\0", "\ufffd")
+
+
+def label(text: str) -> str:
+    """`text`, short enough for an index. Different long texts stay different."""
+    text = storable(text)
+    if len(text) <= LONGEST_LABEL:
+        return text
+    return f"{text[:200]}…{hashlib.sha256(text.encode()).hexdigest()[:16]}"
+
+
+class Prose(TypeDecorator[str]):
+    """Users' text of any length."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and storable(value)
+
+
+class Label(TypeDecorator[str]):
+    """A name or id from a trace, which may be indexed or grouped by."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and label(value)
+
+
+def trace_key() -> Column[str]:
+    """Every large table's key begins with this, so that it can be sharded by trace."""
+    return Column("trace_id", Text, primary_key=True)
+
+
+def required(kind: Any, *names: str) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name in names]
+
+
+def integers(*names: str) -> list[Column[Any]]:
+    return required(BigInteger, *names)

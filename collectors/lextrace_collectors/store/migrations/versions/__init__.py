@@ -1,0 +1,1 @@
+"""One file for each format, numbered in order. A released one is never edited."""

@@ -1,0 +1,135 @@
+"""The traces that await analysis. A row leaves in the transaction that saves its results."""
+
+import secrets
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Index, Table, bindparam, case, func, select
+
+from lextrace_collectors.store.columns import integers, metadata, trace_key
+from lextrace_collectors.store.database import Database
+
+BATCH_TRACES = 200
+BATCH_BYTES = 8 << 20
+
+pending = Table(
+    "pending",
+    metadata,
+    trace_key(),
+    *integers(
+        "stage",
+        "token",  # Changes with each arrival, so that a worker can tell it read too early.
+        "due_ns",
+        "quiet_since_ns",
+    ),
+    Index("pending_by_due", "due_ns"),
+    sqlite_with_rowid=False,
+)
+
+
+class Stage(IntEnum):
+    ARRIVED = 0  # New evidence, which may also bear on its conversation's later turns.
+    AGAIN = 1  # The same evidence, to be checked anew.
+    SETTLING = 2  # Analysed; findings about something missing wait until it has been quiet.
+
+
+class Claim(NamedTuple):
+    trace_id: str
+    stage: int
+    token: int
+    quiet_since_ns: int
+    read_ns: int  # The evidence was read no earlier than this.
+
+
+class Queue:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def backlog(self) -> int:
+        """How many traces are not yet analysed and searchable. Waiting for quiet is not counted."""
+        with self._db.read() as connection:
+            query = select(func.count()).where(pending.c.stage != Stage.SETTLING)
+            return connection.scalar(query) or 0
+
+    def again(self, trace_ids: Collection[str]) -> None:
+        with self._db.write(durable=False) as connection:
+            mark_again(self._db, connection, trace_ids)
+
+    @contextmanager
+    def claim(self) -> Iterator[list[Claim]]:
+        """The longest-waiting traces, as many as fit in memory. Other workers pass them over."""
+        now = time.time_ns()
+        due = select(pending).where(pending.c.due_ns <= now).order_by(pending.c.due_ns)
+        first = due.limit(BATCH_TRACES * (1 if self._db.is_sqlite else 16)).subquery()
+        segments = metadata.tables["segments"].c
+        size = select(func.sum(segments.size)).where(segments.trace_id == first.c.trace_id)
+        query = select(*first.c[Claim._fields[:-1]], size.scalar_subquery()).limit(BATCH_TRACES)
+        if not self._db.is_sqlite:  # Unlike a lease, this lock ends the moment its worker dies.
+            query = query.where(
+                func.pg_try_advisory_xact_lock(func.hashtextextended(first.c.trace_id, 0))
+            )
+        with self._db.read() as connection:
+            claims, total = [], 0
+            for *fields, stored in connection.execute(query).all():
+                claims.append(Claim._make([*fields, now]))
+                if (total := total + (stored or 0)) >= BATCH_BYTES:
+                    break
+            yield claims
+
+
+def mark_arrived(
+    db: Database, connection: Connection, trace_ids: Collection[str], now: int, *, complete: bool
+) -> None:
+    quiet_since = 0 if complete else now
+    changes = {"stage": Stage.ARRIVED, "quiet_since_ns": quiet_since}
+    _mark(db, connection, trace_ids, now, changes, changes)
+
+
+def mark_again(db: Database, connection: Connection, trace_ids: Collection[str]) -> None:
+    stage = case((pending.c.stage == Stage.ARRIVED, Stage.ARRIVED), else_=Stage.AGAIN)
+    fresh = {"stage": Stage.AGAIN, "quiet_since_ns": 0}
+    _mark(db, connection, trace_ids, time.time_ns(), fresh, {"stage": stage})
+
+
+def _mark(
+    db: Database,
+    connection: Connection,
+    trace_ids: Collection[str],
+    now: int,
+    fresh: Mapping[str, Any],
+    changes: Mapping[str, Any],
+) -> None:
+    if not trace_ids:
+        return
+    token = secrets.randbits(62)
+    earliest = case((pending.c.due_ns < now, pending.c.due_ns), else_=now)
+    upsert = db.insert(pending).on_conflict_do_update(
+        index_elements=["trace_id"], set_={"token": token, "due_ns": earliest, **changes}
+    )
+    rows = [{"trace_id": t, "token": token, "due_ns": now, **fresh} for t in sorted(trace_ids)]
+    connection.execute(upsert, rows)
+
+
+def still_wanted(connection: Connection, claims: Sequence[Claim]) -> set[str]:
+    """Lock the claims' rows, and leave out those that another worker has analysed further."""
+    tokens = {claim.trace_id: claim.token for claim in claims}
+    query = select(pending).where(pending.c.trace_id.in_(tokens)).order_by(pending.c.trace_id)
+    return {
+        row.trace_id
+        for row in connection.execute(query.with_for_update())
+        if row.token == tokens[row.trace_id] or row.stage != Stage.SETTLING
+    }
+
+
+def release(connection: Connection, claims: Sequence[Claim], revisit: Mapping[str, int]) -> None:
+    """Finish the claims, or put off until `revisit` says. A trace with newer spans stays due."""
+    same = (pending.c.trace_id == bindparam("id")) & (pending.c.token == bindparam("read"))
+    rows = [{"id": c.trace_id, "read": c.token, "due": revisit.get(c.trace_id)} for c in claims]
+    if done := [row for row in rows if row["due"] is None]:
+        connection.execute(pending.delete().where(same), done)
+    if later := [row for row in rows if row["due"] is not None]:
+        put_off = pending.update().where(same).values(stage=Stage.SETTLING, due_ns=bindparam("due"))
+        connection.execute(put_off, later)

@@ -1,0 +1,64 @@
+"""The n-gram index. It only narrows a search; the stored words decide each match."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Text, column, event, func, table, text
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from lextrace_collectors.store.columns import metadata
+from lextrace_collectors.store.searchable import grams
+
+# Rows are numbered by their trace's position, so that SQLite finds the newest matches first.
+index = table("search_index", column("rowid"), column("grams"), column("search_index"))
+
+_CREATE = {
+    "sqlite": [
+        "CREATE VIRTUAL TABLE search_index USING fts5"
+        "(grams, content='', columnsize=0, detail=none, tokenize=ascii)"
+    ],
+    "postgresql": [
+        "CREATE TABLE search_index (rowid bigint PRIMARY KEY, grams text[] NOT NULL)",
+        "CREATE INDEX search_by_gram ON search_index USING gin (grams)",
+    ],
+}
+_ADD = {
+    "sqlite": "INSERT INTO search_index (rowid, grams) VALUES (:position, :grams)",
+    "postgresql": "INSERT INTO search_index VALUES (:position, string_to_array(:grams, ' '))",
+}
+_REMOVE = {
+    "sqlite": "INSERT INTO search_index (search_index, rowid, grams)"
+    " VALUES ('delete', :position, :grams)",
+    "postgresql": "DELETE FROM search_index WHERE rowid = :position",
+}
+
+
+@event.listens_for(metadata, "after_create")
+def _create(_target: object, connection: Connection, **_options: object) -> None:
+    for statement in _CREATE[connection.dialect.name]:
+        connection.exec_driver_sql(statement)
+
+
+def entry(words: str) -> str:
+    return " ".join(grams(words))
+
+
+def add(connection: Connection, entries: Mapping[int, str]) -> None:
+    _write(connection, _ADD, entries)
+
+
+def remove(connection: Connection, entries: Mapping[int, str]) -> None:
+    """SQLite's index keeps no copy of an entry, so it must be told what to forget."""
+    _write(connection, _REMOVE, entries)
+
+
+def _write(connection: Connection, sql: Mapping[str, str], entries: Mapping[int, str]) -> None:
+    if entries:  # In order, since FTS5 writes a new segment whenever a row number goes down.
+        rows = [{"position": at, "grams": entries[at]} for at in sorted(entries)]
+        connection.execute(text(sql[connection.dialect.name]), rows)
+
+
+def has_all(wanted: Collection[str], *, is_sqlite: bool) -> ColumnElement[Any]:
+    if is_sqlite:
+        return index.c.search_index.op("MATCH")(" ".join(f'"{gram}"' for gram in wanted))
+    return index.c.grams.op("@>")(func.string_to_array(" ".join(wanted), " ", type_=ARRAY(Text)))

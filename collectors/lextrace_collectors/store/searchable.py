@@ -1,0 +1,47 @@
+"""What search sees of a trace and of a query: plain lower-case words, and their n-grams."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from lextrace_collectors.model import Trace
+
+MOST_CHARACTERS = 1_000_000
+
+_MARKUP = re.compile(r"\]\([^()\s]{0,2000}\)|</?(?:b|br|code|em|i|mark|p|strong|sub|sup|u) ?/?>")
+_PUNCTUATION = re.compile(r"[^\w\s]+")
+# Trigrams cannot match two-syllable words such as 불법; bigrams of Latin letters match everything.
+_GRAM = re.compile(r"(?=([^ 0-9a-z][^ ]|[0-9a-z](?:[^ 0-9a-z]|[0-9a-z]{2})))")
+
+
+def words(text: str) -> list[str]:
+    """The distinct words. Marks vanish without a gap, so `**제750조**에` reads as it is shown."""
+    text = html.unescape(_MARKUP.sub("", text)).replace("ㆍ", "").replace("_", "")
+    plain = _PUNCTUATION.sub("", unicodedata.normalize("NFKC", text).casefold())
+    return list(dict.fromkeys(plain.split()))
+
+
+def grams(joined_words: str) -> set[str]:
+    """Any part of a word has only grams that the whole word has."""
+    return set(_GRAM.findall(joined_words))
+
+
+def searchable(trace: Trace) -> str:
+    texts = dict.fromkeys(filter(None, _texts(trace)))
+    return " ".join(words(" ".join(texts)[:MOST_CHARACTERS]))
+
+
+def _texts(trace: Trace) -> Iterator[str | None]:
+    """System prompts and replayed history are left out: they would match every later trace."""
+    yield from (trace.question, trace.answer, trace.name, trace.service, trace.user, trace.matter)
+    for step in trace.steps:
+        yield from (step.name, step.model, step.error, *step.documents)
+        if step.kind in ("tool", "retriever"):
+            yield from (step.input_text, step.output_text)
+        for message in reversed(step.inputs):
+            if message.role in ("assistant", "system"):
+                break
+            yield message.text
+        for message in step.outputs:
+            yield message.text

@@ -1,0 +1,118 @@
+"""OpenTelemetry's GenAI convention, which most other dialects extend."""
+
+from msgspec.structs import replace
+
+from lextrace_collectors.dialects.messages import read_instructions, read_messages
+from lextrace_collectors.dialects.payloads import as_tool, tool_schemas, with_payloads
+from lextrace_collectors.dialects.values import count, fill, first, label, parsed, sequence, text
+from lextrace_collectors.model import Step, StepKind
+from lextrace_collectors.spans import Attributes
+
+_KINDS: dict[str, StepKind] = {
+    "chat": "llm",
+    "completion": "llm",
+    "text_completion": "llm",
+    "generate_content": "llm",
+    "responses": "llm",
+    "execute_tool": "tool",
+    "invoke_agent": "agent",
+    "invoke_workflow": "agent",
+    "retrieval": "retriever",
+    "retrieve": "retriever",
+    "vector_db_retrieve": "retriever",
+}
+# A dialect that states a step's kind in its own terms has the last word on it.
+_OWN_KINDS = (
+    "openinference.span.kind",
+    "langsmith.span.kind",
+    "langfuse.observation.type",
+    "ai.operationId",
+    "llm.request.type",
+)
+
+
+def read(step: Step) -> Step:
+    attributes = step.span.attributes
+    if step.kind == "other":
+        step = replace(step, kind=_kind(step.name, attributes))
+    return read_attributes(step, attributes)
+
+
+def read_attributes(step: Step, attributes: Attributes) -> Step:
+    """Read the attributes of a span, or the same ones from an event that details it."""
+    get = attributes.get
+    if step.kind == "tool":
+        schema = get("gen_ai.tool.json_schema")
+        step = as_tool(step, get("gen_ai.tool.name"), get("gen_ai.tool.call.id"), schema)
+        step = with_payloads(
+            step, get("gen_ai.tool.call.arguments"), get("gen_ai.tool.call.result")
+        )
+    elif step.kind == "retriever":
+        step = with_payloads(
+            step, get("gen_ai.retrieval.query.text"), get("gen_ai.retrieval.documents")
+        )
+    elif step.kind == "agent":
+        name = first(attributes, "gen_ai.agent.name", "gen_ai.workflow.name")
+        step = fill(step, agent=label(name))
+    elif step.kind == "llm":
+        step = _read_call(step, attributes)
+    given = first(attributes, "gen_ai.input.messages", "gen_ai.prompt")
+    returned = first(attributes, "gen_ai.output.messages", "gen_ai.completion")
+    if step.kind == "tool":
+        given, returned = _tool_payloads(given, returned)
+    step = with_payloads(step, given, returned)
+    if step.kind == "llm" and step.inputs and step.inputs[0].role != "system":
+        instructions = read_instructions(get("gen_ai.system_instructions"))
+        step = replace(step, inputs=instructions + step.inputs)
+    return step
+
+
+def _kind(name: str, attributes: Attributes) -> StepKind:
+    if operation := attributes.get("gen_ai.operation.name"):
+        return _KINDS.get(text(operation), "other")
+    if any(key in attributes for key in _OWN_KINDS) or "embed" in name.lower():
+        return "other"
+    if "gen_ai.tool.name" in attributes:
+        return "tool"
+    keys = ("gen_ai.request.model", "gen_ai.response.model", "gen_ai.usage.output_tokens")
+    return "llm" if any(key in attributes for key in keys) else "other"
+
+
+def _read_call(step: Step, attributes: Attributes) -> Step:
+    def usage(*names: str) -> int | None:
+        return count(first(attributes, *(f"gen_ai.usage.{name}" for name in names)))
+
+    effort = first(
+        attributes,
+        "gen_ai.request.reasoning.level",
+        "gen_ai.request.reasoning.effort",
+        "gen_ai.request.reasoning_effort",
+        "gen_ai.openai.request.reasoning_effort",
+    )
+    finish = first(attributes, "gen_ai.response.finish_reasons", "gen_ai.response.finish_reason")
+    return fill(
+        step,
+        agent=label(attributes.get("gen_ai.agent.name")),
+        model=label(first(attributes, "gen_ai.response.model", "gen_ai.request.model")),
+        provider=label(first(attributes, "gen_ai.provider.name", "gen_ai.system")),
+        response_id=label(attributes.get("gen_ai.response.id")),
+        reasoning_effort=label(effort),
+        finish_reason=label(parsed(finish)),
+        input_tokens=usage("input_tokens", "prompt_tokens"),
+        output_tokens=usage("output_tokens", "completion_tokens"),
+        cached_tokens=usage(
+            "cache_read.input_tokens", "cache_read_input_tokens", "details.cache_read_tokens"
+        ),
+        tool_schemas=tool_schemas(sequence(attributes.get("gen_ai.tool.definitions"))),
+    )
+
+
+def _tool_payloads(given: object, returned: object) -> tuple[object, object]:
+    """Some frameworks describe a tool's run as a message with the call and one with the result."""
+    if sequence(given):
+        calls = [call for message in read_messages(given, "user") for call in message.tool_calls]
+        given = calls[0].arguments if calls else given
+    if sequence(returned):
+        results = [m.text for m in read_messages(returned, "assistant") if m.role == "tool"]
+        returned = results[0] if results else returned
+    return given, returned

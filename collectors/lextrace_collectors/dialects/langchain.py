@@ -1,0 +1,65 @@
+"""What LangChain and LangGraph say in a step's metadata, under any instrumentation."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from lextrace_collectors.dialects.messages import is_message, read_message, unboxed
+from lextrace_collectors.dialects.values import (
+    MAX_NESTING,
+    count,
+    fill,
+    label,
+    mapping,
+    parsed,
+)
+from lextrace_collectors.model import Step
+
+
+def read(step: Step) -> Step:
+    metadata = step.metadata
+    if step.tool_call and not step.tool_call.id:
+        call_id = label(metadata.get("lc_tool_call_id"))
+        return replace(step, tool_call=replace(step.tool_call, id=call_id))
+    if step.kind not in ("agent", "other"):
+        return step
+    name = step.name.removeprefix("execute_task ").removesuffix(".task")
+    node, agent = label(metadata.get("langgraph_node")), label(metadata.get("lc_agent_name"))
+    if name == node:
+        step = replace(step, node=node, stage=count(metadata.get("langgraph_step")))
+        prebuilt = agent or metadata.get("ls_integration") == "langchain_create_agent"
+        if name.startswith("__") or (prebuilt and (name in ("model", "tools") or "." in name)):
+            return replace(step, kind="other", agent=agent)
+        return replace(step, kind="agent", agent=node)
+    if name == agent:
+        return replace(step, kind="agent", agent=agent)
+    # Instrumentations take any runnable with "agent" in its name for an agent.
+    plumbing = name.startswith("Runnable") or name.endswith("Parser") or (node and not step.agent)
+    return replace(step, kind="other") if plumbing and step.kind == "agent" else step
+
+
+def recover(call: Step, node: Step) -> Step:
+    """Restore what the attribute limit cut from a call, out of the node that returned its reply."""
+    returned = parsed(node.span.attributes.get("output.value"))
+    replies = list(_replies(returned, MAX_NESTING))
+    if len(replies) != 1:
+        return call
+    fields = unboxed(replies[0])
+    usage = mapping(fields.get("usage_metadata"))
+    return fill(
+        call,
+        outputs=tuple(read_message(replies[0], "assistant")),
+        input_tokens=count(usage.get("input_tokens")),
+        output_tokens=count(usage.get("output_tokens")),
+        finish_reason=label(mapping(fields.get("response_metadata")).get("finish_reason")),
+    )
+
+
+def _replies(value: Any, depth: int) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict) and is_message(value):
+        if unboxed(value).get("usage_metadata"):
+            yield value
+    elif depth and isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _replies(item, depth - 1)

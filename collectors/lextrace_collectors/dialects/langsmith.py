@@ -1,0 +1,20 @@
+"""LangSmith's OpenTelemetry export, which keeps its payloads in GenAI's attributes."""
+
+from msgspec.structs import replace
+
+from lextrace_collectors.dialects.payloads import reasoning_effort
+from lextrace_collectors.dialects.values import fill, parsed, text, under
+from lextrace_collectors.model import Step, StepKind
+
+_KINDS: dict[str, StepKind] = {"llm": "llm", "tool": "tool", "retriever": "retriever"}
+
+
+def read(step: Step) -> Step:
+    attributes = step.span.attributes
+    metadata = {k: parsed(v) for k, v in under(attributes, "langsmith.metadata.").items()}
+    kind = _KINDS.get(text(attributes.get("langsmith.span.kind")).lower(), step.kind)
+    return fill(
+        replace(step, kind=kind),
+        metadata=metadata,
+        reasoning_effort=reasoning_effort(metadata) if kind == "llm" else None,
+    )

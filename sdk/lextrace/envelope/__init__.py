@@ -1,21 +1,49 @@
 """Messages and metadata that cannot change after they are made."""
 
 from lextrace.envelope.frozen import FrozenDict, FrozenError, FrozenList, freeze, thaw
+from lextrace.envelope.gateway import Gateway
+from lextrace.envelope.history import History
+from lextrace.envelope.message import Envelope
 from lextrace.envelope.metadata import (
     Metadata,
     MetadataConflictError,
+    MetadataError,
     current_metadata,
     use_metadata,
 )
+from lextrace.envelope.protection import MutationError, protect
+from lextrace.envelope.threads import CarryingExecutor, carry
+from lextrace.envelope.wire import (
+    from_headers,
+    from_meta,
+    to_headers,
+    to_meta,
+    use_headers,
+    use_meta,
+)
 
 __all__ = [
+    "CarryingExecutor",
+    "Envelope",
     "FrozenDict",
     "FrozenError",
     "FrozenList",
+    "Gateway",
+    "History",
     "Metadata",
     "MetadataConflictError",
+    "MetadataError",
+    "MutationError",
+    "carry",
     "current_metadata",
     "freeze",
+    "from_headers",
+    "from_meta",
+    "protect",
     "thaw",
+    "to_headers",
+    "to_meta",
+    "use_headers",
+    "use_meta",
     "use_metadata",
 ]

@@ -1,20 +1,22 @@
 """Containers that refuse every write, and the way into and out of them.
 
-Neither derives from `dict` or `list`: C code such as `heapq` or `dict.update(x, ...)` writes to
-those without asking a subclass.
+`_asdict` is the hook by which LangGraph's checkpointers store an object: they call its class with
+the result. No container derives from `dict` or `list`: C code such as `heapq` or
+`dict.update(x, ...)` writes to those without asking a subclass.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
+from pathlib import PurePath
 from types import MappingProxyType
 from typing import Any, NoReturn, Self
 from uuid import UUID
 
 MAX_DEPTH = 100
 _SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
-_VALUES = (Enum, date, time, timedelta, Decimal, UUID)
+_VALUES = (Enum, date, time, timedelta, Decimal, UUID, PurePath)
 
 
 class FrozenError(TypeError, AttributeError):
@@ -58,6 +60,9 @@ class FrozenList(Frozen, tuple[Any, ...]):
     def __repr__(self) -> str:
         return repr(list(self))
 
+    def _asdict(self) -> dict[str, Any]:
+        return {"items": thaw(self)}
+
 
 class FrozenDict(Frozen, Mapping[str, Any]):
     """A mapping that cannot change. It equals a dict of the same items."""
@@ -74,6 +79,9 @@ class FrozenDict(Frozen, Mapping[str, Any]):
         self = object.__new__(cls)
         object.__setattr__(self, "_items", MappingProxyType(frozen_items))
         return self
+
+    def _with(self, frozen_items: dict[str, Any]) -> Self:
+        return self._of({**self._items, **frozen_items})
 
     def __getitem__(self, key: str) -> Any:
         return self._items[key]
@@ -92,6 +100,23 @@ class FrozenDict(Frozen, Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return repr(dict(self._items))
+
+    def _asdict(self) -> dict[str, Any]:
+        return {key: thaw(value) for key, value in self.items()}
+
+
+class _FrozenModel(FrozenDict):
+    """The fields of a Pydantic model, such as a retrieved document. It thaws into that model."""
+
+    __slots__ = ("_given", "_model")
+    _model: Any
+    _given: frozenset[str]
+
+    def _with(self, frozen_items: dict[str, Any]) -> Any:
+        return freeze(thaw(self).model_copy(update=frozen_items))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return freeze, (thaw(self),)
 
 
 def freeze(value: Any, _depth: int = 0) -> Any:
@@ -113,11 +138,18 @@ def freeze(value: Any, _depth: int = 0) -> Any:
         if isinstance(value, Set):
             return frozenset(items)
         return tuple(items) if isinstance(value, tuple) else tuple.__new__(FrozenList, items)
+    if hasattr(type(value), "model_construct"):
+        fields = _FrozenModel._of({key: freeze(item, _depth + 1) for key, item in value})
+        object.__setattr__(fields, "_model", type(value))
+        object.__setattr__(fields, "_given", frozenset(value.model_fields_set))
+        return fields
     raise TypeError(f"a {type(value).__name__} cannot be frozen; pass it as plain data")
 
 
 def thaw(value: Any) -> Any:
     """A private copy of `value` in plain dicts and lists, for `json.dumps` or an SDK."""
+    if isinstance(value, _FrozenModel):
+        return value._model.model_construct(set(value._given), **value._asdict())
     if isinstance(value, Mapping):
         return {key: thaw(item) for key, item in value.items()}
     if isinstance(value, FrozenList | list):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 from opentelemetry import context
 
@@ -10,6 +10,8 @@ from lextrace._report import report
 from lextrace.envelope.frozen import FrozenDict
 
 OnConflict = Literal["raise", "ours", "theirs"]
+_RESOLUTIONS = get_args(OnConflict)
+_Fields = TypeVar("_Fields", bound=FrozenDict)
 _CURRENT = context.create_key("lextrace.metadata")
 
 
@@ -23,6 +25,17 @@ class MetadataConflictError(ValueError):
     def __str__(self) -> str:
         found = "; ".join(f"{path} is {a!r} and {b!r}" for path, (a, b) in self.conflicts.items())
         return f'metadata conflict: {found}. Choose with on_conflict="ours" or "theirs"'
+
+
+class MetadataError(ValueError):
+    """A context cannot cross a boundary. `problems` maps each field at fault to the reason."""
+
+    def __init__(self, problems: Mapping[str, str]) -> None:
+        super().__init__(problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "; ".join(f"{field} {reason}" for field, reason in self.problems.items())
 
 
 class Metadata(FrozenDict):
@@ -61,52 +74,60 @@ class Metadata(FrozenDict):
         self, other: Mapping[str, Any] | None, *, on_conflict: OnConflict = "raise"
     ) -> "Metadata":
         """Both sides' fields, at every depth. `None` means unknown, and yields to a value."""
-        if on_conflict not in get_args(OnConflict):
-            raise ValueError(f"on_conflict is {on_conflict!r}, not one of {get_args(OnConflict)}")
-        theirs = Metadata.of(other)
-        if theirs is self or not theirs:
-            return self
-        if not self:
-            return theirs
-        conflicts: dict[str, tuple[Any, Any]] = {}
-        fields = _union(self, theirs, on_conflict, conflicts)
-        for path in conflicts:
-            report("metadata", "conflict", field=path, resolution=on_conflict)
-        if conflicts and on_conflict == "raise":
-            raise MetadataConflictError(conflicts)
-        unchanged = all(key in self and self[key] is value for key, value in fields.items())
-        return self if unchanged else Metadata._of(fields)
+        return reconcile(self, Metadata.of(other), on_conflict)
 
 
 _EMPTY = Metadata()
 
 
+def reconcile(ours: _Fields, theirs: _Fields, on_conflict: OnConflict) -> _Fields:
+    """The union of two mappings, with every conflict reported, and raised unless told how."""
+    if on_conflict not in _RESOLUTIONS:
+        raise ValueError(f"on_conflict is {on_conflict!r}, not one of {_RESOLUTIONS}")
+    conflicts: dict[str, tuple[Any, Any]] = {}
+    union = _union(ours, theirs, on_conflict, conflicts)
+    for path in conflicts:
+        report("metadata", "conflict", field=path, resolution=on_conflict)
+    if conflicts and on_conflict == "raise":
+        raise MetadataConflictError(conflicts)
+    return union
+
+
 def _union(
-    ours: FrozenDict,
-    theirs: FrozenDict,
+    ours: _Fields,
+    theirs: _Fields,
     on_conflict: OnConflict,
     conflicts: dict[str, tuple[Any, Any]],
     prefix: str = "",
-) -> dict[str, Any]:
-    fields = dict(ours)
+) -> _Fields:
+    if theirs is ours or not theirs:
+        return ours
+    if not ours:
+        return theirs
+    changed = {}
     for key, value in theirs.items():
-        held = fields.get(key)
-        if held is None:
-            fields[key] = value
-        elif value is None or (held == value and isinstance(held, bool) == isinstance(value, bool)):
+        held = ours.get(key)
+        if held is value and key in ours:
             continue
+        if held is None:
+            changed[key] = value
         elif isinstance(held, FrozenDict) and isinstance(value, FrozenDict):
             inner = _union(held, value, on_conflict, conflicts, f"{prefix}{key}.")
-            fields[key] = FrozenDict._of(inner)
-        else:
+            if inner is not held:
+                changed[key] = inner
+        elif value is not None and (held != value or (type(held) is bool) != (type(value) is bool)):
             conflicts[f"{prefix}{key}"] = (held, value)
             if on_conflict == "theirs":
-                fields[key] = value
-    return fields
+                changed[key] = value
+    return ours._with(changed) if changed else ours
 
 
 def current_metadata() -> Metadata:
-    """The context of the innermost `use_metadata` block; empty outside any."""
+    """The context of the innermost `use_metadata` block; empty outside any.
+
+    >>> current_metadata()
+    {}
+    """
     found = context.get_value(_CURRENT)
     return found if isinstance(found, Metadata) else _EMPTY
 

@@ -11,6 +11,7 @@ from lextrace.diagrams._fold import fold
 from lextrace.diagrams._html import to_html
 from lextrace.diagrams._schema import (
     DiagramError,
+    Direction,
     Edge,
     EdgeKind,
     Graph,
@@ -29,6 +30,7 @@ from lextrace.diagrams._svg import to_svg
 
 __all__ = [
     "DiagramError",
+    "Direction",
     "Edge",
     "EdgeKind",
     "Graph",

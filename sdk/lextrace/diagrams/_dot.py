@@ -9,8 +9,9 @@ from graphviz import Digraph
 from markupsafe import escape
 
 from lextrace.diagrams import _palette as palette
-from lextrace.diagrams._placement import Placement, Point, Size, place
+from lextrace.diagrams._placement import Placement, Point, Size, is_too_large_for_dot, place
 from lextrace.diagrams._schema import Edge, Graph, Node
+from lextrace.diagrams._shape import passing_callees
 from lextrace.diagrams._text import columns, lines
 
 FONT = "Helvetica,Arial,sans-serif"
@@ -36,13 +37,19 @@ _NOTE = _Style(11, palette.MUTED, wrap=90)
 def to_dot(graph: Graph) -> str:
     """Return DOT source with every node and edge. A large graph carries its own positions."""
     names = {node.id: f"n{index}" for index, node in enumerate(graph.nodes)}
+    is_placed = is_too_large_for_dot(graph)
+    titles: dict[str | None, list[_Row]] = defaultdict(list)
+    if is_placed:  # No frames are drawn, so each node names its groups.
+        for group in graph.groups:
+            titles[group.id] = titles[group.parent] + _rows([group.label], _FRAME)
     rows = {
-        node.id: _rows([node.label], _TITLE) + _rows(node.details, _DETAIL) for node in graph.nodes
+        node.id: titles[node.group] + _rows([node.label], _TITLE) + _rows(node.details, _DETAIL)
+        for node in graph.nodes
     }
     sizes = {id: _size(each) for id, each in rows.items()}
-    placement = place(graph, sizes)
+    placement = place(graph, sizes) if is_placed else None
 
-    dot = _canvas(graph, placed=placement is not None)
+    dot = _canvas(graph, placed=is_placed)
     frames = {group.id: Digraph(f"cluster_{index}") for index, group in enumerate(graph.groups)}
     for node in graph.nodes:
         look = _node_look(node)
@@ -53,8 +60,12 @@ def to_dot(graph: Graph) -> str:
         holder.node(names[node.id], _table(rows[node.id]), **look)
     if not placement:
         _add_frames(dot, graph, frames)
+    stretched = passing_callees(graph)
     for edge in graph.edges:
-        dot.edge(names[edge.source], names[edge.target], **_edge_look(edge, placement))
+        look = _edge_look(edge, placement)
+        if edge in stretched:
+            look["minlen"] = "2"
+        dot.edge(names[edge.source], names[edge.target], **look)
     return str(dot.source)
 
 
@@ -141,14 +152,12 @@ def _size(rows: list[_Row]) -> Size:
 def _table(rows: list[_Row]) -> str:
     cells = []
     for text, style in rows:
-        # Graphviz expands \N and its like even inside HTML labels.
-        markup = str(escape(text.replace("\\", "\\\\")))
+        # Graphviz expands \N and its like even here, and version 2 rejects a lone bracket.
+        markup = str(escape(text.replace("\\", "\\\\"))).replace("]", "&#93;")
         markup = f"<b>{markup}</b>" if style.bold else markup
         width, height = _row_size(text, style)
-        cells.append(
-            f'<tr><td align="left" width="{width}" height="{height}">'
-            f'<font point-size="{style.size}" color="{style.colour.light}">{markup}</font></td></tr>'
-        )
+        font = f'<font point-size="{style.size}" color="{style.colour.light}">{markup}</font>'
+        cells.append(f'<tr><td align="left" width="{width}" height="{height}">{font}</td></tr>')
     if not cells:
         return ""
     return f'<<table border="0" cellspacing="0" cellpadding="0">{"".join(cells)}</table>>'

@@ -8,6 +8,7 @@ from lextrace.diagrams import _palette as palette
 from lextrace.diagrams._fold import fold
 from lextrace.diagrams._mermaid import MAX_EDGES, SHORT_LABEL, fits, flowchart_text
 from lextrace.diagrams._schema import DiagramError, Edge, Graph, Node
+from lextrace.diagrams._shape import passing_callees
 from lextrace.diagrams._text import shorten
 
 _SHAPES = {"terminal": "([{}])", "tool": "[[{}]]", "retriever": "[({})]", "source": "[{}]"}
@@ -50,7 +51,9 @@ def _shortened(graph: Graph) -> Graph:
 
 def _source(graph: Graph) -> str:
     names = {node.id: f"n{index}" for index, node in enumerate(graph.nodes)}
-    body = [*_boxes(graph, names), *(_arrow(edge, names) for edge in graph.edges)]
+    stretched = passing_callees(graph)
+    body = [*_boxes(graph, names)]
+    body += (_arrow(edge, names, is_long=edge in stretched) for edge in graph.edges)
     if graph.notes:
         body.append(f"note[{flowchart_text(chr(10).join(graph.notes))}]")
     body += _styles(graph, names)
@@ -81,9 +84,10 @@ def _box(node: Node) -> str:
     return _SHAPES.get(node.kind, "({})").format(text)
 
 
-def _arrow(edge: Edge, names: dict[str, str]) -> str:
+def _arrow(edge: Edge, names: dict[str, str], *, is_long: bool) -> str:
+    arrow = "--->" if is_long else _ARROWS[edge.kind]
     label = f"|{flowchart_text(edge.label)}|" if edge.label else ""
-    return f"{names[edge.source]} {_ARROWS[edge.kind]}{label} {names[edge.target]}"
+    return f"{names[edge.source]} {arrow}{label} {names[edge.target]}"
 
 
 def _styles(graph: Graph, names: dict[str, str]) -> Iterator[str]:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from lextrace.diagrams._forest import spanning_forest
 from lextrace.diagrams._schema import DiagramError, Edge, Graph, Group, Node, gravity
+from lextrace.diagrams._shape import spanning_forest
 
 # Layout time grows steeply with the arrows beyond one for each node.
 SPARE_EDGES = 40

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from lextrace.diagrams._forest import spanning_forest
 from lextrace.diagrams._schema import Graph
+from lextrace.diagrams._shape import spanning_forest
 
 Point = tuple[float, float]
 Size = tuple[float, float]
@@ -24,12 +24,14 @@ class Placement(NamedTuple):
     routes: Mapping[tuple[str, str], list[Point]]  # Corners, then the tip. Others run straight.
 
 
-def place(graph: Graph, sizes: Mapping[str, Size]) -> Placement | None:
-    """None if the graph is small enough to leave to `dot`. All lengths are in points."""
+def is_too_large_for_dot(graph: Graph) -> bool:
     nodes = len(graph.nodes)
-    if nodes <= _DOT_NODES and len(graph.edges) <= nodes + _DOT_SPARE_EDGES:
-        return None
-    return _ring(sizes) if nodes <= _RING_NODES else _outline(graph, sizes)
+    return nodes > _DOT_NODES or len(graph.edges) > nodes + _DOT_SPARE_EDGES
+
+
+def place(graph: Graph, sizes: Mapping[str, Size]) -> Placement:
+    """All lengths are in points."""
+    return _ring(sizes) if len(graph.nodes) <= _RING_NODES else _outline(graph, sizes)
 
 
 def _ring(sizes: Mapping[str, Size]) -> Placement:

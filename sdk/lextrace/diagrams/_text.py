@@ -11,6 +11,7 @@ _WORD = re.compile(r"\s*\S{1,80}")
 
 def lines(text: str, width: int | None = None) -> list[str]:
     """The lines that are not blank, wrapped between words to `width` columns."""
+    text = text.replace("\xa0", " ")  # Mermaid would write `&nbsp;`, which XML does not know.
     drawable = (_UNDRAWABLE.sub(_picture, line).expandtabs(4) for line in text.splitlines())
     kept = [stripped for line in drawable if (stripped := line.strip())]
     return kept if width is None else [part for line in kept for part in _wrap(line, width)]

@@ -1,8 +1,8 @@
-"""A spanning forest of a graph, found without recursion, so that depth is no limit."""
+"""The shape of a graph, found without recursion, so that depth is no limit."""
 
 from collections import defaultdict, deque
 
-from lextrace.diagrams._schema import Graph
+from lextrace.diagrams._schema import Edge, Graph
 
 
 def spanning_forest(graph: Graph) -> dict[str, str | None]:
@@ -28,3 +28,9 @@ def spanning_forest(graph: Graph) -> dict[str, str | None]:
         if node.id not in parents:
             grow([node.id])
     return parents
+
+
+def passing_callees(graph: Graph) -> set[Edge]:
+    """Flow that leaves a caller. It is drawn longer, so that what comes next is below the calls."""
+    callers = {edge.source for edge in graph.edges if edge.kind == "call"}
+    return {edge for edge in graph.edges if edge.kind == "flow" and edge.source in callers}

@@ -1,0 +1,163 @@
+"""Feed chunks in; get text at once, and tool calls only when the stream has ended."""
+
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Mapping
+from typing import Any
+
+from lextrace._json import join_surrogates
+from lextrace._report import report
+from lextrace.envelope import Metadata, current_metadata
+from lextrace.streams.draft import Draft
+from lextrace.streams.fields import fields, plain
+from lextrace.streams.protocols import READERS, protocol_of
+from lextrace.streams.protocols.reader import Reader
+from lextrace.streams.results import Assembly, Chunk, RefusedCall, ToolCall
+from lextrace.streams.verdict import Judge, Tools
+from lextrace.tools.problems import excerpt
+
+
+class Assembler:
+    """Assembles one response, chunk by chunk.
+
+    >>> assembler = Assembler()
+    >>> assembler.feed({"choices": [{"delta": {"content": "Hi"}, "finish_reason": "stop"}]}).text
+    'Hi'
+    >>> assembler.finish().verdict
+    'clean'
+    """
+
+    def __init__(
+        self,
+        protocol: str | None = None,
+        tools: Tools | None = None,
+        *,
+        metadata: Mapping[str, Any] | None = None,
+        choice: int = 0,
+    ) -> None:
+        if protocol is not None and protocol not in READERS:
+            raise ValueError(f"unknown protocol {protocol!r}; use one of {', '.join(READERS)}")
+        self._protocol = protocol
+        self._metadata = current_metadata() if metadata is None else Metadata.of(metadata)
+        self._choice = choice
+        self._judge = Judge(tools)
+        self._draft = Draft(self._judge.takes_no_arguments)
+        self._reader: Reader | None = None
+        self._half = ""
+        self._finished: Assembly | None = None
+
+    def feed(self, chunk: Any) -> Chunk:
+        """Take in one chunk, a dict or an SDK's object, and say what it added."""
+        if self._finished:
+            raise ValueError("this stream is finished; use a new Assembler for each response")
+        event = fields(chunk)
+        if not event and not isinstance(chunk, Mapping):
+            raise TypeError(f"a chunk is a dict or an SDK's object, not a {type(chunk).__name__}")
+        draft = self._draft
+        start = len(draft.text)
+        draft.deltas.clear()
+        if reader := self._reader or self._choose_reader(event):
+            reader.read(event)
+        if event.get("error") or event.get("type") in ("error", "response.error"):
+            draft.fail(event.get("error") or event)
+        text = join_surrogates(self._half + "".join(draft.text[start:]))
+        # Half a character cannot be printed or encoded, so it waits for the other half.
+        self._half = text[-1] if "\ud800" <= text[-1:] <= "\udbff" else ""
+        return Chunk(chunk, text.removesuffix(self._half), tuple(draft.deltas), self._metadata)
+
+    def watch(self, chunks: Iterable[Any]) -> Iterator[Chunk]:
+        """Pass each chunk on as it arrives."""
+        return map(self.feed, chunks)
+
+    async def awatch(self, chunks: AsyncIterable[Any]) -> AsyncIterator[Chunk]:
+        """Pass each chunk of an asynchronous stream on as it arrives."""
+        async for chunk in chunks:
+            yield self.feed(chunk)
+
+    def result(self) -> Assembly:
+        """What the stream would give if it ended here. Reports nothing."""
+        draft = self._draft
+        readings = [call.read() for call in draft.calls]
+        calls = list(map(self._judge.decide, draft.calls, readings))
+        faults = draft.faults | {each.recovery: None for each in readings if each.recovery}
+        if not draft.finish_reason:
+            faults["no_finish"] = None
+        return Assembly(
+            text=join_surrogates("".join(draft.text)),
+            reasoning=join_surrogates("".join(draft.reasoning)),
+            tool_calls=[call for call in calls if isinstance(call, ToolCall)],
+            refused=[call for call in calls if isinstance(call, RefusedCall)],
+            faults=tuple(faults),
+            protocol=self._protocol,
+            id=draft.id,
+            model=draft.model,
+            finish_reason=draft.finish_reason,
+            error=draft.error,
+            usage=dict(draft.usage),
+            provider_usage=plain(draft.provider_usage),
+            provider_metadata=plain(draft.provider_metadata),
+            metadata=self._metadata,
+        )
+
+    def finish(self) -> Assembly:
+        """End the stream, however it ended, and report on the current span, once."""
+        if self._finished is None:
+            self._finished = self.result()
+            _report(self._finished)
+        return self._finished
+
+    def _choose_reader(self, event: Mapping[str, Any]) -> Reader | None:
+        spoken = protocol_of(event)
+        if spoken and self._protocol and spoken != self._protocol:
+            raise ValueError(f"the protocol is {self._protocol!r}, but the chunks are {spoken!r}")
+        if spoken:
+            self._protocol = spoken
+            self._reader = READERS[spoken](self._draft, self._choice)
+        return self._reader
+
+
+def _report(assembly: Assembly) -> None:
+    for call in assembly.refused:
+        report(
+            "stream",
+            "refused",
+            tool=call.name or None,
+            call_id=call.id,
+            reason=call.reason,
+            arguments=excerpt(call.raw),
+            message=excerpt(call.message),
+        )
+    if assembly.verdict == "recoverable":
+        report("stream", "recovered", faults=",".join(assembly.faults), protocol=assembly.protocol)
+
+
+def assemble(
+    chunks: Iterable[Any],
+    protocol: str | None = None,
+    tools: Tools | None = None,
+    *,
+    metadata: Mapping[str, Any] | None = None,
+) -> Assembly:
+    """Read a whole stream.
+
+    >>> cut = {"index": 0, "function": {"name": "get_article", "arguments": '{"article":75'}}
+    >>> result = assemble([{"choices": [{"delta": {"tool_calls": [cut]}}]}])
+    >>> result.verdict, result.reason, result.tool_calls
+    ('refuse', 'truncated', [])
+    """
+    assembler = Assembler(protocol, tools, metadata=metadata)
+    for chunk in chunks:
+        assembler.feed(chunk)
+    return assembler.finish()
+
+
+async def aassemble(
+    chunks: AsyncIterable[Any],
+    protocol: str | None = None,
+    tools: Tools | None = None,
+    *,
+    metadata: Mapping[str, Any] | None = None,
+) -> Assembly:
+    """Read a whole asynchronous stream."""
+    assembler = Assembler(protocol, tools, metadata=metadata)
+    async for chunk in chunks:
+        assembler.feed(chunk)
+    return assembler.finish()

@@ -1,0 +1,112 @@
+"""What the assembler hands back, for one chunk and for a whole stream."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+from lextrace.envelope import Metadata
+
+if TYPE_CHECKING:
+    from lextrace.tools import Problem
+
+Verdict = Literal["clean", "recoverable", "refuse"]
+Reason = Literal[
+    "truncated",
+    "invalid_json",
+    "conflicting_arguments",
+    "unclear_owner",
+    "contradicted",
+    "missing_name",
+    "unknown_tool",
+    "schema",
+]
+Fault = Literal[
+    "irregular_index",
+    "repeated_header",
+    "cumulative_arguments",
+    "repeated_arguments",
+    "arguments_from_done",
+    "no_finish",
+    "error_event",
+    "split_surrogate",
+    "repeated_usage",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCallDelta:
+    """A piece of a call, to show or log but never to run.
+
+    `call` counts calls in the order they opened; `slot` is the index that the provider gave.
+    """
+
+    call: int
+    slot: int | None
+    id: str | None
+    name: str | None
+    arguments: str
+
+
+@dataclass(frozen=True, slots=True)
+class Chunk:
+    """The provider's own chunk, untouched, beside what it added and the stream's context."""
+
+    raw: Any
+    text: str
+    deltas: tuple[ToolCallDelta, ...]
+    metadata: Metadata
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """A call that is safe to run. `raw` is its argument text as it came."""
+
+    name: str
+    arguments: dict[str, Any]
+    id: str | None
+    call: int
+    slot: int | None
+    raw: str
+
+
+@dataclass(frozen=True, slots=True)
+class RefusedCall:
+    """A call that must not run. Send `message` to the model as its result."""
+
+    name: str
+    id: str | None
+    call: int
+    slot: int | None
+    raw: str
+    reason: Reason
+    message: str
+    problems: tuple["Problem", ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Assembly:
+    """A whole stream. `tool_calls` holds only those that are safe to run."""
+
+    text: str
+    reasoning: str
+    tool_calls: list[ToolCall]
+    refused: list[RefusedCall]
+    faults: tuple[Fault, ...]
+    protocol: str | None
+    id: str | None
+    model: str | None
+    finish_reason: str | None
+    error: str | None
+    usage: Mapping[str, int]
+    provider_usage: Mapping[str, Any]
+    provider_metadata: Mapping[str, Any]
+    metadata: Metadata
+
+    @property
+    def verdict(self) -> Verdict:
+        return "refuse" if self.refused else "recoverable" if self.faults else "clean"
+
+    @property
+    def reason(self) -> Reason | Fault | None:
+        """The first cause of a verdict other than `clean`."""
+        return self.refused[0].reason if self.refused else next(iter(self.faults), None)

@@ -1,0 +1,223 @@
+"""Check a tool's arguments, and tell the model all that it must mend at once."""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date, time
+from enum import Enum
+from typing import Any, Self
+from uuid import UUID
+
+from lextrace._json import parse_object, same
+from lextrace._report import report
+from lextrace.envelope import thaw
+from lextrace.tools.corrections import Change, Corrected, Correction
+from lextrace.tools.errors import SchemaError
+from lextrace.tools.problems import Path, Problem, excerpt, field_name, refusal, show
+from lextrace.tools.rules import Rule
+
+Rules = Mapping[str, Rule | Sequence[Rule]]
+Corrections = Mapping[str, Correction | Sequence[Correction]]
+
+MAX_DEPTH = 64
+
+
+class ToolInputValidator:
+    """Holds a tool's arguments to its JSON Schema and to your own rules.
+
+    `rules` and `corrections` are keyed by field: `"law"`, `"filter.date"`, `"ids[]"` for each
+    item of an array, or `""` for the arguments as a whole.
+
+    >>> validator = ToolInputValidator({"properties": {"article": {"type": "integer"}}})
+    >>> validator.validate({"article": 750}) is None
+    True
+    >>> validator.validate({"article": "750"}).splitlines()[1]
+    '- article: expected an integer; got "750".'
+    """
+
+    def __init__(
+        self,
+        schema: Mapping[str, Any],
+        *,
+        name: str | None = None,
+        rules: Rules | None = None,
+        corrections: Corrections | None = None,
+        allow_unknown: bool = False,
+    ) -> None:
+        from lextrace.tools.schema import compiled  # A stream without tools never needs it.
+
+        if not isinstance(schema, Mapping):
+            raise SchemaError(f"a JSON Schema is a mapping, not a {type(schema).__name__}")
+        if isinstance(schema.get("name"), str) and {"parameters", "input_schema"} & set(schema):
+            raise SchemaError("this is a tool's definition, not its schema; use from_tool")
+        try:
+            text = json.dumps(schema, default=dict)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise SchemaError(f"the schema is not JSON: {error}") from error
+        self.name = name
+        self._schema = compiled(text)
+        self._allow_unknown = allow_unknown
+        self._rules = self._by_field(rules)
+        self._corrections = self._by_field(corrections)
+        self._own_check: Callable[[Any], list[Problem]] | None = None
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], **options: Any) -> Self:
+        """From a function's signature and type hints."""
+        from lextrace.tools.sources import function_schema
+
+        return cls(function_schema(function), **{"name": function.__name__, **options})
+
+    @classmethod
+    def from_model(cls, model: Any, **options: Any) -> Self:
+        """From a Pydantic model, whose own validators run once the schema is met."""
+        from lextrace.tools.sources import model_check
+
+        validator = cls(model.model_json_schema(), **{"name": model.__name__, **options})
+        validator._own_check = model_check(model)
+        return validator
+
+    @classmethod
+    def from_tool(cls, tool: Any, **options: Any) -> Self:
+        """From an MCP or LangChain tool, or an OpenAI, Anthropic or Gemini tool definition."""
+        from lextrace.tools.sources import tool_schema
+
+        name, schema = tool_schema(tool)
+        return cls(schema, **{"name": name, **options})
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        """A copy of the JSON Schema, to offer to the model."""
+        return dict(thaw(self._schema.root))
+
+    def validate(self, arguments: Any) -> str | None:
+        """None, or one message from which the model can mend its call."""
+        problems = self.problems(arguments)
+        return refusal(self.name, problems) if problems else None
+
+    def problems(self, arguments: Any) -> list[Problem]:
+        """All that is wrong with a mapping of arguments, or with their JSON text."""
+        from lextrace.tools.explain import schema_problems
+        from lextrace.tools.schema import UNUSABLE, unusable
+
+        data = _read(arguments)
+        if isinstance(data, Problem):
+            return [data]
+        try:
+            problems = schema_problems(self._schema, data, allow_unknown=self._allow_unknown)
+        except UNUSABLE as error:
+            raise unusable(error) from error
+        if self._own_check and not problems:
+            problems = self._own_check(data)
+        # A rule may rely on the schema, so it sees only values that meet theirs.
+        wrong = {p.path[:n] for p in problems for n in range(len(p.path) + 1)}
+        mistyped = {p.path for p in problems if p.rule == "type"}
+        for steps, rule in self._rules:
+            for path, holder, key in _find([data], 0, steps):
+                if path in wrong or any(path[:n] in mistyped for n in range(len(path))):
+                    continue
+                if holder[key] is not None and (message := _verdict(rule, holder[key])):
+                    problems.append(Problem(path, "custom", message, holder[key]))
+                    wrong.update(path[:n] for n in range(len(path) + 1) if path)
+        return problems
+
+    def correct(self, arguments: Any, *, call_id: str | None = None) -> Corrected:
+        """Apply the declared corrections to a copy, report each change, and validate again."""
+        top = [_read(arguments)]
+        if isinstance(top[0], Problem):
+            return Corrected(arguments, (), refusal(self.name, top))
+        changes = []
+        for steps, correction in self._corrections:
+            for path, holder, key in _find(top, 0, steps):
+                before = holder[key]
+                if before is not None and not same(after := correction(thaw(before)), before):
+                    holder[key] = thaw(after)
+                    label = getattr(correction, "__name__", type(correction).__name__)
+                    changes.append(Change(field_name(path), before, after, label))
+        for change in changes:
+            report(
+                "tool_input",
+                "corrected",
+                tool=self.name,
+                call_id=call_id,
+                field=change.field,
+                before=show(change.before, 2000),
+                after=show(change.after, 2000),
+                correction=change.correction,
+            )
+        return Corrected(top[0], tuple(changes), self.validate(top[0]))
+
+    def _by_field(self, declared: Rules | None) -> list[tuple[list[str], Callable[[Any], Any]]]:
+        found = []
+        for field, functions in (declared or {}).items():
+            steps = [step for step in field.replace("[]", ".[]").split(".") if step]
+            if not self._schema.may_hold(steps):  # Or a misspelt rule would never run.
+                raise SchemaError(f"a rule or correction names {field!r}, which the schema lacks")
+            for function in [functions] if callable(functions) else functions:
+                if not callable(function):
+                    raise TypeError(f"{field!r} needs a function, not {function!r}")
+                found.append((steps, function))
+        return sorted(found, key=lambda each: -len(each[0]))
+
+
+def _verdict(rule: Rule, value: Any) -> str | None:
+    message = rule(thaw(value))
+    if message is not None and not isinstance(message, str):
+        raise TypeError(f"the rule {rule!r} returned {message!r}; return None or a message")
+    return message
+
+
+def _find(
+    holder: Any, key: Any, steps: Sequence[str], path: Path = ()
+) -> Iterator[tuple[Path, Any, Any]]:
+    """Each place, as a container and a key, that `steps` lead to from `holder[key]`."""
+    value = holder[key]
+    if not steps:
+        yield path, holder, key
+    elif steps[0] == "[]" and isinstance(value, list):
+        for index in range(len(value)):
+            yield from _find(value, index, steps[1:], (*path, index))
+    elif isinstance(value, dict) and steps[0] in value:
+        yield from _find(value, steps[0], steps[1:], (*path, steps[0]))
+
+
+class _NotJsonError(Exception):
+    pass
+
+
+def _read(arguments: Any) -> dict[str, Any] | Problem:
+    """A private copy of the arguments as plain JSON data, or why there is none."""
+    if isinstance(arguments, str):
+        try:
+            arguments = parse_object(arguments)
+        except ValueError as error:
+            return Problem((), "json", f"one whole JSON object ({error})", excerpt(arguments))
+    try:
+        data = _as_json(arguments, ())
+    except _NotJsonError as error:
+        problem: Problem = error.args[0]
+        return problem
+    return data if isinstance(data, dict) else Problem((), "type", "an object", data)
+
+
+def _as_json(value: Any, path: Path) -> Any:
+    """Frameworks hand over dates, enums and models that they have already built from JSON."""
+    if isinstance(value, Enum):
+        return _as_json(value.value, path)
+    if isinstance(value, float) and not math.isfinite(value):
+        raise _NotJsonError(Problem(path, "type", "a finite number", str(value)))
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if len(path) >= MAX_DEPTH:
+        raise _NotJsonError(Problem(path[:1], "depth", f"at most {MAX_DEPTH} levels", "more"))
+    if isinstance(value, Mapping):
+        return {str(key): _as_json(item, (*path, str(key))) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [_as_json(item, (*path, index)) for index, item in enumerate(value)]
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, UUID):
+        return str(value)
+    if hasattr(value, "model_dump"):
+        return _as_json(value.model_dump(mode="json", by_alias=True, exclude_unset=True), path)
+    raise _NotJsonError(Problem(path, "type", "a JSON value", f"a {type(value).__name__}"))

@@ -1,0 +1,115 @@
+"""`lextrace cite`: the citations of a text, each with its status."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from lextrace.legal import Status, Verdict, verify
+from lextrace.legal.citations import numbered
+from lextrace.legal.statute_file import read_date
+from lextrace_cli.options import FLAT, JsonFlag
+from lextrace_cli.output import print_json
+from lextrace_collectors.errors import UserError
+from lextrace_collectors.settings.legal import LawApiSettings, open_source
+
+DEFAULT_API = LawApiSettings()
+LARGEST_INPUT = 64 * 2**20
+DIFF_MARKS = {"same": "{}", "quoted": "[-{}-]", "statute": "{{+{}+}}"}
+
+
+def cite(
+    file: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
+    /,
+    *,
+    statutes: Path | None = None,
+    as_of: str | None = None,
+    jsonl: Annotated[bool, Parameter(negative=())] = False,
+    json: JsonFlag = False,
+    api: Annotated[LawApiSettings, FLAT] = DEFAULT_API,
+) -> None:
+    """Extract and check the citations of a text.
+
+    Parameters
+    ----------
+    file
+        UTF-8 text. By default, standard input.
+    statutes
+        A folder of statutes in the legalize-kr layout, to check citations against.
+    as_of
+        The date to check for, such as 2024-03-01. By default, today.
+    jsonl
+        The input has one {"text": ...} a line.
+    """
+    on = read_date(as_of) if as_of else None
+    if as_of and not on:
+        raise UserError(f"--as-of {as_of} is not a date: write the year first, as in 2024-03-01")
+    source = open_source(statutes, api)
+    content = read_input(file)
+    results = [verify(text, source, on=on) for text in (texts(content) if jsonl else [content])]
+    if json:
+        documents = [[verdict.to_json() for verdict in verdicts] for verdicts in results]
+        print_json(documents if jsonl else documents[0])
+        return
+    for number, verdicts in enumerate(results, 1):
+        if jsonl:
+            print(f"Text {number}")
+        for verdict in verdicts:
+            print("\n    ".join(describe(verdict)))
+        print(summary(verdicts))
+    if source is None and any(results):
+        print("To check them, name a statute folder with --statutes.")
+
+
+def read_input(file: Path | None) -> str:
+    piped = file is None or str(file) == "-"
+    name = "standard input" if piped else str(file)
+    try:
+        with file.open("rb") if file and not piped else sys.stdin.buffer as stream:
+            data = stream.read(LARGEST_INPUT + 1)
+        if len(data) > LARGEST_INPUT:
+            raise UserError(f"{name} is over 64 MB: split it")
+        return data.decode("utf-8-sig")
+    except OSError as error:
+        raise UserError(f"cannot read {name}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise UserError(f"{name} is not UTF-8 text: save it in that encoding") from error
+
+
+def texts(content: str) -> Iterator[str]:
+    for number, line in enumerate(content.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            row = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            raise UserError(f"line {number} is not JSON: {error}") from error
+        if not isinstance(row, dict) or not isinstance(row.get("text"), str):
+            raise UserError(f'line {number} has no "text" string')
+        yield row["text"].encode(errors="replace").decode()  # JSON can hold half a character.
+
+
+def describe(verdict: Verdict) -> Iterator[str]:
+    label = "".join(filter(str.isprintable, verdict.citation.label))
+    reason = f" ({verdict.reason.replace('_', ' ')})" if verdict.reason else ""
+    yield f"{verdict.status.replace('_', ' '):<18} {label}{reason}"
+    if verdict.belongs_to:
+        owner = numbered(verdict.belongs_to, "조")
+        yield f"Its title is {verdict.title}; the cited title is that of {owner}."
+    if verdict.diff:
+        runs = " ".join(DIFF_MARKS[side].format(words) for side, words in verdict.diff)
+        yield "".join(filter(str.isprintable, runs))
+    if verdict.in_force is False:
+        yield f"The version compared takes effect on {verdict.effective}, after {verdict.on}."
+
+
+def summary(verdicts: list[Verdict]) -> str:
+    if not verdicts:
+        return "No citation found."
+    wrong = sum(verdict.wrong for verdict in verdicts)
+    unknown = sum(verdict.status is Status.UNKNOWN_LAW for verdict in verdicts)
+    unchecked = sum(verdict.status is Status.UNCHECKED for verdict in verdicts)
+    return f"{len(verdicts)} cited: {wrong} wrong, {unknown} of unknown law, {unchecked} unchecked."

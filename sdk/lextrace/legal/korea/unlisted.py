@@ -1,0 +1,82 @@
+"""Names that no list has: whether they name a law, and where they begin."""
+
+import re
+from collections.abc import Sequence
+
+COUNTRIES = ("독일", "일본", "프랑스", "미국", "영국", "중국", "스위스", "대만", "북한", "베트남")
+
+_DOCUMENT = re.compile(
+    r"(?:계약|약정|합의|협약|협정|확약|서약|동의|정산|계획|설명|시방|안내|협의|확인|규약)서$|(?:계약|약정|특약|각서|약관"
+    r"|정관|규약|단협|방침|정책|내규|사규|회칙|학칙|조건|조항|별첨|별지|합의|초안|법안|개정안)$"
+    r"|(?:단체|임금|보충|공동|업무|실시)협[약정]$|(?:취업|인사|복무|사내|근무|회사)규칙$"
+)
+_INTERNAL = re.compile(r"(?:규정|지침|세칙|요령|내칙|준칙|강령|매뉴얼|가이드라인)$")
+_PUBLIC = re.compile(r"공무원|에관한규정|감독|업무처리")
+_LAW = re.compile(r"(?:법|법률|[가-힣]{2}령|규칙|조례|조약|협약|협정|고시|예규|직제)$")
+_ORDINARY_NOUN = re.compile(
+    r"(?:[위불적입편해문수기합탈용사공준무]|실정|관련|관계|(?:.*[^예소])?방|.*[계산정]산)법|.*(?:법|명|수|횡)령"
+)
+# Endings that many names share, so that the words before them belong to the name.
+_ENDING = re.compile(
+    r"법률|규칙|규정|조례|협약|조약|협정|고시|지침|예규|임용령|직제|(?:특례|특별|(?:특별|임시)?조치|기본|보호|보장"
+    r"|관리|촉진|지원|방지|제한|금지|처벌|진흥|육성|규제|보상|배상|구제|예방|책임|단속|사업|정비|안전"
+    r"|거래|운영|설치|조정|증진|개선|활성화|특례제한|운수사업|증여세|분쟁조정|피해구제|복지|보험)법"
+)
+_LINKS = frozenset({"관한", "대한", "위한", "인한"})
+_JOINERS = _LINKS | {"및", "등"}
+_OUTSIDE = re.compile(
+    r"[구위이그본동각즉또신전후때시중데바]|현행|개정|종전|당시|경우|또한|한편|다만|특히|먼저|우선|결국|역시|해당"
+    r"|이른바|소위|이후|현재|최근|관련|근거|참고|참조|한국|우리|우리나라|모두|바로|이미|대신|위반|\d+"
+    r"|.*(?:[은는을를에며면고서로도만이가나다여라해된던한할른요죠께게든]|부터|까지|보다|처럼|법상?|법률|령|[법률령][과와의]"
+    r"|\d[조항호][과와의]?)"
+)
+_NOUN = re.compile(
+    r".*(?:국가|평가|허가|상가|물가|농가|휴가|어린이|놀이|도로|근로|통로|제도|양도|철도|수도|용도|신고|광고|해고"
+    r"|사고|문서|질서|도서|프리랜서|피해|재해|손해|침해|공해|급여|참여|증여|대여|제한|기한|권한|분할|마을|수면)"
+)
+_LONGEST = 14
+
+
+def is_document(words: Sequence[str]) -> bool:
+    """A contract, a company's rules or the like: it has articles, but is no statute."""
+    tail = "".join(words[-2:])
+    return bool(
+        _DOCUMENT.search(tail)
+        or (_INTERNAL.search(tail) and not _PUBLIC.search("".join(words[-4:])))
+    )
+
+
+def is_law(word: str) -> bool:
+    return bool(_LAW.search(word) or _INTERNAL.search(word)) and not _ORDINARY_NOUN.fullmatch(word)
+
+
+def is_ending(word: str) -> bool:
+    return bool(_ENDING.fullmatch(word))
+
+
+def may_be_a_name(word: str) -> bool:
+    """A noun with no particle: just before an article, it may say whose article that is."""
+    return len(word) > 1 and _inside(word, phrase=False)
+
+
+def name_length(words: Sequence[str]) -> int:
+    """How many of the last words make up the name that ends with the last."""
+    if not (is_ending(words[-1]) or words[-1].startswith(("관한", "위한"))):
+        return 1
+    count, phrase = 1, words[-1].startswith(("관한", "위한"))
+    while count < min(len(words), _LONGEST if phrase else 5):
+        word, following = words[-count - 1], words[-count]
+        if word in _LINKS or word.endswith(("에관한", "을위한", "를위한")):
+            phrase = True
+        elif not (following.startswith(tuple(_LINKS)) or word in _JOINERS or _inside(word, phrase)):
+            break
+        count += 1
+    while words[-count] in _JOINERS:
+        count -= 1
+    return count
+
+
+def _inside(word: str, phrase: bool) -> bool:
+    if _OUTSIDE.fullmatch(word) and not _NOUN.fullmatch(word):
+        return False
+    return phrase or not word.endswith(("의", "와", "과"))

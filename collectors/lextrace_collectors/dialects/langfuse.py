@@ -49,8 +49,7 @@ def read(step: Step) -> Step:
     returned = observed.get("output", attributes.get("langfuse.trace.output"))
     if step.kind == "llm":
         step, given = _read_call(step, observed, parsed(given))
-    step = with_payloads(as_tool(step, attributes.get("gen_ai.tool.name")), given, returned)
-    return step
+    return with_payloads(as_tool(step, attributes.get("gen_ai.tool.name")), given, returned)
 
 
 def begins_trace(step: Step) -> bool:

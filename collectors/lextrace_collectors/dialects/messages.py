@@ -97,7 +97,10 @@ def read_message(item: Any, role: Role) -> list[Message]:
     calls = tuple(read_call(call) for call in listed if isinstance(call, dict))
     pieces = _from_content(content)
     results = [piece for piece in pieces if piece.role == "tool"]
-    words = "".join(piece.text for piece in pieces if piece.role != "tool")
+    # A reply's parts are the pieces of one text; a prompt's are paragraphs.
+    words = ("" if role == "assistant" else "\n").join(
+        piece.text for piece in pieces if piece.role == "user"
+    )
     calls = calls or tuple(call for piece in pieces for call in piece.tool_calls)
     if results and not words and not calls:
         return results

@@ -1,5 +1,6 @@
 """What a step was given and what it returned, whichever attributes carried them."""
 
+import ast
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -36,6 +37,8 @@ _KEYS: dict[Role, tuple[str, ...]] = {
     ),
 }
 _REPR = re.compile(r"[A-Z]\w*\((?:\w+=|\))|<[\w.]+ object|content=['\"]|\{['\"]|\[\{|__REDACTED__$")
+_FINISH = re.compile(r'"(?:finish_reason|finishReason|stop_reason)": ?"([\w-]+)"')
+_LONGEST_LITERAL = 100_000
 _SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
 
 
@@ -44,8 +47,10 @@ def with_payloads(step: Step, given: Any, returned: Any) -> Step:
     if given is None and returned is None:
         return step
     if step.kind == "llm":
+        finish = None if step.finish_reason else _FINISH.search(text(returned))
         return fill(
             step,
+            finish_reason=finish and finish[1],
             inputs=step.inputs or read_messages(given, "user"),
             outputs=step.outputs or read_messages(returned, "assistant"),
             truncated=is_cut(given) or is_cut(returned) or None,
@@ -99,12 +104,23 @@ def reasoning_effort(parameters: Mapping[str, Any]) -> str | None:
 def _arguments(given: Any) -> str:
     value = mapping(given)
     if "input_str" in value:
-        return text(value["inputs"] if value.get("inputs") is not None else value["input_str"])
+        inputs = value.get("inputs")
+        return _as_json(text(value["input_str"] if inputs is None else inputs))
     if value.get("type") == "tool_call" and "args" in value:
         return text(value["args"])
     if "kwargs" in value and value.keys() <= {"args", "kwargs"} and not value.get("args"):
         return text(value["kwargs"])
-    return text(given)
+    return _as_json(text(given))
+
+
+def _as_json(arguments: str) -> str:
+    """LangChain hands some instrumentations the arguments as Python prints them."""
+    if not arguments.startswith("{'") or len(arguments) > _LONGEST_LITERAL:
+        return arguments
+    try:
+        return text(ast.literal_eval(arguments))
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return arguments
 
 
 def _documents(returned: Any) -> tuple[str, ...]:

@@ -1,0 +1,116 @@
+"""Messages that come back changed."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from lextrace_collectors.checks.context import Context
+from lextrace_collectors.checks.inferred.history import Change, Entry, History, Transcript
+from lextrace_collectors.findings import Finding, Rule
+from lextrace_collectors.model import Step, Trace
+
+RULES = {
+    "user": Rule("changed_statement", "mutation", "warning", "inferred"),
+    "assistant": Rule("changed_reply", "mutation", "warning", "inferred"),
+    "call": Rule("changed_tool_request", "mutation", "warning", "inferred"),
+    "tool": Rule("changed_tool_result", "mutation", "warning", "inferred"),
+}
+
+# How far back to look for the turn that this one continues, and for the original of a change.
+_TURNS_TO_FIND, _TURNS_TO_CONFIRM = 3, 10
+
+
+def changed_message(trace: Trace, context: Context) -> Iterator[Finding]:
+    """A message that one call had, and a later call was sent with other content."""
+    for lane, steps in _lanes(trace).items():
+        if all(_is_watched(step, trace) for step in steps):
+            continue
+        calls = [Transcript.of(step, trace.id) for step in steps]
+        changes = _changes(calls, trace, context) if lane is None else _compare(calls, trace, [])
+        readers = _readers(calls, {change.after for change, _ in changes})
+        for change, step in changes:
+            before, after, source = change
+            yield RULES[before.role].found(
+                trace,
+                step,
+                f"text:{before.role}:{before.text}",
+                evidence={
+                    "role": "assistant" if before.role == "call" else before.role,
+                    "before": before.text,
+                    "after": after.text,
+                    "sent_by": source.step.id,
+                    "sent_in": source.trace_id,
+                    "read_by": [reader.id for reader in readers[after]],
+                    "readers": [
+                        {"span_id": r.id, "name": r.name, "agent": r.agent, "kind": r.kind}
+                        for r in readers[after]
+                    ],
+                },
+                reader=step.agent or step.name,
+            )
+
+
+def _lanes(trace: Trace) -> dict[str | None, list[Step]]:
+    """The calls, and apart from them each second instrumentation's own record of them."""
+    lanes: dict[str | None, list[Step]] = defaultdict(list)
+    for step in trace.steps:
+        if step.kind == "llm":
+            lanes[None].append(step)
+        elif step.duplicate_of and step.inputs:
+            lanes[step.library].append(step)
+    return lanes
+
+
+def _is_watched(step: Step, trace: Trace) -> bool:
+    """The recorder saw the objects themselves, so any change it let pass was a replacement."""
+    recorded = trace.by_id[step.duplicate_of or step.id].recorded
+    return bool(recorded and recorded.watched)
+
+
+def _changes(
+    calls: Sequence[Transcript], trace: Trace, context: Context
+) -> list[tuple[Change, Step]]:
+    own = {entry for call in calls for entry in call.produced}
+    sent = {entry for call in calls for entry in call.sent} - own
+    if all(entry.role in ("user", "tool") for entry in sent):
+        return _compare(calls, trace, [])  # It replays no other turn, so none is loaded.
+    turns = iter(context.earlier())
+    earlier: list[tuple[Trace, list[Transcript]]] = []
+    for turn in islice(turns, _TURNS_TO_FIND):
+        earlier.append((turn, _calls(turn)))
+        if any(not sent.isdisjoint(call.entries) for call in earlier[-1][1]):
+            break
+    changes = _compare(calls, trace, earlier)
+    if any(change.source.trace_id != trace.id for change, _ in changes):
+        # The previous turn may be the one at fault, and this one may have the original back.
+        earlier += [(turn, _calls(turn)) for turn in islice(turns, _TURNS_TO_CONFIRM)]
+        changes = _compare(calls, trace, earlier)
+    return changes
+
+
+def _calls(trace: Trace) -> list[Transcript]:
+    return [Transcript.of(step, trace.id) for step in trace.steps if step.kind == "llm"]
+
+
+def _compare(
+    calls: Sequence[Transcript], trace: Trace, earlier: Sequence[tuple[Trace, list[Transcript]]]
+) -> list[tuple[Change, Step]]:
+    history = History()
+    for turn, turn_calls in reversed(earlier):
+        history.add_question(turn.question)
+        for call in turn_calls:
+            history.add(call)
+    changes = []
+    for call in calls:
+        if not _is_watched(call.step, trace):
+            changes += [(change, call.step) for change in history.changes(call)]
+        history.add(call)
+    return changes
+
+
+def _readers(calls: Sequence[Transcript], changed: set[Entry]) -> dict[Entry, list[Step]]:
+    readers = defaultdict(list)
+    for call in calls if changed else ():
+        for entry in changed.intersection(call.sent):
+            readers[entry].append(call.step)
+    return readers

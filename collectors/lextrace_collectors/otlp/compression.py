@@ -3,12 +3,14 @@
 import gzip
 import io
 import zlib
-from typing import IO, cast
+from collections.abc import Callable
+from typing import IO, Any, cast
 
 import zstandard
 
 from lextrace_collectors.otlp.protocol import MAX_REQUEST_BYTES, MIB, Malformed, TooLarge
 
+BUFFER_BYTES = 256 * 1024
 ENCODINGS = ("identity", "gzip", "x-gzip", "deflate", "zstd")
 DAMAGED = (EOFError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError)
 TOO_LARGE = (
@@ -23,9 +25,10 @@ def decompress(body: bytes, encoding: str) -> bytes:
     try:
         if encoding == "deflate":
             plain = _inflate(body)
+        elif encoding == "zstd":
+            plain = _zstd_frames(body)
         else:
-            reader = _unzstd if encoding == "zstd" else _gunzip
-            plain = reader(io.BytesIO(body)).read(MAX_REQUEST_BYTES + 1)
+            plain = _gunzip(io.BytesIO(body)).read(MAX_REQUEST_BYTES + 1)
     except DAMAGED as error:
         raise Malformed(f"the body is not valid {encoding}: {error}") from None
     if len(plain) > MAX_REQUEST_BYTES:
@@ -33,13 +36,41 @@ def decompress(body: bytes, encoding: str) -> bytes:
     return plain
 
 
-def decompressed(stream: IO[bytes]) -> IO[bytes]:
-    """A seekable file's content, by its first bytes: names lie, as browsers unpack downloads."""
-    magic = stream.read(4)
-    stream.seek(-len(magic), io.SEEK_CUR)
-    if magic.startswith(b"\x1f\x8b"):
-        return _gunzip(stream)
-    return _unzstd(stream) if magic == zstandard.FRAME_HEADER else stream
+def content_of(stream: IO[bytes], report: Callable[[str], None]) -> io.BufferedReader:
+    """A file's content, by its first bytes: names lie, as browsers unpack downloads."""
+    file = io.BufferedReader(_Source(stream, report), BUFFER_BYTES)
+    for magic, reader in ((b"\x1f\x8b", _gunzip), (zstandard.FRAME_HEADER, _unzstd)):
+        if file.peek().startswith(magic):
+            return io.BufferedReader(_Source(reader(file), report), BUFFER_BYTES)
+    return file
+
+
+class _Source(io.RawIOBase):
+    """Fills each buffer, ends where the damage begins, and leaves the caller's stream open."""
+
+    def __init__(self, stream: IO[bytes], report: Callable[[str], None]) -> None:
+        # What precedes the damage in a compressed file is lost to `read`, but not to `read1`.
+        self._read = getattr(stream, "read1", stream.read)
+        self._report = report
+        self._damaged = False
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        filled = 0
+        try:
+            while (
+                not self._damaged
+                and filled < len(buffer)
+                and (data := self._read(len(buffer) - filled))
+            ):
+                buffer[filled : filled + len(data)] = data
+                filled += len(data)
+        except DAMAGED as error:
+            self._damaged = True
+            self._report(f"the compressed file is damaged or cut short: {error}")
+        return filled
 
 
 def _gunzip(stream: IO[bytes]) -> IO[bytes]:
@@ -60,4 +91,15 @@ def _inflate(body: bytes) -> bytes:
     plain = inflater.decompress(body, MAX_REQUEST_BYTES + 1)
     if not inflater.eof and len(plain) <= MAX_REQUEST_BYTES:
         raise EOFError("it ends early")
+    return plain
+
+
+def _zstd_frames(body: bytes) -> bytes:
+    plain = _unzstd(io.BytesIO(body)).read(MAX_REQUEST_BYTES + 1)
+    if len(plain) <= MAX_REQUEST_BYTES:
+        # The reader that can stop at a limit does not notice a frame that is cut short.
+        whole = zstandard.ZstdDecompressor().decompressobj()
+        whole.decompress(body)
+        if not whole.eof:
+            raise EOFError("it ends early")
     return plain

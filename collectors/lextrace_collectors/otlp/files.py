@@ -5,8 +5,8 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain, count, islice
-from typing import IO, Any
+from itertools import chain, count, islice, pairwise
+from typing import IO
 
 from lextrace_collectors.otlp import compression, documents
 from lextrace_collectors.otlp.from_json import json_errors
@@ -24,7 +24,6 @@ from lextrace_collectors.otlp.wire import FIRST, SECOND
 
 Report = Callable[[str], None]
 
-HEAD_BYTES = 64 * 1024
 NOT_BLANK = re.compile(r"[^\s\ufeff]")
 TOO_LARGE = (
     f"one document is larger than {MAX_DOCUMENT_BYTES // MIB} MiB; "
@@ -37,42 +36,24 @@ def _refuse(problem: str) -> None:
 
 
 def read_file(stream: IO[bytes], report: Report = _refuse) -> Iterator[Request]:
-    """The export requests in a seekable file of OTLP, Jaeger or Tempo, compressed or not.
+    """The export requests in a file of OTLP, Jaeger or Tempo, compressed or not.
 
     `report` is told of each piece that cannot be read, and reading goes on. Without it, the first
     such piece raises `Malformed`.
     """
-    try:
-        content = io.BufferedReader(_Borrowed(compression.decompressed(stream)), HEAD_BYTES)
-        head = content.peek()
-        # JSON may start with a newline, which is protobuf's first tag, but never holds the second.
-        if head.startswith(FIRST) and SECOND in head:
-            yield from _protobuf(content.read(MAX_DOCUMENT_BYTES + 1), "", report)
-        elif head[:1] < b"\x09" and head[4:5] == FIRST:
-            yield from _framed_protobuf(content, report)
-        else:
-            encoding = json.detect_encoding(head)
-            yield from _json(io.TextIOWrapper(content, encoding, "surrogateescape"), report)
-    except compression.DAMAGED as error:
-        report(f"the compressed file is damaged or cut short: {error}")
-    except UnicodeError:
-        report("the text is not UTF-8")
-
-
-class _Borrowed(io.RawIOBase):
-    """Lets buffers wrap the caller's stream without closing it when they are collected."""
-
-    def __init__(self, stream: Any) -> None:
-        # What precedes the damage in a compressed file is lost to `read`, but not to `read1`.
-        self._read = getattr(stream, "read1", stream.read)
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
+    content = compression.content_of(stream, report)
+    head = content.peek()
+    # JSON may start with a newline, which is protobuf's first tag, but never holds the second.
+    if head.startswith(FIRST) and SECOND in head:
+        yield from _protobuf(content.read(MAX_DOCUMENT_BYTES + 1), "", report)
+    elif head[:1] < b"\x09" and head[4:5] == FIRST and SECOND in head:
+        yield from _framed_protobuf(content, report)
+    else:
+        text = io.TextIOWrapper(content, json.detect_encoding(head), "surrogateescape")
+        try:
+            yield from _json(text, report)
+        except UnicodeError:
+            report("the text is not UTF-8")
 
 
 @contextmanager
@@ -148,10 +129,12 @@ def _lines(text: IO[str]) -> Iterator[tuple[int, str]]:
 
 def _one_document_a_line(first: list[str]) -> bool:
     """Judged on several lines, because the first may be the broken one."""
-    if first[0].rstrip().endswith(("[", "{")) and len(first[0]) < 80:
-        return False
-    whole = [line.strip()[:1] + line.rstrip()[-1:] in ("{}", "[]") for line in first]
-    return len(first) > 1 and any(whole)
+    lines = [first[0].strip(), *(line.rstrip() for line in first[1:])]
+    whole = [line[:1] + line[-1:] in ("{}", "[]") for line in lines]
+    if whole[0] or any(map(all, pairwise(whole))):
+        return True
+    listed = any(line.lstrip().startswith(("]", "}", ",")) or line.endswith("},") for line in lines)
+    return any(whole) and not listed
 
 
 def _documents(text: str, place: str, report: Report) -> Iterator[Request]:

@@ -1,0 +1,142 @@
+"""OTLP over HTTP, and the collector's other routes."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from google.protobuf.json_format import MessageToJson
+from google.protobuf.message import Message
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from starlette.applications import Starlette
+from starlette.datastructures import Headers
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from lextrace_collectors.errors import StoreUnavailable
+from lextrace_collectors.otlp.compression import ENCODINGS, TOO_LARGE
+from lextrace_collectors.otlp.protocol import MAX_REQUEST_BYTES, TooLarge
+from lextrace_collectors.server import metrics
+from lextrace_collectors.server.gate import Gate
+from lextrace_collectors.server.receiver import SIGNALS, Receiver
+from lextrace_collectors.server.refusal import RETRY_SECONDS, Cause, Refusal
+from lextrace_collectors.store import Store
+
+JSON = "application/json"
+PROTOBUF = "application/x-protobuf"
+MEDIA_TYPES = (PROTOBUF, "application/protobuf", JSON)
+UPLOAD_SECONDS = 120
+DIRECTIONS = "this is lextrace's collector: POST OTLP to /v1/traces or /v1/logs"
+
+
+def create_app(store: Store, receiver: Receiver, gate: Gate) -> Starlette:
+    routes = [
+        *(
+            Route(f"/v1/{signal}", partial(_export, receiver, signal), methods=["POST"])
+            for signal in SIGNALS
+        ),
+        Route("/healthz", partial(_health, store)),
+        Route("/metrics", partial(_metrics, store)),
+    ]
+    return Starlette(
+        routes=routes,
+        middleware=[Middleware(_Gated, gate)],
+        exception_handlers={
+            404: partial(_misdirected, Cause.NOT_FOUND),
+            405: partial(_misdirected, Cause.WRONG_METHOD),
+        },
+    )
+
+
+class _Gated:
+    """Puts every route behind the gate, and answers for a route that raises."""
+
+    def __init__(self, app: ASGIApp, gate: Gate) -> None:
+        self._app = app
+        self._gate = gate
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope)
+        try:
+            self._gate.admit(scope["path"], headers)
+            await self._app(scope, receive, send)
+        except Refusal as refusal:
+            await _refuse(refusal, headers)(scope, receive, send)
+        except StoreUnavailable as error:
+            await _refuse(Refusal(Cause.UNAVAILABLE, str(error)), headers)(scope, receive, send)
+
+
+async def _export(receiver: Receiver, signal: str, request: Request) -> Response:
+    with receiver.exchange("http", signal) as hold:
+        media_type = _media_type(request.headers)
+        encoding = request.headers.get("content-encoding", "").strip().lower() or "identity"
+        _require("Content-Type", media_type, MEDIA_TYPES)
+        _require("Content-Encoding", encoding, ENCODINGS)
+        body = await _body(request, hold)
+        reply = await receiver.receive(signal, body, is_json=media_type == JSON, encoding=encoding)
+    return _encoded(reply, media_type)
+
+
+def _require(header: str, value: str, supported: tuple[str, ...]) -> None:
+    if value not in supported:
+        raise Refusal(
+            Cause.UNSUPPORTED, f"{header} is {value[:80]!r}; use one of {', '.join(supported)}"
+        )
+
+
+async def _body(request: Request, hold: Callable[[int], None]) -> bytes:
+    if int(request.headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
+        raise TooLarge(TOO_LARGE)
+    chunks, size = [], 0
+    try:
+        async with asyncio.timeout(UPLOAD_SECONDS):
+            async for chunk in request.stream():
+                size += len(chunk)
+                if size > MAX_REQUEST_BYTES:
+                    raise TooLarge(TOO_LARGE)
+                hold(len(chunk))
+                chunks.append(chunk)
+    except TimeoutError:
+        raise Refusal(Cause.TOO_SLOW, f"the body took more than {UPLOAD_SECONDS} s") from None
+    except ClientDisconnect:
+        raise Refusal(Cause.MALFORMED, "the sender hung up before the end of the body") from None
+    return b"".join(chunks)
+
+
+def _health(store: Store, _: Request) -> Response:
+    return JSONResponse({"pending": store.queue.backlog()})
+
+
+def _metrics(store: Store, _: Request) -> Response:
+    try:
+        metrics.PENDING.set(store.queue.backlog())
+        metrics.STORE_UP.set(1)
+    except StoreUnavailable:
+        metrics.STORE_UP.set(0)
+    return Response(generate_latest(metrics.REGISTRY), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+async def _misdirected(cause: Cause, request: Request, error: Exception) -> Response:
+    response = _refuse(Refusal(cause, DIRECTIONS), request.headers)
+    response.headers.update(getattr(error, "headers", None) or {})
+    return response
+
+
+def _refuse(refusal: Refusal, headers: Mapping[str, str]) -> Response:
+    response = _encoded(refusal.status, _media_type(headers), refusal.http_status)
+    if refusal.retryable:
+        response.headers["Retry-After"] = str(RETRY_SECONDS)
+    return response
+
+
+def _encoded(message: Message, media_type: str, status: int = 200) -> Response:
+    if media_type in MEDIA_TYPES and media_type != JSON:
+        return Response(message.SerializeToString(), status, media_type=media_type)
+    text = MessageToJson(message, indent=None, ensure_ascii=False)
+    return Response(text, status, media_type=JSON)
+
+
+def _media_type(headers: Mapping[str, str]) -> str:
+    return headers.get("content-type", "").partition(";")[0].strip().lower()

@@ -63,7 +63,7 @@ def with_payloads(step: Step, given: Any, returned: Any) -> Step:
         input_text=asked or text(given),
         output_text=replied or text(returned),
         inputs=asked and (Message("user", asked),),
-        outputs=(replied and step.kind != "retriever" and (Message("assistant", replied),)) or None,
+        outputs=(Message("assistant", replied),) if replied and step.kind != "retriever" else None,
         documents=_documents(returned) if step.kind == "retriever" else None,
     )
 

@@ -29,6 +29,8 @@ _PLACEHOLDER = re.compile(
     r"|\.{3,}|…+|(?<![A-Za-z])[A-Z]{3,20}_[A-Z\d_]{1,20}|(?<![A-Za-z])[A-Z] ?(?=씨)|모 ?(?=씨)"
 )
 _SPEAKER = re.compile(r"(?:\[[\w .-]{1,40}\](?: said)?:?|[\w.-]{1,40}(?: said)?:)?")
+# Agents that call tools in plain text write the call and its result after the reply.
+_ACTION = re.compile(r"(?:Calling tools|Called Tool|Observation):")
 _MARKUP = re.compile(r"<name>[^<]{0,80}</name>|</?[\w-]{1,40}(?: [^<>]{0,200})?/?>")
 
 
@@ -137,6 +139,8 @@ def _is_addition(before: str, after: str, *, reframed: bool) -> bool:
     head, tail = (_MARKUP.sub("", part).strip() for part in (head, tail))
     if _bare(head) and not _SPEAKER.fullmatch(head):
         return not reframed and not _SUMMARY_WORDS.search(head)
+    if _ACTION.match(tail):
+        return False
     return bool(_bare(tail)) and not (len(tail) < 40 and _CUT_WORDS.search(tail))
 
 

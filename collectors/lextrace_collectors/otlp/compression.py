@@ -36,7 +36,7 @@ def decompress(body: bytes, encoding: str) -> bytes:
     return plain
 
 
-def content_of(stream: IO[bytes], report: Callable[[str], None]) -> io.BufferedReader:
+def content_of(stream: IO[bytes], report: Callable[[str], None]) -> "io.BufferedReader[Any]":
     """A file's content, by its first bytes: names lie, as browsers unpack downloads."""
     file = io.BufferedReader(_Source(stream, report), BUFFER_BYTES)
     for magic, reader in ((b"\x1f\x8b", _gunzip), (zstandard.FRAME_HEADER, _unzstd)):

@@ -1,5 +1,7 @@
 """The one piece of protobuf's wire format that we handle ourselves: length-delimited fields."""
 
+from typing import Any
+
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.unknown_fields import UnknownFieldSet
 
@@ -22,8 +24,5 @@ def field(tag: bytes, content: bytes) -> bytes:
 
 def fields(message: bytes, tag: bytes) -> list[bytes]:
     """The contents of a message's fields with that tag, unparsed."""
-    return [
-        found.data
-        for found in UnknownFieldSet(Empty.FromString(message))
-        if found.field_number << 3 | found.wire_type == tag[0]
-    ]
+    unknown: Any = UnknownFieldSet(Empty.FromString(message))
+    return [found.data for found in unknown if found.field_number << 3 | found.wire_type == tag[0]]

@@ -36,7 +36,7 @@ def _claim(host: str, port: int, flag: str) -> socket.socket:
                 f"port {port} is already in use on {host}. Stop the program that holds it "
                 f"(another lextrace?), or choose another port with {flag}."
             ) from None
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such host"
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
         raise UserError(
             f"cannot listen on {host}:{port}: {cause}. Check --host and {flag}."
         ) from None

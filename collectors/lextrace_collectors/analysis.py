@@ -9,7 +9,8 @@ from itertools import islice
 from typing import Protocol
 
 from lextrace_collectors import prices
-from lextrace_collectors.checks import Context, check
+from lextrace_collectors.checks import check
+from lextrace_collectors.checks.context import Context
 from lextrace_collectors.dialects import read_trace
 from lextrace_collectors.errors import StoreUnavailable
 from lextrace_collectors.model import Trace

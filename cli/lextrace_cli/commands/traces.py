@@ -19,7 +19,7 @@ def traces(
     kind: Kind | None = None,
     since: Since = None,
     until: Until = None,
-    limit: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=10**12))] = 100,
+    limit: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=10**9))] = 100,
     json: JsonFlag = False,
     store: StoreFlags = DEFAULT_STORE,
 ) -> None:

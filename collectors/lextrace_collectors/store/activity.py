@@ -77,7 +77,7 @@ def tallies(
         LATENCIES[bisect_left(LATENCY_BOUNDS_MS, summary.duration_ms)]: 1,
         **{name: getattr(summary, name) for name in (*same, *same_too)},
     }
-    yield trace_activity.name, (period, "ai" if summary.is_ai else "other", service), amounts
+    yield "trace_activity", (period, "ai" if summary.is_ai else "other", service), amounts
     if trace is None:
         return
     for step in trace.steps:
@@ -93,13 +93,13 @@ def tallies(
                 "cost": costs.get(step.id),
                 "duration_ms": step.duration_ms,
             }
-            yield call_activity.name, (period, step.kind, name, service, step.library), amounts
+            yield "call_activity", (period, step.kind, name, service, step.library), amounts
     for f in findings:
         at = trace.by_id.get(f.span_id, trace.steps[0])
         group = (f.group_id, f.rule, f.kind, f.severity, f.culprit, f.field, f.tool)
         place = (trace.release, trace.environment, service, at.model, at.library)
         key = (period, *(name or "" for name in (*group, *place)))
-        yield finding_activity.name, key, {"findings": 1}
+        yield "finding_activity", key, {"findings": 1}
 
 
 def merged(added: Iterable[Tally], removed: Iterable[Tally] = ()) -> list[Tally]:

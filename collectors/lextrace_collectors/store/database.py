@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -53,6 +54,19 @@ class Database:
         """An INSERT that can say what to do on a conflict."""
         return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
 
+    def use_write_ahead_log(self) -> None:
+        """Lets readers and a writer work at once. The file remembers it; a backup may not."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while True:
+            try:
+                with self.read() as connection:
+                    connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+                return
+            except StoreUnavailable:  # SQLite does not wait for this one lock by itself.
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -87,7 +101,6 @@ def _sqlite(path: Path) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _record: Any) -> None:
-        connection.execute("PRAGMA journal_mode=WAL")
         connection.execute("PRAGMA wal_autocheckpoint=8000")
         connection.execute("PRAGMA journal_size_limit=67108864")
 

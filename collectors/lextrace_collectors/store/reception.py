@@ -59,4 +59,7 @@ class Reception:
     def last_ns(self) -> int | None:
         newest = reception.c.period == select(func.max(reception.c.period)).scalar_subquery()
         with self._db.read() as connection:
-            return connection.scalar(select(func.max(reception.c.last_ns)).where(newest))
+            last: int | None = connection.scalar(
+                select(func.max(reception.c.last_ns)).where(newest)
+            )
+        return last

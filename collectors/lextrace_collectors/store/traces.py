@@ -25,7 +25,15 @@ from sqlalchemy import (
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.findings import SEVERITIES, Kind, Severity
 from lextrace_collectors.store import search
-from lextrace_collectors.store.columns import Label, Prose, integers, metadata, required, trace_key
+from lextrace_collectors.store.columns import (
+    Label,
+    Prose,
+    integers,
+    metadata,
+    required,
+    storable,
+    trace_key,
+)
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.searchable import grams, words
 from lextrace_collectors.store.summary import KINDS, LATEST_NS, Summary, mask
@@ -115,7 +123,7 @@ class Traces:
         """Newest first. For the next page, pass the last summary's `position` as `after`."""
         wanted = wanted or TraceFilter()
         query = _SUMMARIES.join(details, _JOINED).where(*_conditions(wanted))
-        if not (phrase := (wanted.search or "").strip()):
+        if not (phrase := storable(wanted.search or "").strip()):
             return self._page(query, traces.c.position, wanted, limit, after)
         c = traces.c
         named = or_(

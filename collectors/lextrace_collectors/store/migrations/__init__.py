@@ -21,8 +21,11 @@ version = Table("lextrace_version", MetaData(), Column("version_num", String(32)
 
 def upgrade(db: Database) -> None:
     with db.read() as connection:
-        if _version(db, connection) == VERSIONS[-1]:
-            return
+        found = _version(db, connection)
+    if db.is_sqlite:  # Only now that the file is known to be ours.
+        db.use_write_ahead_log()
+    if found == VERSIONS[-1]:
+        return
     with db.write() as connection:
         if not db.is_sqlite:
             connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))

@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 import math
+import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +17,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from lextrace_collectors.errors import StoreUnavailable
 from lextrace_collectors.intake import Intake
-from lextrace_collectors.otlp import documents
+from lextrace_collectors.otlp import Batch, documents
 from lextrace_collectors.otlp.compression import decompress
 from lextrace_collectors.otlp.from_json import from_json, json_errors
 from lextrace_collectors.otlp.from_protobuf import from_protobuf
@@ -51,6 +52,8 @@ class Receiver:
         self._intake = Intake(store)
         self._max_backlog = max_backlog
         self._threads = ThreadPoolExecutor(THREADS, "intake")
+        self._turn_to_commit = threading.Lock()
+        self._failed_at, self._failure = -math.inf, ""
         self._in_flight = 0
         self._backlog_fine_until = -math.inf
         self._warned_at: dict[object, float] = {}
@@ -93,26 +96,44 @@ class Receiver:
         if signal == "metrics":
             return ExportTraceServiceResponse()  # Empty, as every signal's full success is.
         kept: Signal = "traces" if signal == "traces" else "logs"
-        job = self._threads.submit(self._store_request, kept, body, is_json, encoding)
+        job = self._threads.submit(
+            self._store_request, kept, body, is_json, encoding, time.monotonic()
+        )
         answer = asyncio.wrap_future(job)
-        await asyncio.wait([answer], timeout=MAX_WAIT_SECONDS)
-        if job.cancel():  # Only a job that has not started can be.
-            raise Refusal(Cause.OVERLOADED, "the store is not keeping up; retry shortly")
-        return await answer
+        try:
+            await asyncio.wait([answer], timeout=MAX_WAIT_SECONDS)
+            if job.cancel():  # Only a job that has not started can be.
+                raise Refusal(Cause.OVERLOADED, "the store is not keeping up; retry shortly")
+            return await answer
+        finally:
+            answer.cancel()  # A caller that gave up must not leave its body in the queue.
 
-    def _store_request(self, signal: Signal, body: bytes, is_json: bool, encoding: str) -> Message:
+    def _store_request(
+        self, signal: Signal, body: bytes, is_json: bool, encoding: str, arrived: float
+    ) -> Message:
         self._check_backlog()
         rejections = Rejections()
         request = _decode(decompress(body, encoding), signal, is_json, rejections)
         if rejections.count and next(all_records(request), None) is None:
             raise Malformed(rejections.reason)
-        batch = self._intake.accept(request)
+        batch = self._commit(request, arrived)
         rejections.add(batch.reason, batch.rejected)
         metrics.ACCEPTED.labels(signal).inc(batch.accepted)
         metrics.REJECTED.labels(signal).inc(rejections.count)
         if rejections.count:
             self._warn(signal, f"Left {rejections.count} out of a batch: {rejections.reason}")
         return _response(signal, rejections)
+
+    def _commit(self, request: Request, arrived: float) -> Batch:
+        """Requests that waited behind a failure share it: their waits would add up to a time-out."""
+        with self._turn_to_commit:
+            if arrived < self._failed_at:
+                raise StoreUnavailable(self._failure)
+            try:
+                return self._intake.accept(request)
+            except StoreUnavailable as error:
+                self._failed_at, self._failure = time.monotonic(), str(error)
+                raise
 
     def _check_backlog(self) -> None:
         if time.monotonic() < self._backlog_fine_until:

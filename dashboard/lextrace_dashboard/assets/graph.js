@@ -1,0 +1,62 @@
+const SVG = "http://www.w3.org/2000/svg";
+const SMALLEST_READABLE = 0.55;
+
+function element(name, className, text = "") {
+  return Object.assign(document.createElement(name), { className, textContent: text });
+}
+
+function draw({ svg: source, labels }) {
+  const box = element("div", "lx-graph");
+  const parsed = new DOMParser().parseFromString(source, "image/svg+xml");
+  if (parsed.querySelector("parsererror")) {
+    box.append(element("p", "lx-graph-failed", labels.failed));
+    return box;
+  }
+  const svg = document.importNode(parsed.documentElement, true);
+  const { width, height } = svg.viewBox.baseVal;
+  svg.removeAttribute("height");
+  const canvas = element("div", "lx-graph-canvas");
+  canvas.append(svg);
+
+  const scale = (factor) => (svg.style.width = `${svg.getBoundingClientRect().width * factor}px`);
+  const fit = (floor) => {
+    const tallest = Math.min(width * 1.1, (width * 600) / height);
+    svg.style.width = `max(${width * floor}px, min(100%, ${tallest}px))`;
+  };
+  fit(SMALLEST_READABLE);
+
+  const tools = element("div", "lx-graph-tools");
+  for (const [sign, label, act] of [
+    ["+", labels.larger, () => scale(1.3)],
+    ["−", labels.smaller, () => scale(1 / 1.3)],
+    ["⤢", labels.fit, () => fit(0)],
+  ]) {
+    tools.append(Object.assign(element("button", "", sign), { title: label, ariaLabel: label, onclick: act }));
+  }
+  box.append(tools, canvas);
+  return box;
+}
+
+export default function ({ data, parentElement }) {
+  let box = parentElement.querySelector(".lx-graph");
+  // Redrawing an unchanged graph would lose the reader's zoom and place.
+  if (box?.source !== data.svg) {
+    box?.remove();
+    box = Object.assign(draw(data), { source: data.svg });
+    parentElement.append(box);
+  }
+  for (const node of box.querySelectorAll("g.node")) {
+    const id = node.dataset.node;
+    node.classList.toggle("selected", id === data.selected);
+    if (!Object.hasOwn(data.targets, id)) continue;
+    if (!node.parentNode.matches("a[data-view]")) {
+      const link = document.createElementNS(SVG, "a");
+      link.setAttribute("data-view", "");
+      node.replaceWith(link);
+      link.append(node);
+      node.removeAttribute("tabindex"); // The link takes the keyboard's focus in its place.
+      node.removeAttribute("role");
+    }
+    node.parentNode.setAttribute("href", data.targets[id]);
+  }
+}

@@ -1,0 +1,23 @@
+// Streamlit follows the browser's history, so a link to a view needs no reload.
+export default function ({ data }) {
+  document.documentElement.lang = data.language;
+
+  function open(event) {
+    const link = event.target.closest("a[data-view]");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    const target = new URL(link.getAttribute("href"), location.href);
+    const paging = link.closest(".lx-pager") && target.searchParams.has("after");
+    if (paging || target.pathname !== location.pathname) {
+      document.querySelector('[data-testid="stMain"]').scrollTo(0, 0);
+    }
+    if (link.matches(".lx-to-step")) {
+      document.querySelector(".st-key-lx-steps")?.scrollIntoView({ behavior: "smooth" });
+    }
+    history.pushState(null, "", target);
+    dispatchEvent(new PopStateEvent("popstate"));
+  }
+
+  document.addEventListener("click", open);
+  return () => document.removeEventListener("click", open);
+}

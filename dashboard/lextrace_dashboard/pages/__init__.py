@@ -1,0 +1,24 @@
+"""The pages, in the menu's order. Each is a module here with a function `show()`."""
+
+from typing import NamedTuple
+
+
+class Page(NamedTuple):
+    """`name` is the module and, as `page.<name>` in the catalogue, the title."""
+
+    name: str
+    icon: str  # A Material Symbols name.
+    under: str | None = None  # A page reached by links only names the menu entry to highlight.
+    needs_traces: bool = True  # While the store is empty, the first steps show in its place.
+
+    @property
+    def path(self) -> str:
+        return self.name.replace("_", "-")
+
+
+PAGES = (
+    Page("overview", "space_dashboard"),
+    Page("traces", "forum"),
+    Page("trace", "account_tree", under="traces"),
+    Page("upload", "upload_file", needs_traces=False),
+)

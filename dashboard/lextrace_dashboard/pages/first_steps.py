@@ -1,0 +1,38 @@
+"""What an empty store shows: how to send the first trace."""
+
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from lextrace_dashboard import address, source
+from lextrace_dashboard.launch import settings
+from lextrace_dashboard.viewer import say
+from lextrace_dashboard.widgets import controls, safe
+
+
+def show() -> None:
+    controls.refresh_when_changed(source.store().traces.any)
+    # The name by which the viewer reached us, since a collector may listen on 0.0.0.0.
+    host = urlsplit(st.context.url or "").hostname or "localhost"
+    endpoint = f"http://{f'[{host}]' if ':' in host else host}:{settings().server.otlp_port}"
+    commands = {
+        "recorder": f"lextrace run --endpoint {endpoint} -- python your_agent.py",
+        "exporter": (
+            f"export OTEL_EXPORTER_OTLP_ENDPOINT={endpoint}\n"
+            "export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf"
+        ),
+        "file": "lextrace import traces.otlp.json",
+    }
+    safe.show(
+        safe.title(say("first.title"), say("first.subtitle")),
+        safe.notice("info", say("first.waiting"), say("first.listening", endpoint=endpoint)),
+    )
+    for name, command in commands.items():
+        with st.container(border=True, key=f"lx-panel-{name}"):
+            upload = (
+                safe.link(address.to("upload"), say("first.upload")) if name == "file" else None
+            )
+            body = safe.tag("p", safe.join([say(f"first.{name}.body"), upload], " "))
+            safe.show(safe.tag("h2", say(f"first.{name}.title")), body)
+            st.code(command, language=None, wrap_lines=True)
+    safe.show(safe.muted(say("first.demo")))

@@ -1,0 +1,179 @@
+"""Overview: is anything wrong now?"""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from markupsafe import Markup
+
+from lextrace_collectors import reception
+from lextrace_collectors.store import FindingFilter, Group, TraceFilter
+from lextrace_collectors.store.activity import latency_ms
+from lextrace_dashboard import address, display, period, source
+from lextrace_dashboard.pages import overview_charts
+from lextrace_dashboard.viewer import say
+from lextrace_dashboard.widgets import controls, finding, safe, trace_list
+
+Sums = Mapping[str, Any]
+MOST_ROWS = 5
+
+
+def show() -> None:
+    controls.refresh_when_changed(source.revision)
+    store, when = source.store(), period.current()
+    span = asdict(when)
+    (sums,) = store.activity.traces(sort="ai", **span)
+    safe.show(safe.title(say("page.overview"), say("overview.subtitle")))
+    incomplete, received = _reception(when)
+    if not sums["traces"]:
+        safe.show(incomplete, _nothing(when), received)
+        return
+    models = store.activity.calls("name", kind="llm", **span)
+    safe.show(
+        _verdict(sums, when),
+        incomplete,
+        _figures(sums, models),
+        _problems(
+            store.findings.groups(FindingFilter(severity="warning", **span), limit=MOST_ROWS)
+        ),
+    )
+    latest = store.traces.find(TraceFilter(ai_only=True, **span), limit=MOST_ROWS)
+    overview_charts.show(when)
+    safe.show(
+        safe.section(say("overview.latest"), safe.link(address.to("traces"), say("overview.all"))),
+        trace_list.table(latest),
+        _models(models),
+        received,
+    )
+
+
+def _nothing(when: period.Period) -> Markup:
+    if when.since_ns is not None:
+        widen = safe.link(address.here(range=None), say("traces.show_all_time"))
+        return safe.empty(say("overview.none_in_range"), widen)
+    hidden = safe.link(address.to("traces", all=1), say("traces.show_hidden"))
+    return safe.empty(say("overview.no_ai"), hidden)
+
+
+def _verdict(sums: Sums, when: period.Period) -> Markup:
+    total, alarms = sums["traces"], sums["with_alarms"]
+    lines: list[safe.Content] = []
+    if when.since_ns is None:  # Old trouble must not read as today's, nor hide it.
+        since_ns = time.time_ns() - 24 * period.HOUR_NS
+        (today,) = source.store().activity.traces(sort="ai", since_ns=since_ns)
+        key = "overview.today" if today["traces"] else "overview.none_today"
+        lines.append(say(key, count=today["with_alarms"], total=today["traces"]))
+    if blind := total - sums["has_content"]:
+        lines.append(say("overview.blind", count=blind))
+    if sums["unanalysed"]:
+        lines.append(say("overview.unanalysed", count=sums["unanalysed"]))
+    if not alarms:
+        return safe.notice("good", say("overview.clean", count=total), safe.join(lines, " "))
+    lines.append(safe.link(address.to("traces", severity="warning"), say("overview.review")))
+    heading = say("overview.alarms", count=alarms, total=total)
+    return safe.notice(
+        "error" if sums["with_errors"] else "warning", heading, safe.join(lines, " ")
+    )
+
+
+def _figures(sums: Sums, models: Sequence[Sums]) -> Markup:
+    priced = sum(model["priced"] for model in models)
+    unpriced = sum(model["calls"] for model in models) - priced
+    sent, written = sums["input_tokens"], sums["output_tokens"]
+    return safe.figures(
+        safe.figure(
+            say("page.traces"),
+            display.count(sums["traces"]),
+            say("overview.failed", count=sums["failed"]),
+        ),
+        safe.figure(
+            say("overview.with_alarms"),
+            display.share(sums["with_alarms"], sums["traces"]),
+            say("overview.with_errors", count=sums["with_errors"]),
+        ),
+        safe.figure(
+            say("overview.mean"),
+            display.duration(sums["duration_ms"] / sums["traces"]),
+            say("overview.slow", duration=display.duration(latency_ms(sums, 0.95))),
+        ),
+        safe.figure(
+            say("fact.tokens"),
+            display.count(sent + written),
+            say("fact.in_and_out", sent=display.count(sent), written=display.count(written)),
+        ),
+        safe.figure(
+            say("fact.cost"),
+            display.money(sums["cost"] if priced else None),
+            say("overview.unpriced", count=unpriced) if unpriced else say("overview.list_prices"),
+        ),
+    )
+
+
+def _problems(groups: Sequence[Group]) -> Markup | None:
+    if not groups:
+        return None
+    rows = []
+    for group in groups:
+        field = group.field and say(f"field.{group.field}", group.field)
+        where = (display.excerpt(name, 40) for name in (group.culprit, field, group.tool))
+        href = address.to("traces", kind=group.kind, severity="warning")
+        for example in source.store().findings.find(FindingFilter(group_id=group.id), limit=1):
+            href = address.to("trace", id=example.trace_id, step=example.span_id)
+        rows.append(
+            [
+                finding.severity(group.severity),
+                safe.link(href, say(f"rule.{group.rule}.title"), cls="lx-row"),
+                safe.join(where, " · "),
+                display.count(group.count),
+                display.ago(group.last_ns),
+            ]
+        )
+    headings = ["", *(say(f"overview.{name}") for name in ("problem", "where", "times", "last"))]
+    heading = safe.section(say("overview.problems"), say("overview.problems_hint"))
+    return safe.join([heading, safe.table(headings, rows, numeric=(3, 4))])
+
+
+def _models(models: Sequence[Sums]) -> Markup | None:
+    names = ("model", "llm_calls", "input_tokens", "output_tokens", "mean_duration", "cost")
+    rows = [
+        [
+            display.excerpt(model["name"], 60) or say("overview.unknown_model"),
+            *(display.count(model[name]) for name in ("calls", "input_tokens", "output_tokens")),
+            display.duration(model["duration_ms"] / model["calls"]),
+            display.money(model["cost"]) if model["priced"] else say("overview.no_price"),
+        ]
+        for model in sorted(models, key=lambda model: (-model["cost"], -model["calls"]))[:20]
+    ]
+    table = safe.table([say(f"fact.{name}") for name in names], rows, numeric=range(1, 6))
+    return safe.join([safe.section(say("overview.models")), table]) if rows else None
+
+
+def _reception(when: period.Period) -> tuple[Markup | None, Markup]:
+    """A warning for the top of the page, if one is due, and the details for its foot."""
+    store, now = source.store(), time.time_ns()
+    (sums,) = store.activity.traces(**asdict(when))
+    gaps = reception.gaps(store, when.since_ns, min(when.until_ns or now, now))
+    last_ns = store.reception.last_ns()
+    dropped = sums["dropped_spans"]
+    tiles = safe.figures(
+        safe.figure(say("reception.newest"), display.ago(last_ns) if last_ns else None),
+        safe.figure(say("reception.waiting"), display.count(store.queue.backlog())),
+        safe.figure(say("reception.gaps"), len(gaps), tone="warning" if gaps else "plain"),
+        safe.figure(
+            say("reception.dropped"), display.count(dropped), tone="warning" if dropped else "plain"
+        ),
+    )
+    rows = [
+        [
+            display.excerpt(gap.service, 60),
+            display.moment(gap.start_ns)[:-3],
+            display.moment(gap.end_ns)[:-3] if gap.end_ns else say("reception.ongoing"),
+        ]
+        for gap in gaps[:10]
+    ]
+    headings = [say("fact.service"), say("reception.silent_from"), say("reception.silent_until")]
+    heading = safe.section(say("reception.title"), say("reception.hint"))
+    trouble = say("reception.trouble_body", gaps=len(gaps), dropped=dropped)
+    warning = safe.notice("warning", say("reception.trouble"), trouble) if gaps or dropped else None
+    return warning, safe.join([heading, tiles, safe.table(headings, rows) if rows else None])

@@ -1,0 +1,117 @@
+"""Trace: what happened in one run, and what went wrong?"""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from lextrace_collectors import coverage
+from lextrace_collectors.findings import SEVERITIES, Finding
+from lextrace_collectors.model import Trace
+from lextrace_collectors.store import FindingFilter, Summary
+from lextrace_collectors.store.summary import KINDS
+from lextrace_dashboard import address, display, source
+from lextrace_dashboard.launch import settings
+from lextrace_dashboard.pages import trace_tabs
+from lextrace_dashboard.viewer import say
+from lextrace_dashboard.widgets import controls, finding, safe, step, trace_list
+
+FINDINGS_A_PAGE = 4
+
+
+def show() -> None:
+    store = source.store()
+    back = safe.link(address.to("traces"), f"← {say('page.traces')}")
+    if not (given := address.get("id")):
+        safe.show(safe.empty(say("trace.choose"), back))
+        return
+    trace_id = store.traces.resolve(given)
+    controls.refresh_when_changed(lambda: store.traces.get(trace_id))
+    summary, trace = store.traces.get(trace_id), source.trace(trace_id)
+    if summary is None or trace is None:
+        safe.show(safe.empty(say("trace.gone"), back))
+        return
+    findings = store.findings.find(FindingFilter(trace_id=trace_id))
+    findings.sort(key=lambda found: _rank(trace, found))
+    title = trace_list.name(summary, 90)
+    safe.show(
+        back,
+        safe.title(title),
+        _facts(summary),
+        _figures(summary),
+        _exchange(trace, title),
+        _findings(trace, summary, findings),
+        _unchecked(trace),
+    )
+    trace_tabs.show(trace, findings)
+
+
+def _rank(trace: Trace, found: Finding) -> tuple[int, int, int]:
+    at = trace.by_id.get(found.span_id, trace.steps[0])
+    return SEVERITIES.index(found.severity), KINDS.index(found.kind), at.start_ns
+
+
+def _facts(summary: Summary) -> Markup:
+    values: dict[str, safe.Content] = {"started": display.moment(summary.start_ns)}
+    for name in ("service", "user", "matter", "conversation", "correlation_id"):
+        if value := getattr(summary, name):
+            label = say("traces.whole_conversation") if name == "conversation" else value
+            href = address.to("traces", **{name: value})
+            values[name] = safe.link(href, display.excerpt(label, 40))
+    values["release"] = display.excerpt(summary.release, 40)
+    values["environment"] = display.excerpt(summary.environment, 40)
+    return safe.facts({say(f"fact.{name}"): value for name, value in values.items()})
+
+
+def _figures(summary: Summary) -> Markup:
+    values = {
+        "duration": display.duration(summary.duration_ms),
+        "llm_calls": display.count(summary.llm_calls),
+        "tool_calls": display.count(summary.tool_calls),
+        "input_tokens": display.count(summary.input_tokens),
+        "output_tokens": display.count(summary.output_tokens),
+        "cost": display.money(summary.cost),
+    }
+    tiles = (safe.figure(say(f"fact.{name}"), value) for name, value in values.items())
+    return safe.tag("div", safe.figures(*tiles), cls="lx-compact")
+
+
+def _exchange(trace: Trace, title: str) -> Markup | None:
+    if not (trace.question or trace.answer):
+        return None
+    cards = (
+        safe.card(
+            safe.muted(say(f"trace.{name}")),
+            safe.text(text) if text else safe.tag("div", say("trace.not_captured")),
+        )
+        for name, text in (("question", trace.question), ("answer", trace.answer))
+        if text != title or name == "answer"
+    )
+    return safe.tag("div", safe.columns(*cards), cls="lx-exchange")
+
+
+def _findings(trace: Trace, summary: Summary, findings: Sequence[Finding]) -> Markup:
+    parts = [safe.section(say("fact.findings"), finding.counts(summary.errors, summary.warnings))]
+    if summary.unanalysed:
+        parts.append(safe.notice("warning", say("traces.unanalysed"), say("trace.unanalysed")))
+    elif trace.span_count > len(trace.steps):
+        capped = say("trace.capped_body", analysed=len(trace.steps), total=trace.span_count)
+        parts.append(safe.notice("warning", say("trace.capped"), capped))
+    elif trace.is_ai and not (summary.errors or summary.warnings):
+        parts.append(safe.notice("good", say("trace.clean")))
+    if trace.root and trace.root.outcome == "failed":
+        parts.append(safe.notice("plain", say("trace.failed"), display.excerpt(trace.root.error)))
+    shown, pager = controls.paged(findings, FINDINGS_A_PAGE, "finding")
+    for found in shown:
+        at = trace.by_id.get(found.span_id)
+        where = at and step.link(at, say("trace.show_step", name=display.excerpt(at.name, 60)))
+        opened = found is findings[0] and found.severity != "info" and found.kind == "mutation"
+        parts.append(finding.card(found, where, trace=trace, opened=opened))
+    return safe.join([*parts, pager])
+
+
+def _unchecked(trace: Trace) -> Markup | None:
+    has_statutes = settings().analysis.statutes is not None
+    reasons = list(coverage.unchecked(trace, has_statutes=has_statutes))
+    items = safe.tag("ul", *(safe.tag("li", say(f"unchecked.{reason}")) for reason in reasons))
+    heading = safe.tag("b", say("trace.unchecked"))
+    return safe.tag("div", heading, items, cls="lx-unchecked") if reasons else None

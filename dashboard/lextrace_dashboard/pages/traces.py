@@ -1,0 +1,103 @@
+"""Traces: which run was it?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
+
+import streamlit as st
+from markupsafe import Markup
+
+from lextrace_collectors.findings import SEVERITIES, Kind, Severity
+from lextrace_collectors.model import Message
+from lextrace_collectors.store import Summary, TraceFilter
+from lextrace_collectors.store.summary import KINDS
+from lextrace_dashboard import address, display, period, source
+from lextrace_dashboard.viewer import say
+from lextrace_dashboard.widgets import chat, controls, safe, trace_list
+
+PAGE = 25
+NAMED = ("user", "matter", "conversation", "correlation_id")
+
+
+def show() -> None:
+    safe.show(safe.title(say("page.traces"), say("traces.subtitle")))
+    wanted = _filters()
+    controls.refresh_when_changed(source.revision)
+    found = source.store().traces.find(wanted, limit=PAGE + 1, after=_cursor())
+    shown = found[:PAGE]
+    if not shown:
+        safe.show(_nothing(wanted))
+    elif wanted.conversation:
+        safe.show(_conversation(shown), _pager(found))
+    else:
+        safe.show(trace_list.table(shown, wanted.search), _pager(found))
+
+
+def _filters() -> TraceFilter:
+    kinds = {str(kind): say(f"kind.{kind}") for kind in KINDS}
+    levels = {str(level): say(f"traces.at_least.{level}") for level in SEVERITIES}
+    services = {name: display.excerpt(name, 60) for name in source.store().traces.services()}
+    first = st.columns([3, 1.2, 1.2, 1.2])
+    with first[0]:
+        search = controls.text("q", say("traces.search"), say("traces.search_hint"))
+    with first[1]:
+        severity = controls.choice("severity", say("fact.findings"), levels)
+    with first[2]:
+        kind = controls.choice("kind", say("traces.kind"), kinds)
+    with first[3]:
+        service = controls.choice("service", say("fact.service"), services)
+    with st.expander(say("traces.more"), expanded=any(map(address.get, (*NAMED, "all")))):
+        named = {}
+        for name, column in zip(NAMED, st.columns(len(NAMED)), strict=True):
+            with column:
+                named[name] = controls.text(name, say(f"fact.{name}"))
+        everything = controls.switch("all", say("traces.everything"))
+    when = period.current()
+    return TraceFilter(
+        search=search,
+        service=service,
+        kind=cast(Kind | None, kind),
+        severity=cast(Severity | None, severity),
+        since_ns=when.since_ns,
+        until_ns=when.until_ns,
+        ai_only=not everything,
+        **named,
+    )
+
+
+def _cursor() -> int | None:
+    after = address.get("after") or ""
+    return min(int(after), 2**63 - 1) if after.isdecimal() and len(after) < 20 else None
+
+
+def _pager(found: Sequence[Summary]) -> Markup:
+    links = {}
+    if _cursor() is not None:
+        links["traces.newest"] = address.here(after=None)
+    if len(found) > PAGE:
+        links["traces.older"] = address.here(after=found[PAGE - 1].position)
+    buttons = (safe.link(href, say(key), cls="lx-button") for key, href in links.items())
+    return safe.tag("nav", *buttons, cls="lx-pager")
+
+
+def _conversation(turns: Sequence[Summary]) -> Markup:
+    parts = [safe.section(say("fact.conversation"), say("traces.turns", count=len(turns)))]
+    for turn in reversed(turns):
+        opens = safe.link(address.to("trace", id=turn.trace_id), say("traces.open"))
+        when = safe.tag("span", display.moment(turn.start_ns))
+        parts.append(chat.bubble(Message("user", turn.question or ""), when))
+        answer = Message("assistant", turn.answer or "")
+        parts.append(chat.bubble(answer, trace_list.status(turn), opens))
+    return safe.join(parts)
+
+
+def _nothing(wanted: TraceFilter) -> Markup:
+    """Offer the widening that would find something."""
+    find = source.store().traces.find
+    if wanted.ai_only and find(replace(wanted, ai_only=False), limit=1):
+        way_out = safe.link(address.here(all=1), say("traces.show_hidden"))
+    elif find(replace(wanted, since_ns=None, until_ns=None), limit=1):
+        way_out = safe.link(address.here(range=None, after=None), say("traces.show_all_time"))
+    else:
+        way_out = safe.link(address.to("traces"), say("traces.clear"))
+    return safe.empty(say("traces.no_match"), way_out)

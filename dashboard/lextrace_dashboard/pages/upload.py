@@ -1,0 +1,64 @@
+"""Upload: read trace files into the store."""
+
+import time
+
+import streamlit as st
+from markupsafe import Markup
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from lextrace_collectors.importing import import_file
+from lextrace_dashboard import address, display, source, viewer
+from lextrace_dashboard.viewer import say
+from lextrace_dashboard.widgets import safe
+
+LONGEST_WAIT_SECONDS = 30
+MOST_PROBLEMS = 10
+
+
+def show() -> None:
+    safe.show(safe.title(say("page.upload"), say("upload.subtitle")))
+    if not viewer.current().may_review:
+        safe.show(safe.empty(say("upload.forbidden")))
+        return
+    files = st.file_uploader(say("upload.label"), accept_multiple_files=True, key="lx-upload")
+    safe.show(safe.muted(say("upload.formats")))
+    outcomes: dict[str, Markup] = st.session_state.setdefault("uploads", {})
+    for file in files:
+        if file.file_id not in outcomes:
+            outcomes[file.file_id] = _read(file)
+        safe.show(outcomes[file.file_id])
+
+
+def _read(file: UploadedFile) -> Markup:
+    store, name = source.store(), display.excerpt(file.name)
+    bar = st.progress(0.0, say("upload.storing"))
+
+    def stored(fraction: float) -> None:
+        bar.progress(min(fraction, 1) / 2, say("upload.storing"))
+
+    file.seek(0)
+    imported = import_file(store, file, progress=stored)
+    count = len(imported.trace_ids)
+    if not (count or imported.logs):
+        bar.empty()
+        cause = next(iter(imported.problems), say("upload.no_traces"))
+        return safe.notice("error", say("upload.failed", name=name), cause)
+    deadline = (
+        time.monotonic() + LONGEST_WAIT_SECONDS
+    )  # Under live traffic the queue never empties.
+    while count and (waiting := store.queue.backlog()) and time.monotonic() < deadline:
+        bar.progress(1 - min(waiting / count, 1) / 2, say("upload.checking"))
+        time.sleep(0.2)
+    bar.empty()
+    opens = safe.link(address.to("traces", range=None), say("overview.all"))
+    if count == 1 and store.traces.get(only := next(iter(imported.trace_ids))):
+        opens = safe.link(address.to("trace", id=only), say("traces.open"))
+    counts = say("upload.counts", count=count, spans=imported.spans, logs=imported.logs)
+    problems = [safe.tag("li", problem) for problem in imported.problems[:MOST_PROBLEMS]]
+    skipped = say("upload.skipped", count=len(imported.problems) + imported.more_problems)
+    return safe.notice(
+        "warning" if problems else "good",
+        say("upload.done", name=name),
+        safe.join([counts, opens], " "),
+        safe.tag("div", skipped, safe.tag("ul", *problems)) if problems else None,
+    )

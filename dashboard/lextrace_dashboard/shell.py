@@ -1,0 +1,67 @@
+"""What surrounds every page: the viewer, the style, the menu and the time range."""
+
+import base64
+from functools import partial
+from importlib import import_module
+
+import streamlit as st
+
+from lextrace_collectors.errors import UserError
+from lextrace_dashboard import address, period, source, viewer
+from lextrace_dashboard.pages import PAGES, Page, first_steps
+from lextrace_dashboard.viewer import say
+from lextrace_dashboard.widgets import safe, scripts
+
+LOGO = scripts.ASSETS / "logo.svg"
+
+
+def show() -> None:
+    viewer.identify()
+    st.html(scripts.ASSETS / "style.css")
+    routes = {
+        page: st.Page(
+            partial(_body, page),
+            title=say(f"page.{page.name}"),
+            url_path=page.path,
+            default=page is PAGES[0],
+        )
+        for page in PAGES
+    }
+    route = st.navigation(list(routes.values()), position="hidden")
+    opened = next(page for page in PAGES if routes[page] is route)
+    st.set_page_config(f"{route.title} · lextrace", LOGO, layout="wide")
+    with st.sidebar:
+        _sidebar(routes, opened)
+    scripts.links()
+    route.run()
+
+
+def _body(page: Page) -> None:
+    try:
+        if page.needs_traces and not source.store().traces.any():
+            first_steps.show()
+        else:
+            import_module(f"lextrace_dashboard.pages.{page.name}").show()
+    except UserError as error:
+        safe.show(safe.notice("error", say("shell.failed"), str(error)))
+
+
+def _sidebar(routes: dict[Page, st.Page], opened: Page) -> None:
+    logo = f"data:image/svg+xml;base64,{base64.b64encode(LOGO.read_bytes()).decode()}"
+    safe.show(safe.tag("div", safe.tag("img", src=logo, alt=""), "lextrace", cls="lx-brand"))
+    with st.container(key="lx-menu"):
+        for page, route in routes.items():
+            if page.under is None:
+                is_current = page.name == (opened.under or opened.name)
+                with st.container(key="lx-current" if is_current else None):
+                    # Given to st.Page, the icon would be fetched from Google as a favicon.
+                    icon = f":material/{page.icon}:"
+                    st.page_link(route, icon=icon, query_params=address.shared(), width="stretch")
+    period.picker()
+    looking = viewer.current()
+    safe.show(safe.muted(say("shell.zone", zone=looking.zone)))
+    switches = (
+        safe.link(address.here(lang=code), name, cls="lx-on" * (code == looking.language))
+        for code, name in viewer.LANGUAGES.items()
+    )
+    safe.show(safe.tag("nav", *switches, cls="lx-pills"))

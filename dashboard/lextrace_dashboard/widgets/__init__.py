@@ -1,0 +1,1 @@
+"""What pages are built from. All text from traces reaches the screen through `safe`."""

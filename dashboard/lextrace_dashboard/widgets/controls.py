@@ -1,0 +1,127 @@
+"""Controls whose value lives in the URL.
+
+Streamlit's own binding writes an option's label there, so a link would work in one language only.
+Labels come from the catalogue; the options of `choice` may come from traces.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+import streamlit as st
+from markupsafe import Markup
+
+from lextrace_dashboard import address
+from lextrace_dashboard.viewer import say
+from lextrace_dashboard.widgets import safe
+
+Item = TypeVar("Item")
+REFRESH_SECONDS = 2
+
+
+def follow(name: str, value: object) -> str:
+    """Make a widget show the URL's value, and return its key."""
+    key = f"url-{name}"
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return key
+
+
+def publish(name: str, default: object = None) -> None:
+    """Write a widget's new value to the URL. A changed filter starts again at the first page."""
+    value = st.session_state[f"url-{name}"]
+    written = None if value in (None, False, default) else "1" if value is True else str(value)
+    address.change(**{"after": None, "page": None, name: written})
+
+
+def choice(
+    name: str, label: str, options: Mapping[str, str], default: str | None = None
+) -> str | None:
+    """A drop-down list of `{value: label}`. Without a default it can be cleared, to mean any."""
+    value = address.get(name) if address.get(name) in options else default
+    st.selectbox(
+        label,
+        list(options),
+        index=0 if default else None,
+        format_func=options.__getitem__,
+        placeholder=say("control.any"),
+        key=follow(name, value),
+        on_change=publish,
+        args=(name, default),
+    )
+    return value
+
+
+def choices(name: str, label: str, options: Sequence[str]) -> tuple[str, ...]:
+    values = [value for value in (address.get(name) or "").split("\n") if value in options]
+    key = follow(name, values)
+    st.multiselect(
+        label,
+        options,
+        placeholder=say("control.none"),
+        key=key,
+        on_change=lambda: address.change(**{name: "\n".join(st.session_state[key])}),
+    )
+    return tuple(values)
+
+
+def text(name: str, label: str, placeholder: str | None = None) -> str | None:
+    value = address.get(name) or ""
+    key = follow(name, value)
+    st.text_input(label, placeholder=placeholder, key=key, on_change=publish, args=(name,))
+    return value.strip() or None
+
+
+def switch(name: str, label: str) -> bool:
+    value = address.get(name) == "1"
+    st.toggle(label, key=follow(name, value), on_change=publish, args=(name,))
+    return value
+
+
+def tabs(name: str, options: Mapping[str, safe.Content], *, small: bool = False) -> str:
+    """Show a row of tabs and return the open one, so that only its content need be built."""
+    chosen = address.get(name) or ""
+    if chosen not in options:
+        chosen = next(iter(options))
+    links = (
+        safe.link(
+            address.here(**{"page": None, name: value}), label, cls="lx-on" * (value == chosen)
+        )
+        for value, label in options.items()
+    )
+    safe.show(safe.tag("nav", *links, cls="lx-pills" if small else "lx-tabs"))
+    return chosen
+
+
+def paged(items: Sequence[Item], size: int, name: str = "page") -> tuple[Sequence[Item], Markup]:
+    """The page of `items` that the URL asks for, and links to its neighbours."""
+    pages = -(-len(items) // size)
+    if pages <= 1:
+        return items, Markup()
+    page = min(max(address.number(name, 1), 1), pages)
+    first, last = (page - 1) * size, min(page * size, len(items))
+
+    def to(target: int, key: str) -> Markup | None:
+        if target == page or not 1 <= target <= pages:
+            return None
+        return safe.link(address.here(**{name: target}), say(key), cls="lx-button")
+
+    position = safe.muted(say("control.position", first=first + 1, last=last, total=len(items)))
+    back = to(1, "control.first"), to(page - 1, "control.previous")
+    on = to(page + 1, "control.next"), to(pages, "control.last")
+    return items[first:last], safe.tag("nav", position, *back, *on, cls="lx-pager")
+
+
+def refresh_when_changed(probe: Callable[[], object]) -> None:
+    """Redraw the page whenever a cheap query gives a new answer. Call it before reading."""
+    seen = probe()
+    fresh = True
+
+    @st.fragment(run_every=REFRESH_SECONDS)
+    def watch() -> None:
+        nonlocal fresh
+        if not fresh and probe() != seen:
+            st.rerun()
+        fresh = False
+
+    with st.container(key="lx-hidden-watch"):
+        watch()

@@ -1,0 +1,95 @@
+"""One streamed reply: how fast its chunks came, and what metadata each carried."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
+
+import plotly.graph_objects as go
+from markupsafe import Markup
+
+from lextrace_collectors.model import Chunk, Step
+from lextrace_dashboard import display
+from lextrace_dashboard.viewer import say
+from lextrace_dashboard.widgets import charts, controls, safe
+
+MOST_FIELDS = 30
+MOST_BARS = 400
+
+
+def show(step: Step) -> None:
+    chunks = step.chunks
+    times = (step.start_ns, *(chunk.time_ns for chunk in chunks))
+    waits = [max(later - earlier, 0) / 1e6 for earlier, later in pairwise(times)]
+    gaps = waits[1:]
+    safe.show(
+        safe.figures(
+            safe.figure(say("stream.chunks"), display.count(len(chunks))),
+            safe.figure(say("stream.first"), display.duration(waits[0])),
+            safe.figure(say("stream.usual"), display.duration(median(gaps) if gaps else None)),
+            safe.figure(say("stream.longest"), display.duration(max(gaps, default=None))),
+        )
+    )
+    if gaps:
+        charts.panel(say("stream.gaps"), None, _chart(chunks[1:], gaps), "gaps", height=180)
+    carried = Counter(name for chunk in chunks for name in chunk.fields)
+    fields = [name for name, _ in carried.most_common(MOST_FIELDS)]
+    places, pager = controls.paged(range(len(chunks)), 50)
+    headings = [say(f"stream.{name}") for name in ("index", "wait", "content")]
+    safe.show(
+        safe.section(say("stream.metadata")),
+        safe.facts(
+            {
+                _name(field): say("stream.carried", count=carried[field], total=len(chunks))
+                for field in fields
+            }
+        ),
+        safe.table(
+            [*headings, *map(_name, fields)],
+            (_row(chunks[place], waits[place], fields) for place in places),
+            numeric=(0, 1),
+        ),
+        pager,
+    )
+
+
+def _chart(chunks: Sequence[Chunk], gaps: Sequence[float]) -> go.Figure:
+    """A long stream shows the longest gap of each stretch, so that no stall is hidden."""
+    stretch = -(-len(gaps) // MOST_BARS)
+    starts = range(0, len(gaps), stretch)
+    bars = go.Bar(
+        x=[chunks[start].index for start in starts],
+        y=[max(gaps[start : start + stretch]) for start in starts],
+        marker_color=charts.COLOURS["primary"],
+        hovertemplate="%{x}: %{y:.1f} ms<extra></extra>",
+    )
+    return go.Figure(
+        bars, {"xaxis": {"title": say("stream.index")}, "yaxis": {"ticksuffix": " ms"}}
+    )
+
+
+def _row(chunk: Chunk, wait: float, fields: Sequence[str]) -> list[safe.Content]:
+    fragments = " ".join(f"{delta.name or ''} {delta.arguments}" for delta in chunk.deltas)
+    content = safe.join(
+        [
+            say(f"stream.kind.{chunk.kind}", display.excerpt(chunk.kind, 30)),
+            safe.muted(say("stream.size", count=chunk.size)) if chunk.size else None,
+            safe.tag("span", display.excerpt(fragments, 60), cls="lx-code"),
+        ],
+        " ",
+    )
+    values = (_value(chunk.fields.get(field)) for field in fields)
+    return [chunk.index, display.duration(wait), content, *values]
+
+
+def _value(value: object) -> Markup:
+    if value is None:
+        return safe.muted(display.UNKNOWN)
+    if value is True:
+        return safe.tag("span", "✓")
+    text = display.value(value)
+    return safe.tag("span", display.excerpt(text, 48), cls="lx-tight", title=text[:1000])
+
+
+def _name(field: str) -> str:
+    return say(f"field.{field}", display.excerpt(field, 40))

@@ -1,0 +1,75 @@
+"""Traces as a table whose rows open them."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from lextrace_collectors.store import Summary
+from lextrace_dashboard import address, display
+from lextrace_dashboard.viewer import say
+from lextrace_dashboard.widgets import finding, safe
+
+
+def table(summaries: Sequence[Summary], search: str | None = None) -> Markup:
+    names = ("started", "consultation", "findings", "duration", "tokens", "cost")
+    rows = (_row(summary, search) for summary in summaries)
+    listed = safe.table([say(f"fact.{name}") for name in names], rows, numeric=(3, 4, 5))
+    return safe.tag("div", listed, cls="lx-traces")
+
+
+def name(summary: Summary, limit: int = 110) -> str:
+    return display.excerpt(summary.question or summary.name, limit) or say("traces.unnamed")
+
+
+def status(summary: Summary) -> Markup:
+    marks = [
+        finding.counts(summary.errors, summary.warnings),
+        safe.badge(say("traces.failed")) if summary.failed else None,
+        safe.badge(say("traces.unanalysed")) if summary.unanalysed else None,
+    ]
+    return safe.join(marks, " ") or safe.muted(say("traces.none_found"), cls="lx-tight")
+
+
+def context(summary: Summary) -> list[safe.Content]:
+    """Who asked, and where: links to the traces that have the same."""
+    labels = {
+        "service": display.excerpt(summary.service, 40),
+        "user": display.excerpt(summary.user, 40),
+        "conversation": say("traces.whole_conversation"),
+    }
+    return [
+        safe.link(address.to("traces", **{field: value}), label)
+        for field, label in labels.items()
+        if (value := getattr(summary, field))
+    ]
+
+
+def _row(summary: Summary, search: str | None) -> list[safe.Content]:
+    day, _, clock = display.moment(summary.start_ns).partition(" ")
+    opens = safe.link(address.to("trace", id=summary.trace_id), name(summary), cls="lx-row")
+    counted = [n for n in (summary.input_tokens, summary.output_tokens) if n is not None]
+    kinds = ", ".join(say(f"kind.{kind}") for kind in summary.alarms)
+    return [
+        safe.tag("div", day, safe.tag("div", safe.muted(clock)), cls="lx-tight"),
+        safe.join(
+            [
+                opens,
+                safe.tag("div", _passage(summary.answer or "", search), cls="lx-muted"),
+                safe.tag("div", safe.join(context(summary), " · "), cls="lx-context"),
+            ]
+        ),
+        safe.join([status(summary), safe.tag("div", kinds, cls="lx-muted")]),
+        display.duration(summary.duration_ms),
+        display.count(sum(counted) if counted else None),
+        display.money(summary.cost),
+    ]
+
+
+def _passage(answer: str, search: str | None) -> safe.Content:
+    """The answer's start or, in a search, the place where the first word is found."""
+    for word in (search or "").split()[:5]:
+        if (at := answer.find(word)) >= 0:
+            lead = f"…{answer[at - 30 : at]}" if at > 30 else answer[:at]
+            rest = answer[at + len(word) :]
+            return safe.join([lead, safe.tag("mark", word), rest[:70], "…" * (len(rest) > 70)])
+    return display.excerpt(answer, 100)

@@ -13,15 +13,16 @@ from lextrace.envelope.frozen import FrozenDict, FrozenList, freeze
 Content = str | FrozenList | None
 ContentLike = str | Sequence[Any] | Mapping[str, Any] | None
 CACHE_HINT = "cache_control"
+CALL_BLOCKS = ("tool_use", "tool_call", "function_call")
 
 
 def freeze_content(content: ContentLike) -> Content:
-    if content is None or isinstance(content, str | FrozenList):
+    if content is None or isinstance(content, (str, list, FrozenList)):
         frozen: Content = freeze(content)
         return frozen
     if isinstance(content, Mapping):
         return FrozenList([content])
-    if isinstance(content, list | tuple):
+    if isinstance(content, tuple):
         return FrozenList(content)
     raise TypeError(f"content is text, a block or a list of blocks, not {type(content).__name__}")
 
@@ -70,14 +71,20 @@ def _streamed_block(block: object) -> dict[str, Any] | None:
     return None
 
 
-def meaning_of(content: Content) -> list[Any]:
-    """The blocks without what only says how they were streamed or may be cached."""
+def meaning_of(content: Content, calls: Sequence[tuple[Any, ...]]) -> list[Any]:
+    """The blocks without stream indexes, cache hints and LangChain's repeats of the calls."""
+    repeats = {digest_of(call) for call in calls}
     return [
         {key: value for key, value in block.items() if key not in (CACHE_HINT, "index")}
         if isinstance(block, FrozenDict)
         else block
         for block in blocks_of(content)
+        if kind_of(block) not in CALL_BLOCKS or digest_of(_call_in(block)) not in repeats
     ]
+
+
+def _call_in(block: FrozenDict) -> tuple[Any, ...]:
+    return block.get("id"), block.get("name"), block.get("input", block.get("args"))
 
 
 def digest_of(value: object) -> str:

@@ -7,10 +7,9 @@ from typing import Any
 
 from lextrace.envelope.content import CACHE_HINT
 from lextrace.envelope.formats import as_blocks
-from lextrace.envelope.frozen import MAX_DEPTH
+from lextrace.envelope.frozen import MAX_DEPTH, SCALARS
 
 Path = tuple[Any, ...]
-SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
 
 
 def parts_of(value: Any) -> dict[Any, Any] | None:
@@ -48,20 +47,56 @@ def with_parts(value: Any, replaced: dict[Any, Any]) -> Any:
 
 def private_copy(value: Any, within: tuple[int, ...] = ()) -> Any:
     """A deep copy of the data in `value`. Other objects, such as clients, are shared."""
-    if isinstance(value, set | bytearray):
-        return copy(value)
-    if type(value) in (dict, list) and not value:
-        return type(value)()
-    parts = parts_of(value)
-    if parts is None or id(value) in within or len(within) > MAX_DEPTH:
+    if id(value) in within or len(within) > MAX_DEPTH:
         return value
     within = (*within, id(value))
-    copied = {k: private_copy(v, within) for k, v in parts.items() if type(v) not in SCALARS}
-    return with_parts(value, copied)
+    kind = type(value)
+    if kind is dict:
+        return _copy_parts(value, within)
+    if kind is list:
+        return [part if type(part) in SCALARS else private_copy(part, within) for part in value]
+    if hasattr(kind, "model_construct"):
+        twin = value.__copy__()
+        vars(twin).update(_copy_parts(vars(twin), within))
+        if extra := twin.__pydantic_extra__:
+            extra.update(_copy_parts(extra, within))
+        return twin
+    if isinstance(value, set | bytearray):
+        return copy(value)
+    parts = parts_of(value)
+    return value if parts is None else with_parts(value, _copy_parts(parts, within))
+
+
+def _copy_parts(parts: dict[Any, Any], within: tuple[int, ...]) -> dict[Any, Any]:
+    copied = parts.copy()
+    for key, part in parts.items():
+        kind = type(part)
+        if kind not in SCALARS:
+            empty = (kind is dict or kind is list) and not part
+            copied[key] = kind() if empty else private_copy(part, within)
+    return copied
+
+
+def _is_untouched(before: Any, after: Any) -> bool:
+    """A quick yes for the usual case: plain containers around the very same values."""
+    kind = type(before)
+    if kind is not type(after) or (kind is not dict and kind is not list):
+        return False
+    if len(before) != len(after):
+        return False
+    for key in before if kind is dict else range(len(before)):
+        if kind is dict and key not in after:
+            return False
+        old, new = before[key], after[key]
+        if old is not new and not _is_untouched(old, new):
+            return False
+    return True
 
 
 def differences(before: Any, after: Any, path: Path = ()) -> Iterator[Path]:
     """The path of each difference. A list that changed in length is one difference."""
+    if _is_untouched(before, after):
+        return
     old, new = parts_of(before), parts_of(after)
     if old is None or new is None:
         comparable = type(before) in SCALARS or isinstance(before, set | bytearray)

@@ -15,8 +15,7 @@ from typing import Any, NoReturn, Self
 from uuid import UUID
 
 MAX_DEPTH = 100
-_SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
-_VALUES = (Enum, date, time, timedelta, Decimal, UUID, PurePath)
+SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
 
 
 class FrozenError(TypeError, AttributeError):
@@ -38,6 +37,9 @@ class Frozen:
 
     def __deepcopy__(self, _memo: object) -> Self:
         return self
+
+
+_SHARED = (Frozen, Enum, date, time, timedelta, Decimal, UUID, PurePath)
 
 
 class FrozenList(Frozen, tuple[Any, ...]):
@@ -121,12 +123,17 @@ class _FrozenModel(FrozenDict):
 
 def freeze(value: Any, _depth: int = 0) -> Any:
     """A deeply immutable equal of `value`. What is frozen already is shared, not copied."""
-    if type(value) in _SCALARS or isinstance(value, (Frozen, *_VALUES)):
+    kind = type(value)
+    if kind in SCALARS or (kind is not dict and kind is not list and isinstance(value, _SHARED)):
         return value
     if _depth >= MAX_DEPTH:
         raise ValueError(f"the value contains itself, or is nested more than {MAX_DEPTH} deep")
-    if isinstance(value, Mapping):
-        return FrozenDict._of({key: freeze(item, _depth + 1) for key, item in value.items()})
+    if kind is list:
+        return tuple.__new__(FrozenList, [freeze(item, _depth + 1) for item in value])
+    if kind is dict or isinstance(value, Mapping):
+        return FrozenDict._of(
+            {k: v if type(v) in SCALARS else freeze(v, _depth + 1) for k, v in value.items()}
+        )
     if isinstance(value, str):
         return str.__str__(value)  # A subclass may carry attributes that can be written.
     if isinstance(value, int | float):

@@ -102,7 +102,7 @@ class History(Frozen, Sequence[Envelope]):
 
 
 def _envelopes(messages: Iterable[Envelope]) -> tuple[Envelope, ...]:
-    if isinstance(messages, History):
+    if type(messages) is History:
         return messages._messages
     held = tuple(messages)
     for message in held:

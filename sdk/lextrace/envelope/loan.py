@@ -8,8 +8,8 @@ from langchain_core.messages import BaseMessage
 from langgraph.types import Send
 
 from lextrace.envelope import copies
-from lextrace.envelope.copies import SCALARS, Path, parts_of, put, with_parts
-from lextrace.envelope.frozen import MAX_DEPTH
+from lextrace.envelope.copies import Path, parts_of, put, with_parts
+from lextrace.envelope.frozen import MAX_DEPTH, SCALARS
 from lextrace.envelope.message import Envelope
 from lextrace.envelope.protection import Attempt
 
@@ -111,6 +111,8 @@ class Loan:
     def _settle_message(self, lent: _Lent) -> Iterator[Attempt]:
         now = parts_of(lent.twin) or {}
         changed = list(copies.differences(lent.parts, now))
+        if not changed:
+            return
         if edits := [path for path in changed if not copies.is_bookkeeping(path, lent.parts, now)]:
             fields = tuple(map(copies.spell, edits))
             yield Attempt(copies.spell(lent.path), fields, lent.original, lent.twin)

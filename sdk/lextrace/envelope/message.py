@@ -1,7 +1,7 @@
 """One message that cannot change."""
 
 from collections.abc import Iterable, Mapping
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Self
 
 from lextrace.envelope import content as contents
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # The links are joined when the result is first read. Each is (earlier link, content, tool calls).
 _Link = tuple["_Link | None", Content, FrozenList]
 _NO_CALLS = FrozenList()
+_fill = object.__setattr__
 
 
 class Envelope(Frozen):
@@ -51,15 +52,22 @@ class Envelope(Frozen):
     ) -> Self:
         if not isinstance(role, str) or not role:
             raise TypeError(f'role is a name such as "user" or "assistant", not {role!r}')
-        head = FrozenDict(role=role, name=name, tool_call_id=tool_call_id, extras=extras or {})
-        body = (None, contents.freeze_content(content), _freeze_calls(tool_calls))
+        if name is None and tool_call_id is None and not extras:
+            head = _usual_head(role)
+        else:
+            head = FrozenDict(role=role, name=name, tool_call_id=tool_call_id, extras=extras or {})
+        calls = _freeze_calls(tool_calls) if tool_calls else _NO_CALLS
+        body = (None, contents.freeze_content(content), calls)
         return cls._of(head, body, freeze(id), Metadata.of(metadata))
 
     @classmethod
     def _of(cls, head: FrozenDict, body: _Link, id: str | None, metadata: Metadata) -> Self:
         self = object.__new__(cls)
-        for slot, value in zip(Envelope.__slots__, (body, None, head, id, metadata), strict=True):
-            object.__setattr__(self, slot, value)
+        _fill(self, "_head", head)
+        _fill(self, "_body", body)
+        _fill(self, "_digest", None)
+        _fill(self, "id", id)
+        _fill(self, "metadata", metadata)
         return self
 
     @property
@@ -99,9 +107,9 @@ class Envelope(Frozen):
         digest = self._digest
         if digest is None:
             calls = [(call.get("id"), call["name"], call["args"]) for call in self.tool_calls]
-            said = contents.meaning_of(self.content)
+            said = contents.meaning_of(self.content, calls)
             digest = contents.digest_of([self.role, self.name, self.tool_call_id, said, calls])
-            object.__setattr__(self, "_digest", digest)
+            _fill(self, "_digest", digest)
         return digest
 
     def _joined(self) -> _Link:
@@ -113,7 +121,7 @@ class Envelope(Frozen):
             links.reverse()
             calls = FrozenList(call for link in links for call in link[2])
             body = (None, contents.join([link[1] for link in links]), calls)
-            object.__setattr__(self, "_body", body)
+            _fill(self, "_body", body)
         return body
 
     def merge(
@@ -211,6 +219,11 @@ class Envelope(Frozen):
         return f"Envelope({', '.join(shown)})"
 
 
+@lru_cache(maxsize=32)
+def _usual_head(role: str) -> FrozenDict:
+    return FrozenDict(role=role, name=None, tool_call_id=None, extras={})
+
+
 def _freeze_calls(calls: Iterable[Mapping[str, Any]]) -> FrozenList:
     frozen = calls if isinstance(calls, FrozenList) else FrozenList(calls)
     if all(isinstance(call, Mapping) and "name" in call and "args" in call for call in frozen):
@@ -225,7 +238,7 @@ def _read_call(call: object) -> Mapping[str, Any]:
             return openai.read_call(call)
         if "name" in call:
             spellings = ("args", "arguments", "input")
-            args = next((call[key] for key in spellings if key in call), {})
+            args: Any = next((call[key] for key in spellings if key in call), {})
             rest = {key: value for key, value in call.items() if key not in spellings}
             return {**rest, "args": openai.read_arguments(args)}
     raise TypeError('a tool call is a mapping with "name", "args" and usually "id"')

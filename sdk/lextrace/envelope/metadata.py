@@ -50,9 +50,9 @@ class Metadata(FrozenDict):
     @classmethod
     def of(cls, fields: Mapping[str, Any] | None) -> "Metadata":
         """`fields` itself if it is a `Metadata`, else a frozen copy."""
-        if isinstance(fields, Metadata):
-            return fields
-        return cls(fields) if fields else _EMPTY
+        if fields is None:
+            return _EMPTY
+        return fields if isinstance(fields, Metadata) else cls(fields)
 
     @property
     def correlation_id(self) -> Any:

@@ -7,7 +7,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lextrace.envelope.content import kind_of
+from lextrace.envelope.content import CALL_BLOCKS, kind_of
 
 Fields = dict[str, Any]
 
@@ -38,8 +38,7 @@ def without_calls(content: Any, calls: list[Fields]) -> Any:
     return [
         block
         for block in content
-        if kind_of(block) not in ("tool_use", "tool_call", "function_call")
-        or block.get("call_id", block.get("id")) not in ids
+        if kind_of(block) not in CALL_BLOCKS or block.get("call_id", block.get("id")) not in ids
     ]
 
 

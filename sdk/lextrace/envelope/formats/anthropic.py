@@ -5,6 +5,7 @@ from itertools import groupby
 
 from lextrace.envelope.content import kind_of
 from lextrace.envelope.formats import Fields, as_blocks, message_as_sent, without_calls
+from lextrace.envelope.formats.blocks import for_anthropic
 
 _EXPECTED = "an Anthropic message"
 
@@ -63,7 +64,7 @@ def write(fields: Fields, *, response: bool = False) -> Fields:
     role, calls = fields["role"], fields["tool_calls"]
     content = without_calls(fields["content"], calls)
     if isinstance(content, list) or calls:
-        content = as_blocks(content)
+        content = for_anthropic(content)
     if role == "tool":
         result = {"type": "tool_result", "tool_use_id": fields["tool_call_id"]}
         if fields["extras"].get("langchain", {}).get("status") == "error":

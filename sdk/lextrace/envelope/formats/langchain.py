@@ -44,11 +44,17 @@ def read(message: "BaseMessage") -> Fields:
         if name in rest
     }
     kept = {key: value for key, value in rest.items() if defaults.get(key, ...) != value}
+    if _failed(rider.get("extras", {})) and kept.get("status") == "error":
+        del kept["status"]
     if stock.__name__ != _usual_class(role):
         kept["__class__"] = stock.__name__
     extras = {**rider.get("extras", {}), **({"langchain": kept} if kept else {})}
     metadata = rider.get("metadata")
     return {**fields, "role": role, "tool_calls": calls, "metadata": metadata, "extras": extras}
+
+
+def _failed(extras: Fields) -> bool:
+    return bool(extras.get("anthropic", {}).get("result", {}).get("is_error"))
 
 
 def _without_type(call: Fields) -> Fields:
@@ -74,6 +80,8 @@ def write(fields: Fields) -> "BaseMessage":
         values["role"] = fields["role"]
     if fields["tool_call_id"] is not None:
         values["tool_call_id"] = fields["tool_call_id"]
+    if _failed(fields["extras"]):
+        values["status"] = "error"
     if calls:
         values["tool_calls"] = [{"id": None, **c} for c in calls if isinstance(c["args"], dict)]
     if unparsed:

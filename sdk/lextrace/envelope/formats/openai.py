@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from lextrace.envelope.formats import Fields, as_blocks, message_as_sent, without_calls
+from lextrace.envelope.formats import Fields, message_as_sent, without_calls
+from lextrace.envelope.formats.blocks import for_openai
 
 
 def read(message: object) -> Fields:
@@ -31,7 +32,7 @@ def write(fields: Fields) -> Fields:
     calls = fields["tool_calls"]
     content = without_calls(fields["content"], calls)
     if isinstance(content, list):
-        content = None if calls and fields["content"] and not content else as_blocks(content)
+        content = None if calls and fields["content"] and not content else for_openai(content)
     message = {**kept.get("fields", {}), "role": fields["role"]}
     if content is not None or not kept.get("no_content"):
         message["content"] = content

@@ -9,7 +9,9 @@ _NOTES = re.compile(
     r"<[^<>]{0,200}>|\[(?:전문개정|본조신설|제목개정)[^\]]*\]|[(（][一-鿿豈-﫿ㆍ·, ]+[)）]"
 )
 _PARENTHESIS = re.compile(r"\([^()]*\)")
-_NUMBERING = re.compile(r"[①-⑳㉑-㉚]|^(?:\d+(?:의\d+)?|[가-하])\.\s", re.MULTILINE)
+_NUMBERING = re.compile(
+    r"[①-⑳㉑-㉚]|(?<!\S)(?:\d{1,3}(?:의\d+)?|[가나다라마바사아자차카타파하])\.(?!\S)"
+)
 _PUNCTUATION = re.compile(r"(?!(?<=\d)\.\d)[\W_ㆍ]")
 _OMISSION = re.compile(
     r"…+|⋯+|\.{2,}|·{3,}|[(\[](?:중략|생략|전략|후략|이하 생략)[)\]]|\[[^\[\]]*\]"

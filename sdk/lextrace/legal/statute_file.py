@@ -27,7 +27,7 @@ class Header:
 def read_header(text: str) -> Header:
     import yaml
 
-    match = _FRONT_MATTER.match(text)
+    match = _FRONT_MATTER.match(unicodedata.normalize("NFC", text))
     try:
         fields = yaml.load(match[1], yaml.BaseLoader) if match else None
     except yaml.YAMLError as error:
@@ -35,7 +35,7 @@ def read_header(text: str) -> Header:
     if not isinstance(fields, dict) or not fields.get("제목"):
         raise SourceError("it has no front matter with a 제목")
     return Header(
-        name=unicodedata.normalize("NFC", str(fields["제목"])),
+        name=str(fields["제목"]),
         effective=read_date(str(fields.get("시행일자", ""))),
         excerpt=str(fields.get("발췌", "")).lower() not in ("", "false", "no"),
         repealed=fields.get("상태") == "폐지",

@@ -26,6 +26,8 @@ _MISS = re.compile(
     r"|no\s(?:such|results?|match)|timed\sout|does not exist",
     re.IGNORECASE,
 )
+# Addenda and amending clauses reuse article numbers, and a search's reply repeats its query.
+_NOT_CONTENT = ("부칙", "개정문", "제개정이유", "별표", "query", "키워드")
 _DEEPEST = 40
 _LONGEST_REFUSAL = 200
 _PROSE = re.compile(r"[가-힣](?:다|함|음|니다)(?:[.\s]|$)")
@@ -66,8 +68,7 @@ class Supply:
 
     @cached_property
     def _contents(self) -> _Contents:
-        # Addenda reuse article numbers, and a search's reply repeats its query.
-        asked, found = _Contents(), _Contents(ignored=("부칙", "query", "키워드"))
+        asked, found = _Contents(), _Contents(ignored=_NOT_CONTENT)
         arguments = parsed(self._arguments)
         self._read(arguments, None, asked, 0)
         laws = {law for law, _ in asked.articles if law}
@@ -112,6 +113,8 @@ class Supply:
         if not empty and (articles := _articles_of(fields)):
             into.articles |= {(law, article) for article in articles}
             into.numbered = True
+        if "조문키" in fields or ("조문번호" in fields and "조문내용" in fields):
+            return  # The rest is the article's text, and what that refers to is not supplied.
         for key, value in fields.items():
             if key not in into.ignored:
                 self._read(value, law, into, depth + 1)

@@ -86,6 +86,10 @@ def _check_in(
         return Verdict(citation, Status.UNCHECKED, on, Reason.EXCERPT, law.source, law.effective)
     if article is None:
         return Verdict(citation, Status.NO_SUCH_ARTICLE, on, None, law.source, law.effective)
+    if not article.body:  # A number that was vacated when its text moved.
+        return Verdict(
+            citation, Status.UNCHECKED, on, Reason.UNAVAILABLE, law.source, law.effective
+        )
     status, text, context = _locate(citation, article)
     verdict = Verdict(citation, status, on, None, law.source, law.effective, article.title, text)
     if status is not Status.VERIFIED:

@@ -26,6 +26,7 @@ _PARAPHRASE = re.compile(
 )
 _ANOTHER_SPEAKER = re.compile(
     r"[.?!\n|]|\d\s?[조항호]|계약|약관|정관|규칙|특약|판례|판결|법원|헌재|재판소|시행령|조례|지침|고시|법[은에도]"
+    r"|\s[가-힣]+[은는이가][,\s]"
 )
 _CLAUSE = re.compile(r"(?:다|자|때|경우|것|행위|사람)(?:에는|[은는])?[.…]*$")
 _REPEALED = re.compile(

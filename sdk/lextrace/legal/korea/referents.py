@@ -130,6 +130,9 @@ class Referents:
         if self.text.endswith("의", 0, act_end):
             act_end -= 1
         found = self._act(act_end, anaphora)
+        whole = self._act(end, anaphora=False)
+        if found and whole and whole.certain and whole.start < found.start:
+            return whole  # A ministry's own rules: 국토교통부 소관 …법 시행규칙.
         if not found:
             former = self._is_former(decree.start())
             alias = (former and self.aliases.get(f"구{kind}")) or self.aliases.get(kind)
@@ -219,7 +222,9 @@ class Referents:
 
     def _bracketed(self, mark: str, end: int) -> Found | None:
         start = self.text.rfind(mark, max(0, end - 130), end - 1)
-        inner = self.text[start + 1 : end - 1].partition("(")[0].strip(_FILLER)
+        inner = self.text[start + 1 : end - 1].strip(_FILLER)
+        if not self.names.official(inner):
+            inner = inner[: _opening(inner)].rstrip()
         if start < 0 or not (words := inner.split()):
             return None
         former = self._is_former(start)
@@ -234,7 +239,8 @@ class Referents:
             return Found(Referent(official, former), start)
         if decree and act:
             return Found(Referent(f"{act} 시행{decree[1]}", former), start)
-        if unlisted.is_document(words):
+        # A company's rules have short names, such as 인사규정; decrees have long ones.
+        if unlisted.is_document(words) and not (len(words) > 3 and name.endswith("규정")):
             return Found(Referent(name, document=True), start)
         if unlisted.is_law(words[-1]) or (mark in "「『｢" and name.endswith("기준")):
             return Found(Referent(name, former), start, certain=mark in "「『｢")

@@ -9,7 +9,8 @@ from lextrace.legal.korea.numbers import Mention, read_mention
 from lextrace.legal.korea.referents import NO_ANTECEDENT, REACH, Found, Referent, Referents
 from lextrace.legal.names import LawNames
 
-_ANCHOR = re.compile(r"이하|제\s?[\d①-⑳]|\d\d*+|[§①-⑳]")
+# A bracketed name is stepped over whole, since it may hold an article number of its own.
+_ANCHOR = re.compile(r"「[^「」]{1,120}[법률령칙정]」|이하|제\s?[\d①-⑳]|\d\d*+|[§①-⑳]")
 _LIST = re.compile(
     r"(?:[\s*_]|\(?[가-하]\)?\s?목|본문|단서|전단|후단|각\s?호|까지|\([^()]{0,60}\)|\[[^\[\]\d별]{0,30}\])*+"
     r"(?:[\s*_,·ㆍ~∼～/–-]|및|[와과]|또는|혹은|내지|부터|이?나|그리고|\(?[가-하]\)?\s?목)*+"

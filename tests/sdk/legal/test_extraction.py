@@ -1,0 +1,122 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lextrace.legal import LawNames, StatuteFolder, extract
+from lextrace.legal.names import name_key
+
+
+def labels(text, names=None):
+    return "; ".join(citation.label for citation in extract(text, names))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("「민법」제750조와 **형법** 347조 1항", "민법 제750조; 형법 제347조 제1항"),
+        ("[형법](https://example.com/1) 제347조", "형법 제347조"),
+        ("| 형법 | 제347조 |", "형법 제347조"),
+        ("근기법 §23 ①, ②", "근로기준법 제23조 제1항; 근로기준법 제23조 제2항"),
+        ("민법 제766조의 3년 시효", "민법 제766조"),
+        ("민법 제839조의 2 제1항", "민법 제839조의2 제1항"),
+        ("민법 제750조의 ① 고의, ② 위법성", "민법 제750조"),
+        ("형법 제250조 제1, 2항", "형법 제250조 제1항; 형법 제250조 제2항"),
+        ("형법 제329조부터 제331조까지", "형법 제329조; 형법 제331조"),
+        ("형법 제21조(정당방위) 제1항", "형법 제21조 제1항"),
+        ("상법 제3편 제4장 제382조의3", "상법 제382조의3"),
+        (
+            "상법 제4조 제1항 제1호의2 (가)목, 제2호",
+            "상법 제4조 제1항 제1호의2; 상법 제4조 제1항 제2호",
+        ),
+        ("상법 제4조 제1항. 같은 조 제3호", "상법 제4조 제1항; 상법 제4조 제3호"),
+        ("「건축법」 시행령 제6조, 같은 법 제2조", "건축법 시행령 제6조; 건축법 제2조"),
+        ("건축법 제2조와 시행규칙 제3조", "건축법 제2조; 건축법 시행규칙 제3조"),
+        ("건축법 시행령 제7조 [별표 1] 제3호, 제4호", "건축법 시행령 제7조"),
+        ("민법 부칙(1990. 1. 13.) 제3조, 같은 법 제1조", "민법 부칙 제3조; 민법 제1조"),
+        ("구 상법(법률 제12호 부칙 제2조로 개정되기 전의 것) 제5조", "상법 부칙 제2조; 상법 제5조"),
+        ("상법 제8조(현행 민법 제4조 참조), 제9조", "상법 제8조; 민법 제4조; 상법 제9조"),
+        ("민법상 불법행위(제750조)와 형법상 사기(제347조)", "민법 제750조; 형법 제347조"),
+        ("회사는 도서의 대여 및 반납에 관한 법률 제3조", "도서의 대여 및 반납에 관한 법률 제3조"),
+        ("「도서 대여법」(이하 ‘법’이라 한다)에 따라 법 제3조", "도서 대여법 제3조"),
+        (
+            "「관세법 제71조에 따른 할당관세의 적용에 관한 규정」 제2조",
+            "관세법 제71조에 따른 할당관세의 적용에 관한 규정 제2조",
+        ),
+        ("독일 민법 제823조", "독일 민법 제823조"),
+        ("민법 제2조. 청구취지 제1항, 갑 제3호증, 법률 제47호", "민법 제2조"),
+        ("민법 제2조. 인사규정 제12조, 제13조와 같은 조 제2항", "민법 제2조"),
+        ("민법 제2조. 예산은 3조 원, 4조 3교대, 제2조합", "민법 제2조"),
+        (
+            "대법원 2019다12345, 12352(반소), 2020. 3. 4. 선고 99도1 판결",
+            "2019다12345; 2019다12352; 99도1",
+        ),
+        ("헌재 2004헌마554·566(병합)", "2004헌마554; 2004헌마566"),
+        ("서울고등법원-2024-누-56537", "2024누56537"),
+        ("2019다12345, 300만 원", "2019다12345"),
+        ("차량 87도1234가 2020도 300명을 태웠다", ""),
+        ("계약서 제5조, 동법 제3조", ""),
+    ],
+)
+def test_citations_are_read_as_a_lawyer_reads_them(text, expected):
+    assert labels(text) == expected
+
+
+def test_a_citation_spans_its_law_and_its_numbers():
+    text = "먼저 「민법」 제750조, 같은 법 제751조 제1항을 보세요."
+    assert [text[c.start : c.end] for c in extract(text)] == [
+        "「민법」 제750조",
+        "같은 법 제751조 제1항",
+    ]
+
+
+def test_listed_names_settle_where_a_name_begins():
+    text = "우선 도서 대여법 제1조와 도대법 제2조"
+    names = LawNames(["도서 대여법"], {"도대법": "도서 대여법"})
+    assert labels(text) == "대여법 제1조; 도대법 제2조"
+    assert labels(text, names) == "도서 대여법 제1조; 도서 대여법 제2조"
+
+
+PIECES = [
+    "민법",
+    "같은 법",
+    "시행령",
+    "부칙",
+    "구",
+    "관한",
+    "법률",
+    "및",
+    "계약서",
+    "이하",
+    "제",
+    "1",
+    "2019",
+    "조",
+    "항",
+    "호",
+    "의",
+    "다",
+]
+
+
+@given(st.lists(st.sampled_from([*PIECES, " 제3조", *' \n()「」"“”,§①*[]']), max_size=40))
+def test_any_text_gives_citations_that_lie_inside_it(pieces):
+    text = "".join(["형법 제1조 ", *pieces])
+    citations = extract(text)
+    assert citations[0].law == "형법"
+    assert all(0 <= citation.start < citation.end <= len(text) for citation in citations)
+
+
+@pytest.mark.parametrize("with_folder", [True, False])
+def test_precision_and_recall_on_the_labelled_passages(shared, with_folder):
+    def identity(c):
+        return c.get("number") or (name_key(c["law"]), c["article"], c["paragraph"], c["item"])
+
+    names = StatuteFolder(shared / "legal/statutes").names if with_folder else None
+    found, expected = set(), set()
+    for line in (shared / "legal/citations.jsonl").read_text(encoding="utf-8").splitlines():
+        row = json.loads(line)
+        found |= {(line, identity(c.to_json())) for c in extract(row["text"], names)}
+        expected |= {(line, identity(c)) for c in row["citations"]}
+    assert len(found & expected) >= 0.97 * max(len(found), len(expected))

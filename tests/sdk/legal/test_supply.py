@@ -1,0 +1,81 @@
+import json
+
+import pytest
+
+from lextrace.legal import Supply, extract, supplies
+
+BODY = "고의 또는 과실로 타인에게 손해를 가한 자는 배상할 책임이 있다."
+HEADED = f"제750조(불법행위의 내용) {BODY}"
+ASKED = {"law": "민법", "article": 750}
+
+
+@pytest.mark.parametrize(
+    ("result", "arguments"),
+    [
+        (HEADED, ASKED),
+        (HEADED, None),
+        (BODY, json.dumps(ASKED)),
+        (BODY, {"lawName": "민법", "jo": "075000"}),
+        (BODY, {"query": "민법 750조"}),
+        (f"민법 {HEADED}", {"query": "손해배상"}),
+        (f"# 민법\n\n제749조(수익자) 「형법」 제1조에 따른다.\n\n{HEADED}", None),
+        (f"형법 제1조(범죄) 법률에 따른다.\n\n민법 제749조(수익자) 반환한다.\n{HEADED}", None),
+        ("참조조문: 민법 제750조, 제751조", None),
+        (json.dumps({"hits": [{"law_name": "민법", "article_no": "제750조", "text": BODY}]}), None),
+        ([{"type": "text", "text": json.dumps({**ASKED, "text": BODY})}], None),
+        ({"page_content": HEADED, "metadata": {"title": "민법"}}, None),
+        ({"content": [{"type": "text", "text": HEADED}], "isError": False}, ASKED),
+    ],
+)
+def test_a_result_that_holds_the_article_supplies_it(result, arguments):
+    assert supplies(extract("민법 제750조 제1항")[0], result, arguments)
+
+
+@pytest.mark.parametrize(
+    ("result", "arguments"),
+    [
+        ("", ASKED),
+        ("[]", ASKED),
+        ("민법 제750조를 찾을 수 없습니다.", ASKED),
+        ("Error: 민법 제750조 timed out", ASKED),
+        ({**ASKED, "error": "upstream"}, ASKED),
+        ({**ASKED, "text": None}, ASKED),
+        ({"query": "민법 제750조", "results": []}, None),
+        ("제75조(총회의 결의방법) 사원 과반수의 출석으로 한다.", ASKED),
+        (f"제750조의2(특칙) {BODY}", {"law": "민법"}),
+        (HEADED, {"law": "상법", "article": 750}),
+        (f"상법 {HEADED}", ASKED),
+        ("제763조(준용규정) 제750조의 규정을 준용한다.", {"law": "민법", "article": 763}),
+    ],
+)
+def test_a_miss_or_another_article_does_not(result, arguments):
+    assert not supplies(extract("민법 제750조")[0], result, arguments)
+
+
+@pytest.mark.parametrize(
+    ("file", "cited", "expected"),
+    [
+        (
+            "service_josub_heading_then_article.json",
+            "근기법 제50조, 제51조, 민법 제50조",
+            [1, 0, 0],
+        ),
+        ("service_law_constitution.xml", "헌법 제10조, 제131조, 민법 제10조", [1, 0, 0]),
+        ("service_law_chapters_items.xml", "한국해양진흥공사법 제2조, 해운법 제2조", [1, 0]),
+        ("service_law_addendum.json", "민법 제1조", [0]),
+        ("service_prec.json", "2022다287284, 89다카21965, 2022다28728, 상법 제682조", [1, 1, 0, 1]),
+        ("search_prec_one.json", "2024누56537", [1]),
+    ],
+)
+def test_law_go_kr_replies_supply_what_they_hold(shared, file, cited, expected):
+    supply = Supply((shared / "legal/lawgokr" / file).read_text(encoding="utf-8"))
+    assert [supply.supplies(citation) for citation in extract(cited)] == expected
+
+
+def test_law_go_kr_errors_supply_nothing(shared):
+    errors = sorted((shared / "legal/lawgokr").glob("error_*"))
+    replies = [Supply(path.read_text("utf-8"), {**ASKED, "nb": "2019다1"}) for path in errors]
+    answers = {
+        r.supplies(citation) for r in replies for citation in extract("민법 제750조, 2019다1")
+    }
+    assert answers == {False}

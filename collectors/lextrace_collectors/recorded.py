@@ -65,7 +65,6 @@ class Recorded(Struct, frozen=True):
     calls: tuple[Call, ...] = ()
     received: str | None = None  # JSON text of the arguments that a tool's function really got.
     dropped: tuple[str, ...] = ()  # Arguments that were asked for and never reached it.
-    reconstructed: bool = False  # A tool step known only by the result that a model was sent.
     guards: tuple[GuardEvent, ...] = ()
 
 

@@ -1,5 +1,9 @@
 """Rules whose findings are observed."""
 
 from lextrace_collectors.checks.context import Check
+from lextrace_collectors.checks.observed.guarded import guarded
+from lextrace_collectors.checks.observed.lost_fields import lost_fields
+from lextrace_collectors.checks.observed.mutations import mutated_messages
+from lextrace_collectors.checks.observed.tool_calls import faulty_tool_calls
 
-CHECKS: tuple[Check, ...] = ()
+CHECKS: tuple[Check, ...] = (mutated_messages, lost_fields, faulty_tool_calls, guarded)

@@ -1,0 +1,170 @@
+"""Brings together what a trace knows of each tool call: asked, guarded, run and answered."""
+
+import json
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from lextrace.streams.arguments import whole_object
+from lextrace.tools import SchemaError, ToolInputValidator
+from lextrace_collectors.model import Step, Trace
+from lextrace_collectors.recorded import Call, GuardEvent, Problem
+
+# What instrumentations put in place of text that they hide or cut short.
+_NOT_THE_ARGUMENTS = ("...", "…", "[truncated]", "__redacted__", "[redacted]", "<redacted>")
+
+
+@dataclass(slots=True)
+class Attempt:
+    call: Call
+    model: Step | None = None
+    tool: Step | None = None
+    schema: Mapping[str, Any] | None = None
+    guards: list[tuple[Step, GuardEvent]] = field(default_factory=list)
+    order: int = 0
+
+    @property
+    def step(self) -> Step:
+        return self.tool or self.model or self.guards[0][0]
+
+    @property
+    def problems(self) -> tuple[Problem, ...]:
+        """An argument that never reached the tool is a fault even where no schema was offered."""
+        dropped = self.tool.recorded.dropped if self.tool and self.tool.recorded else ()
+        return self.call.problems or tuple(Problem("dropped", name) for name in dropped)
+
+
+def attempts(trace: Trace) -> list[Attempt]:
+    """In the order in which they were made."""
+    found = [a for step in trace.steps if step.kind == "llm" for a in _asked_by(step)]
+    found += _pair_with_runs(found, trace)
+    found += _pair_with_guards(found, trace)
+    return sorted(found, key=lambda a: ((a.model or a.step).start_ns, a.order))
+
+
+def _asked_by(step: Step) -> Iterator[Attempt]:
+    if step.recorded and (step.recorded.calls or step.recorded.hops):
+        calls = list(step.recorded.calls)
+    else:
+        calls = [
+            Call(call.name, call.id, slot, call.arguments, _judge(step, call.name, call.arguments))
+            for message in step.outputs
+            for slot, call in enumerate(message.tool_calls)
+        ]
+    for order, call in enumerate(calls):
+        yield Attempt(call, step, schema=step.tool_schemas.get(call.name), order=order)
+
+
+def _judge(step: Step, name: str, arguments: str) -> tuple[Problem, ...]:
+    """An ordinary span is judged only where it clearly holds the arguments whole."""
+    schema, text = step.tool_schemas.get(name), arguments.strip()
+    if not schema or not text or step.truncated or text.lower().endswith(_NOT_THE_ARGUMENTS):
+        return ()
+    values = whole_object(text)
+    if values is None:
+        return _judge_broken(step, text)
+    try:
+        problems = ToolInputValidator(schema).problems(values)
+    except SchemaError:
+        return ()
+    return tuple(
+        Problem(problem.rule, problem.field, str(problem))
+        for problem in problems[:50]
+        if not str(problem.got).lower().endswith(_NOT_THE_ARGUMENTS)
+        and not str(problem.got).startswith("[Scrubbed")
+    )
+
+
+def _judge_broken(step: Step, text: str) -> tuple[Problem, ...]:
+    """A limit on attribute length cuts text too, and some senders write Python's repr."""
+    lengths = (len(value) for value in step.span.attributes.values() if isinstance(value, str))
+    cut_by_limit = len(text) >= 64 and len(text) >= max(lengths, default=0) - 1
+    if step.kind != "llm" or cut_by_limit or not text.startswith("{") or text.startswith("{'"):
+        return ()
+    try:
+        json.loads(text)
+    except json.JSONDecodeError as error:
+        cut = error.pos >= len(text) or error.msg.startswith("Unterminated")
+        return (Problem("truncated" if cut else "invalid_json"),)
+    except (ValueError, RecursionError):
+        pass
+    return ()
+
+
+def _pair_with_runs(asked: list[Attempt], trace: Trace) -> Iterator[Attempt]:
+    """A run answers the call with its id, or else the oldest open call of its name."""
+    by_id: dict[str, deque[Attempt]] = defaultdict(deque)
+    by_name: dict[str, deque[Attempt]] = defaultdict(deque)
+    waiting = deque(asked)
+    for step in trace.steps:
+        if step.kind != "tool" or step.tool_call is None:
+            continue
+        while waiting and waiting[0].step.start_ns <= step.start_ns:
+            attempt = waiting.popleft()
+            by_name[attempt.call.name].append(attempt)
+            if attempt.call.id:
+                by_id[attempt.call.id].append(attempt)
+        ran = step.tool_call
+        if same_id := by_id.get(ran.id or ""):
+            same_id[-1].tool = step  # Again if the framework retries it, so the last run counts.
+        elif match := _by_arguments(by_name[ran.name], step):
+            match.tool = step
+        else:
+            schema = step.tool_schemas.get(ran.name)
+            problems = () if step.recorded else _judge(step, ran.name, ran.arguments)
+            call = Call(ran.name, ran.id, None, ran.arguments or None, problems)
+            yield Attempt(call, tool=step, schema=schema)
+
+
+def _by_arguments(calls: deque[Attempt], run: Step) -> Attempt | None:
+    """Among the last few open calls: one with the same arguments, else the latest reply's first."""
+    assert run.tool_call is not None
+    recent = [calls[-back] for back in range(min(len(calls), 32), 0, -1)]
+    open_calls = [a for a in recent if a.tool is None and not (a.call.id and run.tool_call.id)]
+    if len(open_calls) > 1 and (given := whole_object(run.tool_call.arguments)) is not None:
+        for attempt in reversed(open_calls):
+            if whole_object(attempt.call.arguments or "") == given:
+                return attempt
+    return next((a for a in open_calls if a.model is open_calls[-1].model), None)
+
+
+def _pair_with_guards(known: list[Attempt], trace: Trace) -> Iterator[Attempt]:
+    events = [
+        (step, event)
+        for step in trace.steps
+        if step.recorded
+        for event in step.recorded.guards
+        if event.guard in ("stream", "tool_input") and event.action != "recovered"
+    ]
+    if not events:
+        return
+    by_id = {attempt.call.id: attempt for attempt in known if attempt.call.id}
+    unclaimed: dict[str, deque[Attempt]] = defaultdict(deque)
+    for attempt in known:
+        if attempt.call.problems:
+            unclaimed[attempt.call.name].append(attempt)
+    last: dict[tuple[str, str], Attempt] = {}
+    for step, event in sorted(events, key=lambda pair: pair[1].time_ns):
+        name, id = str(event.details.get("tool", "")), event.details.get("call_id")
+        owner = by_id.get(id) if isinstance(id, str) else None
+        if owner is None and (before := last.get((step.id, name))):
+            # One call may have several fields corrected, and then be refused.
+            owner = before if before.guards[-1][1].action == "corrected" else None
+        queue = unclaimed[name]
+        if owner is None and event.action != "accepted":
+            while queue and queue[0].guards:
+                queue.popleft()
+            if queue and (queue[0].model or queue[0].step).start_ns <= event.time_ns:
+                owner = queue.popleft()
+        is_new = owner is None
+        if owner is None:
+            arguments = event.details.get("arguments")
+            call = Call(name, id and str(id), None, arguments and str(arguments))
+            owner = Attempt(call, order=event.time_ns)
+            if call.id:
+                by_id[call.id] = owner
+        owner.guards.append((step, event))
+        last[step.id, name] = owner
+        if is_new:
+            yield owner

@@ -1,0 +1,25 @@
+"""Faults to messages and metadata that a guard prevented."""
+
+from collections.abc import Iterator
+
+from lextrace_collectors.checks.context import Context
+from lextrace_collectors.findings import Finding, Rule
+from lextrace_collectors.model import Trace
+
+PROTECTED = Rule("guard_protected_message", "mutation", "info", "observed")
+KEPT = Rule("guard_kept_metadata", "metadata_loss", "info", "observed")
+
+
+def guarded(trace: Trace, context: Context) -> Iterator[Finding]:
+    for step in trace.steps:
+        for event in step.recorded.guards if step.recorded else ():
+            details = event.details
+            evidence = {"guard": event.guard, "action": event.action, **details}
+            if event.guard == "protect":
+                node = str(details.get("node") or step.agent or step.name)
+                subject = f"protect:{node}:{details.get('location')}"
+                yield PROTECTED.found(trace, step, subject, evidence=evidence, culprit=node)
+            elif (event.guard, event.action) in (("gateway", "refused"), ("metadata", "conflict")):
+                field = str(details.get("field") or "?")
+                subject = f"{event.guard}:{field}"
+                yield KEPT.found(trace, step, subject, evidence=evidence, field=field)

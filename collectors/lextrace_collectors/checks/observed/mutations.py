@@ -1,0 +1,89 @@
+"""A message object that the recorder saw take on a new meaning."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from lextrace_collectors.checks.context import Context
+from lextrace_collectors.findings import Finding, Rule
+from lextrace_collectors.model import Step, Trace
+from lextrace_collectors.recorded import Mutation
+
+MUTATED = Rule("message_mutated", "mutation", "error", "observed")
+BY_ONE_OF = Rule("message_mutated_by_one_of", "mutation", "error", "observed")
+OUTSIDE = Rule("message_mutated_outside", "mutation", "error", "observed")
+EDITED = Rule("message_edited", "mutation", "info", "observed")
+
+MOST_READERS = 200
+
+Change = tuple[Step, Mutation]
+
+
+def mutated_messages(trace: Trace, context: Context) -> Iterator[Finding]:
+    """All that one culprit did to one message is one finding."""
+    changes = [(s, m) for s in trace.steps if s.recorded for m in s.recorded.mutations]
+    if not changes:
+        return
+    edits: dict[tuple[str, str | None, bool], list[Change]] = defaultdict(list)
+    for step, mutation in sorted(changes, key=lambda c: (bool(c[1].excuse), c[1].time_ns)):
+        edits[mutation.message, mutation.culprit, bool(mutation.excuse)].append((step, mutation))
+    readers = _readers(trace, {mutation.after_digest for _, mutation in changes})
+    reported = set()
+    for series in edits.values():
+        step, first = series[0]
+        # A shallow copy shares its lists with the original, so one edit shows in both.
+        if (edit := (first.before_digest, first.after_digest, first.culprit)) not in reported:
+            reported.add(edit)
+            yield _finding(trace, step, [mutation for _, mutation in series], readers)
+
+
+def _finding(
+    trace: Trace, step: Step, series: list[Mutation], readers: dict[str, list[Step]]
+) -> Finding:
+    first = series[0]
+    last = series[-1] if all(each.path == first.path for each in series) else first
+    if last.after_digest == first.before_digest:  # Changed, used, and put back.
+        last = first
+    read_by = {
+        reader.id: reader
+        for digest in dict.fromkeys(each.after_digest for each in series)
+        for reader in readers.get(digest, ())
+    }
+    evidence: dict[str, Any] = {
+        "message": first.message,
+        "role": first.role,
+        "path": first.path,
+        "before": first.before,
+        "after": last.after,
+        "before_digest": first.before_digest,
+        "after_digest": last.after_digest,
+        "basis": first.basis,
+        "candidates": list(first.candidates),
+        "excuse": first.excuse,
+        "readers": [
+            {"span_id": reader.id, "name": reader.name, "agent": reader.agent, "kind": reader.kind}
+            for reader in list(read_by.values())[:MOST_READERS]
+        ],
+    }
+    if first.excuse:
+        rule = EDITED
+    else:
+        rule = MUTATED if first.culprit else BY_ONE_OF if first.candidates else OUTSIDE
+    return rule.found(
+        trace,
+        step,
+        f"message:{first.message}:{first.culprit or ''}",
+        evidence=evidence,
+        culprit=first.culprit,
+        candidates=", ".join(first.candidates),
+    )
+
+
+def _readers(trace: Trace, digests: set[str]) -> dict[str, list[Step]]:
+    readers: dict[str, list[Step]] = defaultdict(list)
+    for step in trace.steps:
+        if step.recorded and step.kind != "other":
+            for digest in digests.intersection(step.recorded.read):
+                if len(readers[digest]) < MOST_READERS:
+                    readers[digest].append(step)
+    return readers

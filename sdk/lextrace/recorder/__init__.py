@@ -1,0 +1,85 @@
+"""Records an app's model calls, messages and tools as OpenTelemetry traces."""
+
+import os
+import threading
+from collections.abc import Mapping
+
+from opentelemetry.sdk.trace import TracerProvider
+
+from lextrace.recorder.boundary import quietly
+from lextrace.recorder.consultations import Consultation
+from lextrace.recorder.exits import flush_at_exit
+from lextrace.recorder.hooks import attach_all
+from lextrace.recorder.pipeline import Pipeline
+from lextrace.recorder.settings import PathLike, Settings
+
+__all__ = ["Consultation", "consultation", "flush", "instrument"]
+
+_pipeline: Pipeline | None = None
+_starting = threading.RLock()
+
+
+def instrument(
+    *,
+    endpoint: str | None = None,
+    out: PathLike | None = None,
+    service: str | None = None,
+    tracer_provider: TracerProvider | None = None,
+    spool: PathLike | None = None,
+    spool_bytes: int | None = None,
+    digests_only: bool = False,
+    digest_key: str | bytes | None = None,
+    fields: Mapping[str, str] | None = None,
+) -> None:
+    """Record LangChain, LangGraph and the OpenAI, Anthropic and google-genai SDKs.
+
+    Call it once, at start-up. Spans go to the collector at `endpoint` (by default the one on this
+    machine), or to the file `out`. `spool` is a folder that holds up to `spool_bytes` of them while
+    the collector is down. With `digests_only`, no client text leaves the process. `fields` names
+    more headers or body keys to follow, such as `{"tenant": "x-tenant-id"}`.
+
+    Raises ValueError for a setting that cannot work.
+    """
+    global _pipeline
+    if os.environ.get("OTEL_SDK_DISABLED", "").strip().lower() == "true":
+        return
+    settings = Settings.resolve(
+        endpoint, out, service, spool, spool_bytes, digests_only, digest_key, fields
+    )
+    with _starting:
+        if _pipeline is None:
+            _pipeline = Pipeline(settings)
+            attach_all(_pipeline)
+            flush_at_exit(_pipeline)
+        else:
+            _pipeline.add_settings(settings)
+        if tracer_provider is not None:
+            _pipeline.join(tracer_provider)
+
+
+def consultation(
+    question: str,
+    *,
+    user: object = None,
+    matter: object = None,
+    conversation: object = None,
+    name: str = "consultation",
+) -> Consultation:
+    """Make one trace of one client's request.
+
+        with lextrace.consultation(question, user="u1", matter="2026-0412") as c:
+            with c.agent("research"):
+                draft = ask_model(question)
+            return c.answer(draft + DISCLAIMER)
+
+    If `instrument` has not been called, this calls it with its defaults.
+    """
+    if _pipeline is None:
+        quietly(instrument)()
+    labels = {"user.id": user, "lextrace.matter": matter, "gen_ai.conversation.id": conversation}
+    return Consultation(_pipeline, name, question, labels)
+
+
+def flush(timeout: float = 5.0) -> bool:
+    """Wait until the steps that have ended are delivered or spooled. False if they are not."""
+    return _pipeline is None or _pipeline.force_flush(int(timeout * 1000))

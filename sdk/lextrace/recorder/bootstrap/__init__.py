@@ -1,0 +1,1 @@
+"""Holds the `sitecustomize` module through which `lextrace run` enters a program."""

@@ -1,0 +1,96 @@
+"""One request to a model and its response, as they crossed the wire."""
+
+import json
+import re
+from collections.abc import Mapping
+from itertools import compress
+from typing import Any
+
+from lextrace.recorder.protocols import CARRIED, Json, Protocol
+from lextrace.recorder.reply import Reply
+from lextrace.recorder.steps import Step
+
+LARGEST_BODY = 64 * 2**20
+_EVENT_END = re.compile(rb"\r?\n\r?\n")
+_DATA = re.compile(rb"^data: ?([^\r\n]*)", re.M)
+_decode = json.JSONDecoder(strict=False).decode
+
+
+class Exchange:
+    def __init__(self, step: Step, protocol: Protocol, body: Json, model: str | None) -> None:
+        self.protocol, self.body = protocol, body
+        self.model = model or body.get("model")
+        self.host: str | None = None
+        self.request_headers: Mapping[str, str] = {}
+        self.response_headers: Mapping[str, str] = {}
+        self.via_gateway = False
+        self.status: int | None = None
+        self.streamed = False
+        self.closed = False
+        self.error_text = ""
+        self.reply = Reply(protocol.name, step.span_start_ns)
+        self.extras: Json = {}  # The user's own fields, as the response's body had them.
+        self._wanted = step.pipeline.settings.fields
+        self._privacy = step.privacy
+        self._pending = bytearray()
+
+    @property
+    def accepted(self) -> bool:
+        return self.status is not None and self.status < 300
+
+    def sent(self, host: str | None, headers: Mapping[str, str]) -> None:
+        self.host = host
+        self.request_headers = {name.lower(): value for name, value in headers.items()}
+        keys = self._privacy.learn_credentials(self.request_headers)
+        # LangChain reads the gateway's header only if the key is one of the gateway's.
+        self.via_gateway = any(key.startswith("lsv2_") for key in keys)
+
+    def answered(self, status: int, headers: Mapping[str, str]) -> None:
+        self.status = status
+        self.response_headers = {name.lower(): value for name, value in headers.items()}
+        self.streamed = "event-stream" in self.response_headers.get("content-type", "")
+
+    def receive(self, data: bytes) -> None:
+        pending = self._pending
+        if len(pending) > LARGEST_BODY:
+            return
+        searched = max(len(pending) - 3, 0)
+        pending += data
+        if self.body.get("stream") and not self.reply.count:  # Some proxies mislabel a stream.
+            self.streamed = self.streamed or pending.startswith((b"data:", b"event:"))
+        if self.streamed and _EVENT_END.search(pending, searched):
+            *events, rest = _EVENT_END.split(pending)
+            self._pending = bytearray(rest)
+            for event in events:
+                self._read_event(event)
+
+    def close(self) -> None:
+        rest, self._pending, self.closed = bytes(self._pending), bytearray(), True
+        if not self.accepted:
+            self.error_text = rest[:4000].decode(errors="replace")
+        elif self.streamed:
+            self._read_event(rest)
+        elif (body := _parsed(rest)) is not None:
+            for event in self.protocol.as_events(body):
+                self.add(event, len(rest))
+
+    def add(self, event: Json, size: int | None) -> None:
+        fields = list(compress(CARRIED, self.protocol.carried(event)))
+        for name, key in self._wanted.items():
+            holder = event.get("message") or event.get("response") or event
+            if isinstance(holder, dict) and holder.get(key) is not None:
+                self.extras[name] = holder[key]
+                fields.append(name)
+        self.reply.add(event, size, fields, bool(self.protocol.reasons(event)))
+
+    def _read_event(self, event: bytes) -> None:
+        data = b"\n".join(_DATA.findall(event))
+        if isinstance(parsed := _parsed(data), dict):
+            self.add(parsed, len(data))
+
+
+def _parsed(data: bytes) -> Any:
+    try:
+        return _decode(data.decode(errors="replace"))
+    except ValueError:  # `[DONE]`, a comment, or a body that was cut.
+        return None

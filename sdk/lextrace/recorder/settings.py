@@ -1,0 +1,88 @@
+"""What the recorder was asked to do, from arguments and the environment."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import urlsplit
+
+DEFAULT_ENDPOINT = "http://127.0.0.1:4318/v1/traces"
+DEFAULT_SPOOL_BYTES = 256 * 2**20
+CREDENTIAL_NAME = re.compile(
+    r"authorization|cookie|password|secret|credential|api[-_]?key|(^|[-_])(key|token)$", re.I
+)
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Settings:
+    endpoint: str | None = None
+    out: Path | None = None
+    service: str | None = None
+    spool: Path | None = None
+    spool_bytes: int = DEFAULT_SPOOL_BYTES
+    digests_only: bool = False
+    digest_key: bytes = field(default=b"", repr=False)
+    fields: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def resolve(
+        cls,
+        endpoint: str | None = None,
+        out: PathLike | None = None,
+        service: str | None = None,
+        spool: PathLike | None = None,
+        spool_bytes: int | None = None,
+        digests_only: bool = False,
+        digest_key: str | bytes | None = None,
+        fields: Mapping[str, str] | None = None,
+    ) -> "Settings":
+        """An argument wins over its environment variable."""
+        env = os.environ.get
+        endpoint = endpoint or env("LEXTRACE_ENDPOINT")
+        out = out or env("LEXTRACE_OUT")
+        spool = spool or env("LEXTRACE_SPOOL")
+        digests_only = digests_only or _switched_on("LEXTRACE_DIGESTS_ONLY")
+        key = digest_key or env("LEXTRACE_DIGEST_KEY") or (os.urandom(32) if digests_only else b"")
+        fields = {**_pairs(env("LEXTRACE_FIELDS", "")), **(fields or {})}
+        for source in fields.values():
+            if CREDENTIAL_NAME.search(source):
+                raise ValueError(f"{source!r} names a credential, which lextrace never records")
+        return cls(
+            endpoint=traces_url(endpoint) if endpoint else None,
+            out=Path(out).absolute() if out else None,
+            service=service,
+            spool=Path(spool).absolute() if spool else None,
+            spool_bytes=spool_bytes or int(env("LEXTRACE_SPOOL_BYTES") or DEFAULT_SPOOL_BYTES),
+            digests_only=digests_only,
+            digest_key=key.encode() if isinstance(key, str) else key,
+            fields=fields,
+        )
+
+    @property
+    def url(self) -> str:
+        base = os.environ.get("OTEL_EXPORTER_OTLP_ENDPOINT")
+        return (
+            self.endpoint
+            or os.environ.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+            or (traces_url(base) if base else DEFAULT_ENDPOINT)
+        )
+
+
+def traces_url(endpoint: str) -> str:
+    parts = urlsplit(endpoint)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError(f"the endpoint must be an http:// or https:// URL, not {endpoint!r}")
+    return endpoint.rstrip("/").removesuffix("/v1/traces") + "/v1/traces"
+
+
+def _switched_on(variable: str) -> bool:
+    """Any doubt counts as on: a misspelt value must not let client text out."""
+    return os.environ.get(variable, "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
+def _pairs(text: str) -> dict[str, str]:
+    pairs = (pair.partition("=") for pair in text.split(",") if pair.strip())
+    return {name.strip(): (source or name).strip() for name, _, source in pairs}

@@ -1,0 +1,90 @@
+"""Run a program under the recorder, and read what it recorded as the collector would."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from lextrace_collectors import otlp
+from lextrace_collectors.checks import check
+from lextrace_collectors.checks.context import Context
+from lextrace_collectors.dialects import read_trace
+from tests.support.cli import lextrace
+
+CHECKOUT = Path(__file__).parents[2]
+STRICT = {"LEXTRACE_STRICT": "1", "PYTHONPATH": str(CHECKOUT)}
+
+
+@dataclass
+class Recording:
+    traces: list
+    text: str = ""
+    stdout: str = ""
+    stderr: str = ""
+
+    @classmethod
+    def read(cls, path, stdout="", stderr=""):
+        segments = defaultdict(list)
+        text = path.read_text(encoding="utf-8")
+        if text:
+            with path.open("rb") as file:
+                for request in otlp.read_file(file):
+                    for segment in otlp.split(request).segments:
+                        segments[segment.trace_id].append(segment)
+        traces = [read_trace(otlp.read_evidence(*item)) for item in segments.items()]
+        return cls(sorted(traces, key=lambda trace: trace.start_ns), text, stdout, stderr)
+
+    @property
+    def trace(self):
+        [only] = self.traces
+        return only
+
+    @property
+    def findings(self):
+        return [finding for trace in self.traces for finding in check(trace, Context())]
+
+    @property
+    def alarms(self):
+        return [finding for finding in self.findings if finding.severity != "info"]
+
+    @property
+    def summary(self):
+        """Each finding as its rule and whom or what it names."""
+        return [(f.rule, f.culprit or f.field or f.tool) for f in self.findings]
+
+    @property
+    def printed(self):
+        return json.loads(self.stdout)
+
+    def steps(self, kind):
+        return [step for trace in self.traces for step in trace.steps if step.kind == kind]
+
+    def named(self, name):
+        """The traces whose top step has this name."""
+        return Recording([trace for trace in self.traces if trace.name == name])
+
+
+def write_app(folder, *sources):
+    app = folder / "app.py"
+    app.write_text("\n".join(map(textwrap.dedent, sources)), encoding="utf-8")
+    return app
+
+
+def record(app, folder, *flags, python=sys.executable, env=None, status=0):
+    out = folder / "spans.otlp.jsonl"
+    done = lextrace(
+        "run", "--out", out, *flags, "--", python, app, env=STRICT | (env or {}), status=status
+    )
+    return Recording.read(out, done.stdout, done.stderr)
+
+
+def run_bare(app, python=sys.executable, env=None):
+    done = subprocess.run(
+        [python, app], capture_output=True, encoding="utf-8", env=os.environ | STRICT | (env or {})
+    )
+    assert done.returncode == 0, done.stderr
+    return done

@@ -9,7 +9,6 @@ from lextrace.envelope import Metadata, current_metadata
 from lextrace.streams.draft import Draft
 from lextrace.streams.fields import fields, plain
 from lextrace.streams.protocols import READERS, protocol_of
-from lextrace.streams.protocols.reader import Reader
 from lextrace.streams.results import Assembly, Chunk, RefusedCall, ToolCall
 from lextrace.streams.verdict import Judge, Tools
 from lextrace.tools.problems import excerpt
@@ -40,7 +39,8 @@ class Assembler:
         self._choice = choice
         self._judge = Judge(tools)
         self._draft = Draft(self._judge.takes_no_arguments)
-        self._reader: Reader | None = None
+        self._reader = READERS[protocol](self._draft, choice) if protocol else None
+        self._recognised = False
         self._half = ""
         self._finished: Assembly | None = None
 
@@ -54,8 +54,12 @@ class Assembler:
         draft = self._draft
         start = len(draft.text)
         draft.deltas.clear()
-        if reader := self._reader or self._choose_reader(event):
-            reader.read(event)
+        if event.get("type") == "chunk":  # How OpenAI's `chat.completions.stream` wraps one.
+            event = fields(event.get("chunk"))
+        if not self._recognised:
+            self._recognise(event)
+        if self._reader:
+            self._reader.read(event)
         if event.get("error") or event.get("type") in ("error", "response.error"):
             draft.fail(event.get("error") or event)
         text = join_surrogates(self._half + "".join(draft.text[start:]))
@@ -101,20 +105,20 @@ class Assembler:
         """End the stream, however it ended, and report on the current span, once."""
         if self._finished is None:
             self._finished = self.result()
-            _report(self._finished)
+            report_assembly(self._finished)
         return self._finished
 
-    def _choose_reader(self, event: Mapping[str, Any]) -> Reader | None:
-        spoken = protocol_of(event)
-        if spoken and self._protocol and spoken != self._protocol:
+    def _recognise(self, event: Mapping[str, Any]) -> None:
+        """Under the wrong protocol a stream would read as empty, and nobody would know."""
+        if (spoken := protocol_of(event)) is None:
+            return
+        if self._protocol not in (None, spoken):
             raise ValueError(f"the protocol is {self._protocol!r}, but the chunks are {spoken!r}")
-        if spoken:
-            self._protocol = spoken
-            self._reader = READERS[spoken](self._draft, self._choice)
-        return self._reader
+        self._protocol, self._recognised = spoken, True
+        self._reader = self._reader or READERS[spoken](self._draft, self._choice)
 
 
-def _report(assembly: Assembly) -> None:
+def report_assembly(assembly: Assembly) -> None:
     for call in assembly.refused:
         report(
             "stream",

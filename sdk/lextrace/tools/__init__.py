@@ -2,6 +2,7 @@
 
 from lextrace.tools import corrections, rules
 from lextrace.tools.corrections import Change, Corrected
+from lextrace.tools.decorator import guarded
 from lextrace.tools.errors import RetriesExhaustedError, SchemaError
 from lextrace.tools.problems import Problem
 from lextrace.tools.validator import ToolInputValidator
@@ -14,5 +15,6 @@ __all__ = [
     "SchemaError",
     "ToolInputValidator",
     "corrections",
+    "guarded",
     "rules",
 ]

@@ -6,4 +6,4 @@ class SchemaError(ValueError):
 
 
 class RetriesExhaustedError(RuntimeError):
-    """The model has kept sending invalid calls. The text ends with the last refusal."""
+    """The model has kept sending invalid calls. The text is the last refusal."""

@@ -5,9 +5,10 @@ from typing import Any
 
 from jsonschema import ValidationError
 
+from lextrace.tools.keywords import Node
 from lextrace.tools.problems import Path, Problem, choices, nearest, show
 from lextrace.tools.rules import FORMATS
-from lextrace.tools.schema import Node, Schema
+from lextrace.tools.schema import Schema, using_schema
 
 _TYPES = {
     "string": "a string",
@@ -38,9 +39,12 @@ _LIMITS = {
 
 
 def schema_problems(schema: Schema, arguments: Any, *, allow_unknown: bool) -> list[Problem]:
-    problems = [p for error in schema.errors(arguments) for p in _explain(schema, error)]
-    if not allow_unknown:
-        problems += [_unknown(*found) for found in schema.invented(arguments, [schema.root])]
+    with using_schema(len(repr(arguments))):
+        problems = [p for error in schema.errors(arguments) for p in _explain(schema, error)]
+        invented = [] if allow_unknown else list(schema.invented(arguments, [schema.root]))
+    named = {(path[:-1], "unevaluatedProperties") for path, _, _ in invented}
+    problems = [problem for problem in problems if (problem.path, problem.rule) not in named]
+    problems += [_unknown(*found) for found in invented]
     # A value of the wrong type breaks its other rules too; the type's line already says all.
     mistyped = {problem.path for problem in problems if problem.rule == "type"}
     unique = {
@@ -75,10 +79,10 @@ def _explain(schema: Schema, error: ValidationError) -> Iterator[Problem]:
         yield Problem(path, rule, f"one of {choices(limit)}", got, nearest(got, limit))
     elif rule == "format":
         yield Problem(path, rule, error.message.removeprefix("expected "), got)
+    elif error.validator is None or (rule, limit) == ("not", {}):
+        yield Problem(path, "not", "no value here", got)
     elif rule in _LIMITS:
         yield Problem(path, rule, _limit(node, rule), got)
-    elif error.validator is None:
-        yield Problem(path, "not", "no value here", got)
     else:
         yield Problem(path, rule, f"a value that meets {rule} ({error.message[:300]})", got)
 

@@ -7,6 +7,8 @@ from typing import Any
 
 Path = tuple[str | int, ...]
 
+OPENING = "Invalid call to "
+RETRY = "Send the whole call again, corrected."
 MAX_LISTED = 50
 _SHOWN = 120
 _REPORTED = 2000
@@ -83,8 +85,8 @@ def refusal(tool: str | None, causes: Sequence[Problem | str]) -> str:
     lines = [f"- {cause}" for cause in causes[:MAX_LISTED]]
     if len(causes) > MAX_LISTED:
         lines.append(f"- and {len(causes) - MAX_LISTED} more problems.")
-    head = f"Invalid call to {excerpt(tool, _SHOWN) if tool else 'the tool'}. It was not run."
-    return "\n".join([head, *lines, "Send the whole call again, corrected."])
+    head = f"{OPENING}{excerpt(tool, _SHOWN) if tool else 'the tool'}. It was not run."
+    return "\n".join([head, *lines, RETRY])
 
 
 def unknown_tool(name: str, known: Sequence[str]) -> str:

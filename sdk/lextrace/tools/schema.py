@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import jsonschema
@@ -14,12 +15,11 @@ from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
 from lextrace.tools.errors import SchemaError
-from lextrace.tools.problems import Path, field_name
-from lextrace.tools.rules import FORMATS
+from lextrace.tools.keywords import Node, cpu_limit, declared, extended
+from lextrace.tools.problems import Path, excerpt, field_name
 
-Node = dict[str, Any]
-
-PATTERN_SECONDS = 0.5
+BASE_SECONDS = 1
+CHARACTERS_A_SECOND = 20_000
 _DRAFTS = (jsonschema.Draft202012Validator, jsonschema.Draft7Validator, jsonschema.Draft4Validator)
 _SCHEMA_MAPS = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
 _SUBSCHEMAS = (
@@ -27,61 +27,6 @@ _SUBSCHEMAS = (
     *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
 )
 _OPENING = ("additionalProperties", "unevaluatedProperties")
-
-
-def _matches(pattern: str, text: str) -> bool:
-    """`regex`, unlike `re`, knows `\\p{Hangul}` and can be stopped."""
-    return regex.search(pattern, text, timeout=PATTERN_SECONDS) is not None
-
-
-def _declared(node: Node, key: str) -> list[Any]:
-    found = [sub for p, sub in node.get("patternProperties", {}).items() if _matches(p, key)]
-    return [node["properties"][key], *found] if key in node.get("properties", ()) else found
-
-
-def _pattern(_validator: Any, pattern: str, value: Any, _node: Node) -> Iterator[ValidationError]:
-    if isinstance(value, str) and not _matches(pattern, value):
-        yield ValidationError("")
-
-
-def _pattern_properties(validator: Any, patterns: Node, value: Any, _node: Node) -> Iterator[Any]:
-    for key in value if isinstance(value, dict) else ():
-        for pattern, sub in patterns.items():
-            if _matches(pattern, key):
-                yield from validator.descend(value[key], sub, path=key)
-
-
-def _additional(validator: Any, sub: Any, value: Any, node: Node) -> Iterator[ValidationError]:
-    """One error for each key, where the library gives one sentence for all."""
-    for key in value if isinstance(value, dict) else ():
-        if _declared(node, key):
-            continue
-        if sub is False:
-            yield ValidationError("", path=[key], instance=value[key])
-        else:
-            yield from validator.descend(value[key], sub, path=key)
-
-
-def _required(_validator: Any, names: Any, value: Any, _node: Node) -> Iterator[ValidationError]:
-    if isinstance(value, dict):
-        yield from (ValidationError("", path=[name]) for name in names if name not in value)
-
-
-def _format(_validator: Any, name: str, value: Any, _node: Node) -> Iterator[ValidationError]:
-    if isinstance(value, str) and name in FORMATS and (expected := FORMATS[name](value)):
-        yield ValidationError(expected)
-
-
-@cache
-def _extended(draft: Any) -> Any:
-    keywords = {
-        "pattern": _pattern,
-        "patternProperties": _pattern_properties,
-        "additionalProperties": _additional,
-        "required": _required,
-        "format": _format,
-    }
-    return jsonschema.validators.extend(draft, keywords)  # type: ignore[no-untyped-call]
 
 
 def _standardise(node: Any) -> None:
@@ -100,6 +45,8 @@ def _standardise(node: Any) -> None:
                 node["enum"].append(None)
     for keyword in _SCHEMA_MAPS:
         if isinstance(node.get(keyword), dict):
+            # The library's error for a `false` schema does not say which field it was.
+            node[keyword] = {k: {"not": {}} if v is False else v for k, v in node[keyword].items()}
             _standardise(list(node[keyword].values()))
     for keyword in _SUBSCHEMAS:
         _standardise(node.get(keyword))
@@ -123,7 +70,7 @@ def _draft_of(root: Node) -> Any:
 class Schema:
     def __init__(self, root: Node) -> None:
         self.root = root
-        self._validator = _extended(_draft_of(root))(root, registry=Registry())
+        self._validator = extended(_draft_of(root))(root, registry=Registry())
         self._resolver = Registry().resolver_with_root(DRAFT202012.create_resource(root))
 
     def errors(self, value: Any) -> list[ValidationError]:
@@ -140,11 +87,14 @@ class Schema:
             if "$ref" in node:
                 waiting.append(self._resolver.lookup(node["$ref"]).contents)
             waiting += node.get("allOf", ())
-            waiting += [node[key] for key in ("then", "else") if key in node]
+            waiting += [node[key] for key in ("if", "then", "else") if key in node]
             waiting += node.get("dependentSchemas", {}).values()
             waiting += node.get("dependencies", {}).values()
             if options := [*node.get("anyOf", ()), *node.get("oneOf", ())]:
-                waiting += [each for each in options if self._fits(each, value)] or options
+                fitting = [each for each in options if self._fits(each, value)]
+                waiting += fitting or options
+                if isinstance(value, dict) and any(map(_takes_any_object, fitting)):
+                    waiting.append({"additionalProperties": True})
         return list(found.values())
 
     def invented(
@@ -165,30 +115,31 @@ class Schema:
         names = list(dict.fromkeys(n for p in parts for n in p.get("properties", ())))
         required = {name for part in parts for name in part.get("required", ())}
         for key, item in value.items():
-            declared = [sub for part in parts for sub in _declared(part, key)]
-            if closed and not declared and key not in required:
+            own = [sub for part in parts for sub in declared(part, key)]
+            if closed and not own and key not in required:
                 yield (*path, key), item, names
             else:
-                yield from self.invented(item, declared or extra, (*path, key))
+                yield from self.invented(item, own or extra, (*path, key))
 
     def may_hold(self, steps: list[str]) -> bool:
         """Whether valid arguments can have a field at this path. `[]` steps into an array."""
         nodes = [self.root]
         for step in steps:
-            try:
-                parts = self.parts(nodes)
-            except UNUSABLE as error:
-                raise unusable(error) from error
+            parts = self.parts(nodes)
             if step == "[]":
                 nodes = [_item(part, 0) for part in parts]
                 continue
-            nodes = [sub for part in parts for sub in _declared(part, step)]
+            nodes = [sub for part in parts for sub in declared(part, step)]
             if not nodes:
                 return not any("properties" in p for p in parts) or bool(_extra(parts))
         return True
 
     def _fits(self, node: Any, value: Any) -> bool:
         return value is ... or bool(self._validator.evolve(schema=node).is_valid(value))
+
+
+def _takes_any_object(node: Any) -> bool:
+    return node is True or set(node) <= {"type", "title", "description"}
 
 
 def _extra(parts: list[Node]) -> list[Any]:
@@ -202,23 +153,29 @@ def _item(node: Node, index: int) -> Any:
     return leading[index] if index < len(leading) else items
 
 
-# What a schema that passed its metaschema can still raise when it is used.
-UNUSABLE = (Unresolvable, UnknownType, RecursionError, TimeoutError, regex.error)
-
-
-def unusable(error: Exception) -> SchemaError:
-    if isinstance(error, Unresolvable):
-        return SchemaError(f"the $ref {error.ref!r} is not in the schema, and none is ever fetched")
-    if isinstance(error, TimeoutError):
-        return SchemaError(f"a pattern of the schema ran for more than {PATTERN_SECONDS} s")
-    if isinstance(error, RecursionError):
-        return SchemaError("the schema is nested too deeply, or refers to itself without end")
-    return SchemaError(f"the schema cannot be used: {error}")
+@contextmanager
+def using_schema(characters: int = 0) -> Iterator[None]:
+    """Give a schema its time for arguments of this size, and blame it for what it raises."""
+    seconds = BASE_SECONDS + characters / CHARACTERS_A_SECOND
+    try:
+        with cpu_limit(seconds):
+            yield
+    except SchemaError:
+        raise
+    except Unresolvable as error:
+        cause = f"the $ref {error.ref!r} is not in the schema, and none is ever fetched"
+        raise SchemaError(cause) from error
+    except TimeoutError as error:
+        cause = f"a pattern or $ref of the schema ran for more than {seconds:.0f} s"
+        raise SchemaError(cause) from error
+    except RecursionError as error:
+        raise SchemaError("the schema is nested too deeply, or is its own $ref") from error
+    # The metaschema checks neither patterns nor what a $ref points at.
+    except (regex.error, UnknownType, AttributeError, TypeError, ValueError) as error:
+        raise SchemaError(f"the schema cannot be used: {excerpt(str(error), 200)}") from error
 
 
 @lru_cache(maxsize=256)
 def compiled(text: str) -> Schema:
-    try:
+    with using_schema():
         return Schema(json.loads(text))
-    except UNUSABLE as error:
-        raise unusable(error) from error

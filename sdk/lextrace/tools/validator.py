@@ -1,25 +1,20 @@
 """Check a tool's arguments, and tell the model all that it must mend at once."""
 
 import json
-import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from datetime import date, time
-from enum import Enum
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, Self
-from uuid import UUID
 
-from lextrace._json import parse_object, same
+from lextrace._json import same
 from lextrace._report import report
 from lextrace.envelope import thaw
 from lextrace.tools.corrections import Change, Corrected, Correction
 from lextrace.tools.errors import SchemaError
-from lextrace.tools.problems import Path, Problem, excerpt, field_name, refusal, show
+from lextrace.tools.problems import Path, Problem, field_name, refusal, show
+from lextrace.tools.reading import read_arguments
 from lextrace.tools.rules import Rule
 
 Rules = Mapping[str, Rule | Sequence[Rule]]
 Corrections = Mapping[str, Correction | Sequence[Correction]]
-
-MAX_DEPTH = 64
 
 
 class ToolInputValidator:
@@ -62,11 +57,13 @@ class ToolInputValidator:
         self._own_check: Callable[[Any], list[Problem]] | None = None
 
     @classmethod
-    def from_function(cls, function: Callable[..., Any], **options: Any) -> Self:
-        """From a function's signature and type hints."""
+    def from_function(
+        cls, function: Callable[..., Any], *, skip: Collection[str] = (), **options: Any
+    ) -> Self:
+        """From a function's signature and type hints, less the parameters in `skip`."""
         from lextrace.tools.sources import function_schema
 
-        return cls(function_schema(function), **{"name": function.__name__, **options})
+        return cls(function_schema(function, skip), **{"name": function.__name__, **options})
 
     @classmethod
     def from_model(cls, model: Any, **options: Any) -> Self:
@@ -98,15 +95,11 @@ class ToolInputValidator:
     def problems(self, arguments: Any) -> list[Problem]:
         """All that is wrong with a mapping of arguments, or with their JSON text."""
         from lextrace.tools.explain import schema_problems
-        from lextrace.tools.schema import UNUSABLE, unusable
 
-        data = _read(arguments)
+        data = read_arguments(arguments)
         if isinstance(data, Problem):
             return [data]
-        try:
-            problems = schema_problems(self._schema, data, allow_unknown=self._allow_unknown)
-        except UNUSABLE as error:
-            raise unusable(error) from error
+        problems = schema_problems(self._schema, data, allow_unknown=self._allow_unknown)
         if self._own_check and not problems:
             problems = self._own_check(data)
         # A rule may rely on the schema, so it sees only values that meet theirs.
@@ -121,11 +114,17 @@ class ToolInputValidator:
                     wrong.update(path[:n] for n in range(len(path) + 1) if path)
         return problems
 
-    def correct(self, arguments: Any, *, call_id: str | None = None) -> Corrected:
+    def correct(self, arguments: Any) -> Corrected:
         """Apply the declared corrections to a copy, report each change, and validate again."""
-        top = [_read(arguments)]
+        corrected, changes = self._apply_corrections(arguments, self.name, None)
+        return Corrected(corrected, changes, self.validate(corrected))
+
+    def _apply_corrections(
+        self, arguments: Any, tool: str | None, call_id: str | None
+    ) -> tuple[Any, tuple[Change, ...]]:
+        top = [read_arguments(arguments)]
         if isinstance(top[0], Problem):
-            return Corrected(arguments, (), refusal(self.name, top))
+            return arguments, ()
         changes = []
         for steps, correction in self._corrections:
             for path, holder, key in _find(top, 0, steps):
@@ -138,20 +137,24 @@ class ToolInputValidator:
             report(
                 "tool_input",
                 "corrected",
-                tool=self.name,
+                tool=tool,
                 call_id=call_id,
                 field=change.field,
                 before=show(change.before, 2000),
                 after=show(change.after, 2000),
                 correction=change.correction,
             )
-        return Corrected(top[0], tuple(changes), self.validate(top[0]))
+        return top[0], tuple(changes)
 
     def _by_field(self, declared: Rules | None) -> list[tuple[list[str], Callable[[Any], Any]]]:
+        from lextrace.tools.schema import using_schema
+
         found = []
         for field, functions in (declared or {}).items():
             steps = [step for step in field.replace("[]", ".[]").split(".") if step]
-            if not self._schema.may_hold(steps):  # Or a misspelt rule would never run.
+            with using_schema():
+                exists = self._schema.may_hold(steps)
+            if not exists:  # Or a misspelt rule would never run.
                 raise SchemaError(f"a rule or correction names {field!r}, which the schema lacks")
             for function in [functions] if callable(functions) else functions:
                 if not callable(function):
@@ -179,45 +182,3 @@ def _find(
             yield from _find(value, index, steps[1:], (*path, index))
     elif isinstance(value, dict) and steps[0] in value:
         yield from _find(value, steps[0], steps[1:], (*path, steps[0]))
-
-
-class _NotJsonError(Exception):
-    pass
-
-
-def _read(arguments: Any) -> dict[str, Any] | Problem:
-    """A private copy of the arguments as plain JSON data, or why there is none."""
-    if isinstance(arguments, str):
-        try:
-            arguments = parse_object(arguments)
-        except ValueError as error:
-            return Problem((), "json", f"one whole JSON object ({error})", excerpt(arguments))
-    try:
-        data = _as_json(arguments, ())
-    except _NotJsonError as error:
-        problem: Problem = error.args[0]
-        return problem
-    return data if isinstance(data, dict) else Problem((), "type", "an object", data)
-
-
-def _as_json(value: Any, path: Path) -> Any:
-    """Frameworks hand over dates, enums and models that they have already built from JSON."""
-    if isinstance(value, Enum):
-        return _as_json(value.value, path)
-    if isinstance(value, float) and not math.isfinite(value):
-        raise _NotJsonError(Problem(path, "type", "a finite number", str(value)))
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if len(path) >= MAX_DEPTH:
-        raise _NotJsonError(Problem(path[:1], "depth", f"at most {MAX_DEPTH} levels", "more"))
-    if isinstance(value, Mapping):
-        return {str(key): _as_json(item, (*path, str(key))) for key, item in value.items()}
-    if isinstance(value, list | tuple | set | frozenset):
-        return [_as_json(item, (*path, index)) for index, item in enumerate(value)]
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, UUID):
-        return str(value)
-    if hasattr(value, "model_dump"):
-        return _as_json(value.model_dump(mode="json", by_alias=True, exclude_unset=True), path)
-    raise _NotJsonError(Problem(path, "type", "a JSON value", f"a {type(value).__name__}"))

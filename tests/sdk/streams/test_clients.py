@@ -25,6 +25,12 @@ def chat(llm):
     return OpenAI(**llm.openai).chat.completions.create(**ASK, stream=True, stream_options=usage)
 
 
+def chat_helper(llm):
+    usage = {"include_usage": True}
+    with OpenAI(**llm.openai).chat.completions.stream(**ASK, stream_options=usage) as stream:
+        yield from stream
+
+
 def responses(llm):
     return OpenAI(**llm.openai).responses.create(model="m", input="근거는?", stream=True)
 
@@ -63,7 +69,7 @@ TEXT_ARGUMENTS = [chat, responses, anthropic, anthropic_helper]
 TEXT_ARGUMENTS += [langchain_chat, langchain_responses, langchain_anthropic, langchain_unstreamed]
 
 
-@pytest.mark.parametrize("stream", [*TEXT_ARGUMENTS, gemini])
+@pytest.mark.parametrize("stream", [*TEXT_ARGUMENTS, chat_helper, gemini])
 def test_text_calls_ids_and_usage_survive_and_no_chunk_is_changed(stream):
     with ScriptedModel(REPLY) as llm:
         chunks = list(stream(llm))

@@ -61,7 +61,7 @@ class _PartialCall:
         steps = [int(i) if i else a or b or c for a, b, c, i in _STEP.findall(path)]
         if _STEP.sub("", path) != "$" or not 0 < len(steps) <= _MAX_STEPS:
             return False
-        holders = [[] if isinstance(step, int) else {} for step in steps[1:]]
+        holders: list[Any] = [[] if isinstance(step, int) else {} for step in steps[1:]]
         node: Any = self.arguments
         for step, new in zip(steps, [*holders, value], strict=True):
             if isinstance(node, dict) and isinstance(step, str):

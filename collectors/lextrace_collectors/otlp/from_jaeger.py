@@ -29,15 +29,21 @@ def from_jaeger(trace: Json, rejections: Rejections) -> Json:
                 if key not in groups:
                     groups[key] = {"resource": _resource(process), "scopeSpans": []}
             except WRONG_VALUE as error:
-                rejections.add(f"a Jaeger span is incomplete or malformed: {error!r:.120}")
+                rejections.add(f"a Jaeger span: {_cause(error)}")
                 continue
             scopes = groups[key]["scopeSpans"]
             if not scopes or scopes[-1]["scope"] != scope:
                 scopes.append({"scope": scope, "spans": []})
             scopes[-1]["spans"].append(span)
     except WRONG_VALUE as error:
-        raise Malformed(f"not a valid Jaeger trace: {error!r:.120}") from None
+        raise Malformed(f"not a valid Jaeger trace: {_cause(error)}") from None
     return {"resourceSpans": list(groups.values())}
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, KeyError):
+        return f"{error} is missing"
+    return str(error) if isinstance(error, ValueError) else "a field has the wrong type"
 
 
 def _resource(process: Json) -> Json:
@@ -65,7 +71,7 @@ def _span(source: Json) -> tuple[Json, Json]:
         )
     ]
     parent = next((link for link in links if link["traceId"] == trace_id), {})
-    start = _nanoseconds(source["startTime"])
+    start = _nanoseconds("startTime", source["startTime"])
     return scope, {
         "traceId": trace_id,
         "spanId": source["spanID"].zfill(16),
@@ -73,7 +79,7 @@ def _span(source: Json) -> tuple[Json, Json]:
         "name": source.get("operationName"),
         "kind": _take(tags, "span.kind"),
         "startTimeUnixNano": start,
-        "endTimeUnixNano": start + _nanoseconds(source.get("duration") or 0),
+        "endTimeUnixNano": start + _nanoseconds("duration", source.get("duration") or 0),
         "status": {"code": code, "message": _take(tags, "otel.status_description")},
         "attributes": _attributes(tags),
         "events": [_event(log) for log in source.get("logs") or ()],
@@ -85,13 +91,16 @@ def _event(log: Json) -> Json:
     fields = _tags(log.get("fields"))
     return {
         "name": _take(fields, "event"),
-        "timeUnixNano": _nanoseconds(log.get("timestamp") or 0),
+        "timeUnixNano": _nanoseconds("timestamp", log.get("timestamp") or 0),
         "attributes": _attributes(fields),
     }
 
 
-def _nanoseconds(microseconds: Any) -> int:
-    return int(microseconds) * 1000
+def _nanoseconds(name: str, microseconds: Any) -> int:
+    try:
+        return int(microseconds) * 1000
+    except WRONG_VALUE:
+        raise ValueError(f"{name} is {microseconds!r:.40}, not a number of microseconds") from None
 
 
 def _tags(tags: list[Json] | None) -> dict[str, Json]:

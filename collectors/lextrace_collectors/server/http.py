@@ -21,7 +21,7 @@ from lextrace_collectors.otlp.protocol import MAX_REQUEST_BYTES, TooLarge
 from lextrace_collectors.server import metrics
 from lextrace_collectors.server.gate import Gate
 from lextrace_collectors.server.receiver import SIGNALS, Receiver
-from lextrace_collectors.server.refusal import RETRY_SECONDS, Cause, Refusal
+from lextrace_collectors.server.refusal import RETRY_SECONDS, UNFORESEEN, Cause, Refusal
 from lextrace_collectors.store import Store
 
 JSON = "application/json"
@@ -46,6 +46,7 @@ def create_app(store: Store, receiver: Receiver, gate: Gate) -> Starlette:
         exception_handlers={
             404: partial(_misdirected, Cause.NOT_FOUND),
             405: partial(_misdirected, Cause.WRONG_METHOD),
+            Exception: _failed,
         },
     )
 
@@ -122,6 +123,11 @@ async def _misdirected(cause: Cause, request: Request, error: Exception) -> Resp
     response = _refuse(Refusal(cause, DIRECTIONS), request.headers)
     response.headers.update(getattr(error, "headers", None) or {})
     return response
+
+
+async def _failed(request: Request, _: Exception) -> Response:
+    """Starlette raises the error again after this, which puts it in the log."""
+    return _refuse(Refusal(Cause.UNAVAILABLE, UNFORESEEN), request.headers)
 
 
 def _refuse(refusal: Refusal, headers: Mapping[str, str]) -> Response:

@@ -30,7 +30,7 @@ from lextrace_collectors.otlp.protocol import (
     all_records,
 )
 from lextrace_collectors.server import metrics
-from lextrace_collectors.server.refusal import Cause, Refusal
+from lextrace_collectors.server.refusal import UNFORESEEN, Cause, Refusal
 from lextrace_collectors.spans import Signal
 from lextrace_collectors.store import Store
 
@@ -125,7 +125,7 @@ class Receiver:
         return _response(signal, rejections)
 
     def _commit(self, request: Request, arrived: float) -> Batch:
-        """Requests that waited behind a failure share it: their waits would add up to a time-out."""
+        """Requests queued behind a failure share it, or their waits add up to a time-out."""
         with self._turn_to_commit:
             if arrived < self._failed_at:
                 raise StoreUnavailable(self._failure)
@@ -188,4 +188,4 @@ def _refusal(error: Exception) -> Refusal:
         case StoreUnavailable():
             return Refusal(Cause.UNAVAILABLE, str(error))
     log.error("A request failed unexpectedly.", exc_info=error)
-    return Refusal(Cause.UNAVAILABLE, "the collector failed unexpectedly; its log says why")
+    return Refusal(Cause.UNAVAILABLE, UNFORESEEN)

@@ -5,6 +5,7 @@ from enum import Enum
 from google.rpc import code_pb2, status_pb2
 
 RETRY_SECONDS = 2
+UNFORESEEN = "the collector failed unexpectedly; its log says why"
 
 
 class Cause(Enum):

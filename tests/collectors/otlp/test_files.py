@@ -223,3 +223,10 @@ def test_recorded_protobuf_and_json_agree(shared):
     assert recordings
     for path in recordings:
         assert evidence_of(path) == evidence_of(path.with_suffix(".json"))
+
+
+def test_a_bad_jaeger_span_is_named_and_its_neighbour_kept():
+    [sound] = JAEGER["spans"]
+    evidence, problems = read({**JAEGER, "spans": [{**sound, "startTime": "N/A"}, sound]})
+    assert evidence == read(JAEGER)[0]
+    assert "startTime is 'N/A', not a number of microseconds" in problems[0]

@@ -165,3 +165,12 @@ def test_a_backlog_past_its_bound_gets_429_until_it_is_analysed(db):
             worker.resume()
         server.settle()
         assert server.post(traces(span(trace=5))).status_code == 200
+
+
+def test_an_unforeseen_failure_is_answered_with_503_and_logged(db):
+    with Server(db, grpc=False) as server, closing(sqlite3.connect(db, timeout=PATIENCE)) as other:
+        other.execute(
+            "CREATE TRIGGER broken BEFORE INSERT ON segments BEGIN SELECT RAISE(FAIL, 'oops'); END"
+        )
+        assert server.post(traces(span())).status_code == 503
+        assert "oops" in server.output

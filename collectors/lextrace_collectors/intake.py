@@ -1,9 +1,8 @@
 """The one way into the store for spans and logs, whether sent or imported."""
 
-from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from collections.abc import Iterable
 
-from lextrace_collectors.otlp import Batch, split
+from lextrace_collectors.otlp import Batch, Request, split
 from lextrace_collectors.store import Store
 
 
@@ -11,10 +10,16 @@ class Intake:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def accept(
-        self, request: ExportTraceServiceRequest | ExportLogsServiceRequest, complete: bool = False
-    ) -> Batch:
+    def accept(self, request: Request, complete: bool = False) -> Batch:
         """Return once the request is committed. `complete` says that no more spans will follow."""
-        batch = split(request)
-        self._store.evidence.append(batch.segments, complete=complete)
+        batch = self.prepare(request)
+        self.commit([batch], complete)
         return batch
+
+    def prepare(self, request: Request) -> Batch:
+        return split(request)
+
+    def commit(self, batches: Iterable[Batch], complete: bool = False) -> None:
+        """Many small requests cost one write to disk when they are committed together."""
+        segments = [segment for batch in batches for segment in batch.segments]
+        self._store.evidence.append(segments, complete=complete)

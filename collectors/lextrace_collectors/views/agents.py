@@ -126,8 +126,11 @@ class _Drawing:
     def edges(self) -> list[Edge]:
         edges = []
         for (source, target, kind), count in self._arrows.items():
-            is_return = kind == "loop" and (target, source, "call") in self._arrows
-            label = f"×{count}" if count > 1 and not is_return else ""
+            label = f"×{count}" if count > 1 else ""
+            if kind == "loop" and source.kind == "agent":
+                label = f"{self._captions.say('again')} {label}".strip()
+            elif kind == "loop" or target.kind != "agent":  # The tool's box gives the count.
+                label = ""
             edges.append(Edge(source.id, target.id, label, kind, weight=count))
         return edges
 
@@ -145,11 +148,12 @@ class _Drawing:
         if len(box.turns) > 1:
             effort.append(captions.say("runs", count=len(box.turns)))
         model_calls = [step for step in box.steps if step.kind == "llm"]
-        if model_calls:
-            effort.append(captions.say("model_calls", count=len(model_calls)))
+        calls = [captions.say("model_calls", count=len(model_calls))] if model_calls else []
+        if not effort:
+            effort, calls = calls, []
         effort.append(captions.duration(_busy_ms(box.turns)))
         models = captions.listed(step.model for step in model_calls if step.model)
-        return [", ".join(models), " · ".join(effort + captions.outcomes(box.turns))]
+        return [", ".join(models), *calls, " · ".join(effort), *captions.outcomes(box.turns)]
 
 
 def _tool_call_above(run: Run, caller: Run) -> Step | None:

@@ -28,9 +28,10 @@ _OFFERED_DEPTH = 3
 
 def metadata_values(step: Step, key: str) -> list[str]:
     """The step's value for the key or, failing that, the distinct values of its chunks."""
-    own = getattr(step, key) or None if key in FIELDS else None
-    for value in (own, _find(step.span.attributes, key), _find(step.span.resource, key)):
-        if value is not None:
+    if key in FIELDS and (own := getattr(step, key)) not in (None, ""):
+        return [_text(own)]
+    for source in (*_sources(step), step.metadata, step.span.resource):
+        if (value := _find(source, key)) is not None:
             return [_text(value)]
     values = (_find(chunk.fields, key) for chunk in step.chunks)
     return list(dict.fromkeys(_text(value) for value in values if value is not None))
@@ -42,9 +43,15 @@ def metadata_keys(trace: Trace) -> list[str]:
     common = [name for name in FIELDS if any(getattr(step, name) for step in steps)]
     found: set[str] = set()
     for step in steps:
-        for source in (step.span.attributes, *(chunk.fields for chunk in step.chunks[:3])):
+        for source in (*_sources(step), *(chunk.fields for chunk in step.chunks[:3])):
             found.update(_paths(source, "", _OFFERED_DEPTH))
-    return common + sorted(found.difference(common))
+    others = sorted(found.difference(common))
+    return common + sorted(others, key=lambda key: not key.startswith("metadata"))
+
+
+def _sources(step: Step) -> tuple[Mapping[str, Any], ...]:
+    attached = {"metadata": step.metadata} if step.metadata else {}
+    return attached, step.span.attributes
 
 
 def _paths(fields: Mapping[str, Any], prefix: str, depth: int) -> Iterator[str]:

@@ -77,7 +77,8 @@ def _run_names(trace: Trace, walk: list[tuple[Step, Step | None]]) -> dict[str, 
     nearest: dict[str, str | None] = {}
     for step, above in walk:
         nearest[step.id] = outer = nearest[above.id] if above else None
-        if step.agent and (above is None or step.kind == "agent" or step.agent != above.agent):
+        # Outside any agent's span, a step that merely names its agent stands for it.
+        if step.agent and (step.kind == "agent" or outer is None):
             nearest[step.id] = step.id
             if above is None or not _PLUMBING.fullmatch(step.agent):
                 siblings[outer][step.id] = step.agent

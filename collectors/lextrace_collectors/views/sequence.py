@@ -59,7 +59,7 @@ class _Script:
     def __init__(self, captions: Captions) -> None:
         self.participants = {_USER: Participant(_USER, captions.say("user"), person=True)}
         self._captions = captions
-        self._timed: list[tuple[int, Message | Note]] = []
+        self._timed: list[tuple[tuple[int, int], Message | Note]] = []
 
     def events(self) -> list[Message | Note]:
         return [event for _, event in sorted(self._timed, key=lambda timed: timed[0])]
@@ -70,7 +70,7 @@ class _Script:
     def add_flow(self, flow: Flow) -> None:
         for source, target in flow.handovers:
             label = self._captions.say("says.hand_over")
-            self._at(target.step.start_ns, Message(self.agent(source), self.agent(target), label))
+            self._at_start(target.step, Message(self.agent(source), self.agent(target), label))
         for source, target in reversed(flow.calls):
             step = target.step
             asked = step.name if step.name != target.name else self._captions.say("says.ask")
@@ -81,7 +81,7 @@ class _Script:
         for step in run.steps:
             over = agent
             if every_span:
-                self._at(step.start_ns, Note(agent, captions.name(step.name)))
+                self._at_start(step, Note(agent, captions.name(step.name)))
             if step.kind == "llm":
                 model = self._participant("model", step.model or captions.say("model"))
                 self._exchange(agent, model, step, captions.say("says.ask"), self._said(step))
@@ -91,9 +91,9 @@ class _Script:
                 asked = excerpt(asked or "", _EXCERPT) or captions.say("says.ask")
                 self._exchange(agent, over, step, asked, step.output_text or "")
             for remark in captions.remarks([step]):
-                self._at(max(step.start_ns, step.end_ns), Note(over, remark.text, remark.mark))
+                self._at_end(step, Note(over, remark.text, remark.mark))
         if chosen := captions.metadata([run.step]):
-            self._at(run.step.start_ns, Note(agent, "\n".join(chosen)))
+            self._at_start(run.step, Note(agent, "\n".join(chosen)))
 
     def reply(self, source: str, target: str, step: Step, text: str) -> Message:
         if step.outcome == "ok":
@@ -103,9 +103,9 @@ class _Script:
 
     def _exchange(self, caller: str, callee: str, step: Step, asked: str, said: str) -> None:
         chosen = self._captions.metadata([step]) if not callee.startswith("agent:") else []
-        self._at(step.start_ns, Message(caller, callee, "\n".join([asked, *chosen])))
+        self._at_start(step, Message(caller, callee, "\n".join([asked, *chosen])))
         reply = self.reply(callee, caller, step, excerpt(said, _EXCERPT))
-        self._at(max(step.start_ns, step.end_ns), reply)
+        self._at_end(step, reply)
 
     def _said(self, step: Step) -> str:
         if tools := [call.name for message in step.outputs for call in message.tool_calls]:
@@ -117,5 +117,10 @@ class _Script:
         self.participants.setdefault(id, Participant(id, self._captions.name(name)))
         return id
 
-    def _at(self, time_ns: int, event: Message | Note) -> None:
-        self._timed.append((time_ns, event))
+    def _at_start(self, step: Step, event: Message | Note) -> None:
+        self._timed.append(((step.start_ns, 0), event))
+
+    def _at_end(self, step: Step, event: Message | Note) -> None:
+        """Coarse clocks give ties: then what ends comes before what starts, inner steps first."""
+        end = max(step.start_ns, step.end_ns)
+        self._timed.append(((end, -step.start_ns if end > step.start_ns else 0), event))

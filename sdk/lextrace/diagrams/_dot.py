@@ -57,15 +57,21 @@ def to_dot(graph: Graph) -> str:
             width, height = (f"{length / _POINTS_PER_INCH:.2f}" for length in sizes[node.id])
             look.update(pos=_point(placement.centres[node.id]), width=width, height=height)
         holder = dot if node.group is None or placement else frames[node.group]
-        holder.node(names[node.id], _table(rows[node.id]), **look)
+        align = "center" if len(rows[node.id]) == 1 else "left"
+        holder.node(names[node.id], _table(rows[node.id], align), **look)
     if not placement:
         _add_frames(dot, graph, frames)
     stretched = passing_callees(graph)
+    has_calls = any(edge.kind == "call" for edge in graph.edges)
     for edge in graph.edges:
-        look = _edge_look(edge, placement)
+        ends, look = (names[edge.source], names[edge.target]), _edge_look(edge, placement)
         if edge in stretched:
             look["minlen"] = "2"
-        dot.edge(names[edge.source], names[edge.target], **look)
+        if edge.kind == "flow" and has_calls:  # The main line stays straight; calls hang beside it.
+            look["weight"] = "4"
+        elif edge.kind == "loop" and not placement:  # Or dot may turn another edge round instead.
+            ends, look["dir"] = ends[::-1], "back"
+        dot.edge(*ends, **look)
     return str(dot.source)
 
 
@@ -117,7 +123,7 @@ def _node_look(node: Node) -> dict[str, str]:
 def _edge_look(edge: Edge, placement: Placement | None) -> dict[str, str]:
     look = {}
     if rows := _rows([edge.label], _DETAIL):
-        look["label"] = _table(rows)
+        look["label"] = _table(rows, "right" if len(rows) == 1 else "left")
     if edge.kind == "call":
         look["style"] = "dashed"
     if (colour := palette.line(edge)) != palette.LINE:
@@ -149,7 +155,7 @@ def _size(rows: list[_Row]) -> Size:
     return max(width, 54), max(sum(height for _, height in sizes) + 2 * _PADDING[1], 36)
 
 
-def _table(rows: list[_Row]) -> str:
+def _table(rows: list[_Row], align: str = "left") -> str:
     cells = []
     for text, style in rows:
         # Graphviz expands \N and its like even here, and version 2 rejects a lone bracket.
@@ -157,7 +163,7 @@ def _table(rows: list[_Row]) -> str:
         markup = f"<b>{markup}</b>" if style.bold else markup
         width, height = _row_size(text, style)
         font = f'<font point-size="{style.size}" color="{style.colour.light}">{markup}</font>'
-        cells.append(f'<tr><td align="left" width="{width}" height="{height}">{font}</td></tr>')
+        cells.append(f'<tr><td align="{align}" width="{width}" height="{height}">{font}</td></tr>')
     if not cells:
         return ""
     return f'<<table border="0" cellspacing="0" cellpadding="0">{"".join(cells)}</table>>'

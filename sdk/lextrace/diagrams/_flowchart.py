@@ -14,12 +14,14 @@ from lextrace.diagrams._text import shorten
 _SHAPES = {"terminal": "([{}])", "tool": "[[{}]]", "retriever": "[({})]", "source": "[{}]"}
 _ARROWS = {"flow": "-->", "call": "-.->", "loop": "-->"}
 _MAX_NODES = 5_000  # No more than this many of the shortest nodes fit in Mermaid's text size.
+_SPARE_EDGES = 120  # Mermaid 12 accepts more crossing arrows, but freezes the page over them.
 _FOLDED_NODES = 200
 
 
 def to_mermaid(graph: Graph) -> str:
     """Return Mermaid source. A graph past Mermaid's limits is folded, and says so in a note."""
-    within = len(graph.edges) <= MAX_EDGES and len(graph.nodes) <= _MAX_NODES
+    edges = min(MAX_EDGES, len(graph.nodes) + _SPARE_EDGES)
+    within = len(graph.edges) <= edges and len(graph.nodes) <= _MAX_NODES
     if within and fits(source := _source(graph)):
         return source
     limit = _FOLDED_NODES

@@ -12,7 +12,8 @@ Point = tuple[float, float]
 Size = tuple[float, float]
 
 _DOT_NODES = 400
-_DOT_SPARE_EDGES = 80  # Beyond one for each node.
+_DOT_SPARE_EDGES = 80
+_DOT_RANKS_PASSED = 450  # The time that dot takes grows with the square of this.
 _RING_NODES = 100
 _INDENT = 36
 _GAP = 18
@@ -26,7 +27,20 @@ class Placement(NamedTuple):
 
 def is_too_large_for_dot(graph: Graph) -> bool:
     nodes = len(graph.nodes)
-    return nodes > _DOT_NODES or len(graph.edges) > nodes + _DOT_SPARE_EDGES
+    if nodes > _DOT_NODES or len(graph.edges) > 2 * nodes + _DOT_SPARE_EDGES:
+        return True
+    return _ranks_passed(graph) > _DOT_RANKS_PASSED
+
+
+def _ranks_passed(graph: Graph) -> int:
+    """How often an edge passes a rank without ending in it, if nodes are listed as they flow."""
+    order = {node.id: index for index, node in enumerate(graph.nodes)}
+    pairs = sorted(sorted((order[edge.source], order[edge.target])) for edge in graph.edges)
+    ranks = [0] * len(order)
+    for upper, lower in pairs:
+        if upper != lower:
+            ranks[lower] = max(ranks[lower], ranks[upper] + 1)
+    return sum(max(0, ranks[lower] - ranks[upper] - 1) for upper, lower in pairs)
 
 
 def place(graph: Graph, sizes: Mapping[str, Size]) -> Placement:

@@ -62,6 +62,12 @@ def test_mermaid_is_folded_with_a_note_and_keeps_the_finding(draw, name):
     assert f"step{marked.id};" in shown
 
 
+def test_long_edges_over_a_chain_are_not_left_to_dot():
+    chain = list(itertools.pairwise(range(150)))
+    assert "nop2" not in to_dot(graph(150, [*chain, (149, 0)]))
+    assert "nop2" in to_dot(graph(150, [*chain, *((149 - i, i) for i in range(40))]))
+
+
 def test_mermaid_is_folded_only_past_its_edge_limit():
     assert "Folded" not in to_mermaid(graph(501, ((0, i + 1) for i in range(500))))
     assert "Folded" in to_mermaid(graph(502, ((0, i + 1) for i in range(501))))

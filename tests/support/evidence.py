@@ -46,7 +46,7 @@ def event(name, attributes):
 
 
 def span(name, attributes=None, *, parent=None, at=None, lasts=1, **fields):
-    """Its id is its name unless given. With no `at`, in seconds, `trace_of` puts it next in line."""
+    """Its id is its name unless given. With no `at` (seconds), it comes next in line."""
     start = 0 if at is None else START_NS + int(at * SECOND)
     fields = {"id": name, "resource": {"service.name": "agent"}, "scope": "tests", **fields}
     return Span(

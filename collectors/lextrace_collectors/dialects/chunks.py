@@ -9,9 +9,9 @@ from lextrace_collectors.dialects.values import count, fill, first, label, mappi
 from lextrace_collectors.model import Chunk, Step
 from lextrace_collectors.spans import Event
 
-_EVENT = re.compile(r"chunk|(^|_)(delta|new_token)$")
+_EVENT = re.compile(r"chunk|(^|_)(delta|token)$")
 # Marks of time, and totals for a whole stream, which describe no one chunk.
-_NO_CHUNK = re.compile(r"first|last|chunks|chunking|summary|document|retriev")
+_NO_CHUNK = re.compile(r"first|last|chunks|chunking|summary|document|retriev|guard|exception")
 _NAMESPACE = re.compile(
     r"^(?:(?:lextrace|gen_ai|llm|ai|stream|streaming|request|metadata|meta|x)_|(?:\w*?_)?chunk_)+"
 )
@@ -26,7 +26,7 @@ _ALIASES = {
 
 
 def read(step: Step) -> Step:
-    events = [event for event in step.span.events if _is_chunk(event.name)]
+    events = [event for event in step.span.events if _is_chunk(event)]
     if not events:
         return step
     chunks = [_chunk(event, at) for at, event in enumerate(events)]
@@ -49,6 +49,8 @@ def _chunk(event: Event, position: int) -> Chunk:
             if held is not None and held != "":
                 fields[_field(name)] = held
     index = count(fields.pop("index", None))
+    if index is None and count(fields.get("chunk")) is not None:
+        index = count(fields.pop("chunk"))
     content = first(fields, "text", "content", "delta", "token")
     size = count(first(fields, "size", "length"))
     return Chunk(
@@ -60,10 +62,12 @@ def _chunk(event: Event, position: int) -> Chunk:
     )
 
 
-@lru_cache(maxsize=1024)
-def _is_chunk(event_name: str) -> bool:
-    name = _snake(event_name)
-    return bool(_EVENT.search(name)) and not _NO_CHUNK.search(name)
+def _is_chunk(event: Event) -> bool:
+    name = _snake(event.name)
+    return not _NO_CHUNK.search(name) and (
+        bool(_EVENT.search(name))
+        or any(_snake(key).endswith("chunk_index") for key in event.attributes)
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -72,5 +76,6 @@ def _field(key: str) -> str:
     return _ALIASES.get(name, name)
 
 
+@lru_cache(maxsize=1024)
 def _snake(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[-. /:]", "_", name).lower()

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lextrace_collectors.dialects.messages import is_message, read_message, unboxed
+from lextrace_collectors.dialects.messages import is_message, read_message, read_messages, unboxed
 from lextrace_collectors.dialects.values import (
     MAX_NESTING,
     count,
@@ -40,8 +40,9 @@ def read(step: Step) -> Step:
 
 
 def recover(call: Step, node: Step) -> Step:
-    """Restore what the attribute limit cut from a call, out of the node that returned its reply."""
+    """Restore what the attribute limit cut from a call, out of the node that made it."""
     returned = parsed(node.span.attributes.get("output.value"))
+    call = _with_rest_of_history(call, node)
     replies = list(_replies(returned, MAX_NESTING))
     if len(replies) != 1:
         return call
@@ -54,6 +55,22 @@ def recover(call: Step, node: Step) -> Step:
         output_tokens=count(usage.get("output_tokens")),
         finish_reason=label(mapping(fields.get("response_metadata")).get("finish_reason")),
     )
+
+
+def _with_rest_of_history(call: Step, node: Step) -> Step:
+    """The limit leaves a run of the messages; the node's state has those that follow it."""
+    state = mapping(node.span.attributes.get("input.value")).get("messages")
+    if not call.inputs or not call.span.dropped_attributes or not isinstance(state, list):
+        return call
+    history = read_messages(state, "user")
+    keys = [[(m.role, m.text) for m in messages] for messages in (call.inputs[-3:-1], history)]
+    ends = [at + 2 for at in range(len(history)) if keys[1][at : at + 2] == keys[0]]
+    if len(ends) != 1:
+        return call
+    # The last message that was kept may itself have lost attributes.
+    last = call.inputs[-1]
+    kept = call.inputs if last.text else call.inputs[:-1]
+    return replace(call, inputs=kept + history[ends[0] + bool(last.text) :])
 
 
 def _replies(value: Any, depth: int) -> Iterator[dict[str, Any]]:

@@ -9,13 +9,13 @@ from lextrace_collectors.dialects.payloads import (
     as_tool,
     reasoning_effort,
     tool_schemas,
+    was_cut,
     with_payloads,
 )
 from lextrace_collectors.dialects.values import (
     count,
     fill,
     first,
-    is_cut,
     label,
     lists,
     mapping,
@@ -77,8 +77,9 @@ def _read_call(step: Step) -> Step:
         output_tokens=count(get("llm.token_count.completion")),
         cached_tokens=count(get("llm.token_count.prompt_details.cache_read")),
         tool_schemas=tool_schemas(tools or sequence(parameters.get("tools"))),
-        truncated=(not response and is_cut(returned)) or None,
     )
+    if not response and was_cut(step, returned):
+        step = replace(step, truncated=True)
     return step if step.inputs and step.outputs else with_payloads(step, given, returned)
 
 

@@ -48,13 +48,13 @@ def with_payloads(step: Step, given: Any, returned: Any) -> Step:
         return step
     if step.kind == "llm":
         finish = None if step.finish_reason else _FINISH.search(text(returned))
-        return fill(
+        step = fill(
             step,
             finish_reason=finish and finish[1],
             inputs=step.inputs or read_messages(given, "user"),
             outputs=step.outputs or read_messages(returned, "assistant"),
-            truncated=is_cut(given) or is_cut(returned) or None,
         )
+        return fill(step, truncated=is_cut(given) or was_cut(step, returned))
     if step.kind == "tool":
         return fill(step, input_text=_arguments(given), output_text=result_text(returned))
     asked, replied = _words(given, "user"), _words(returned, "assistant")
@@ -66,6 +66,12 @@ def with_payloads(step: Step, given: Any, returned: Any) -> Step:
         outputs=(Message("assistant", replied),) if replied and step.kind != "retriever" else None,
         documents=_documents(returned) if step.kind == "retriever" else None,
     )
+
+
+def was_cut(call: Step, returned: object) -> bool:
+    """Whether a limit cut the record of a response, rather than the model its own JSON."""
+    said = [part for m in call.outputs for part in (m.text, *(c.arguments for c in m.tool_calls))]
+    return returned not in said and is_cut(returned)
 
 
 def as_tool(step: Step, name: object, call_id: object = None, schema: object = None) -> Step:

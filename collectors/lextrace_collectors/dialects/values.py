@@ -20,7 +20,7 @@ def fill(step: Step, **found: Any) -> Step:
     news = {
         name: value
         for name, value in found.items()
-        if (value or value == 0) and not (had := getattr(step, name)) and had != 0
+        if (value or value == 0) and not (had := getattr(step, name)) and type(had) is not int
     }
     return replace(step, **news) if news else step
 

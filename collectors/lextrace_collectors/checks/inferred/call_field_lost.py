@@ -54,14 +54,17 @@ def call_field_lost(trace: Trace, context: Context) -> Iterator[Finding]:
         lacking = [call for call in calls if value_of(call) is None]
         if len(lacking) in (0, len(calls)):
             continue
-        carriers: dict[Hashable, list[Step]] = defaultdict(list)
+        # Where two instrumentations saw a call, it has the fields of both.
+        seen_twice = {step.duplicate_of for step in trace.steps}
+        carriers: dict[tuple[Hashable, bool], list[Step]] = defaultdict(list)
         for call in calls:
             if value_of(call) is not None:
-                carriers[likeness(call)].append(call)
+                carriers[likeness(call), call.id in seen_twice].append(call)
                 if likeness is _same_model:  # For a call that has lost its model name too.
-                    carriers[*_same_library(call), None].append(call)
+                    nameless = (*_same_library(call), None)
+                    carriers[nameless, call.id in seen_twice].append(call)
         for call in lacking:
-            peers = carriers.get(likeness(call))
+            peers = carriers.get((likeness(call), call.id in seen_twice))
             if peers and not (call.recorded and call.recorded.hops):
                 yield CALL_FIELD_LOST.found(
                     trace,

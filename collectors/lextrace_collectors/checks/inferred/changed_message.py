@@ -70,8 +70,11 @@ def _is_watched(step: Step, trace: Trace) -> bool:
 def _changes(
     calls: Sequence[Transcript], trace: Trace, context: Context
 ) -> list[tuple[Change, Step]]:
-    own = {entry for call in calls for entry in call.produced}
-    sent = {entry for call in calls for entry in call.sent} - own
+    own: set[Entry] = set()
+    sent: set[Entry] = set()
+    for call in calls:
+        sent.update(entry for entry in call.sent if entry not in own)
+        own.update(call.produced)
     if all(entry.role in ("user", "tool") for entry in sent):
         return _compare(calls, trace, [])  # It replays no other turn, so none is loaded.
     turns = iter(context.earlier())

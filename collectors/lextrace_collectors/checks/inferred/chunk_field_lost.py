@@ -58,7 +58,7 @@ def _expectations(chunks: Sequence[Chunk]) -> Iterator[tuple[str, Sequence[Chunk
         if any(field in chunk.fields for chunk in chunks):
             yield field, chunks
     for (field, kind), times in carried.items():
-        usual = kinds[kind] / 2 < times < kinds[kind]
+        usual = max(kinds[kind] / 2, 2) <= times < kinds[kind]
         if usual and field not in _TRACING and _OCCASIONAL.isdisjoint(field.split("_")):
             yield field, [chunk for chunk in body if chunk.kind == kind]
 

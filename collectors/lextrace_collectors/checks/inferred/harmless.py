@@ -8,11 +8,15 @@ from itertools import pairwise
 from typing import Any
 
 import orjson
+from rapidfuzz.distance import Postfix, Prefix
 
-# A text that keeps less of the original, in length or in words, is a summary or a replacement.
-_KEPT = 0.6
+# A text that keeps less of the original is a summary or a replacement: of its words, wherever
+# they stand, or of its characters, around one edit.
+_KEPT, _KEPT_BY_AN_EDIT = 0.6, 0.5
 # In a longer text, common words alone would make unrelated texts look alike.
 _FEW_WORDS = 40
+# An argument this short is a name or a number, which nobody trims or summarises.
+_SHORT_VALUE = 40
 
 # Everything but letters, digits, and the marks that belong to a number.
 _LAYOUT = re.compile(r"(?<!\d)[.,]|[.,](?!\d)|-(?!\d)|[^\w.,%-]")
@@ -23,10 +27,11 @@ _CUT_WORDS = re.compile(_CUT, re.I)
 _SUMMARY_WORDS = re.compile(r"summar|요약|이전 대화|지난 대화|conversation so far", re.I)
 # What stands in for removed text: a tag, a mask, an ellipsis, or a Korean anonymised name.
 _PLACEHOLDER = re.compile(
-    r"\[[^\[\]]{1,80}\]|<[^<>]{1,80}>|\{\{?\w{1,40}\}\}?|\((?:[^()]{0,40}(?:"
-    + _CUT
-    + r")[^()]{0,40})\)|_{0,2}(?:REDACTED|MASKED)\w{0,40}|[*#○●◯■□█△×•]+|[Xx]{3,}|O{2,}|ㅇ{2,}"
-    r"|\.{3,}|…+|(?<![A-Za-z])[A-Z]{3,20}_[A-Z\d_]{1,20}|(?<![A-Za-z])[A-Z] ?(?=씨)|모 ?(?=씨)"
+    r"\[[^\[\]]{1,80}\]|<[^<>]{1,80}>|[【〈〔][^】〉〕]{1,40}[】〉〕]|\{\{?\w{1,40}\}\}?"
+    rf"|\([^()]{{0,40}}(?i:{_CUT}|삭제|개인정보|비공개|익명)[^()]{{0,40}}\)"
+    r"|_{0,2}(?:REDACTED|MASKED)[A-Z_]{0,40}|(?<![A-Za-z])[A-Z]{3,20}_[A-Z\d_]{1,20}"
+    r"|[*#○●◯■□█△×•]+|[Xx]{3,}|O{2,}|ㅇ{2,}|\.{3,}|[…⋯]+"
+    r"|(?<![A-Za-z])[A-Z] ?(?=씨)|모 ?(?=씨)"
 )
 _SPEAKER = re.compile(r"(?:\[[\w .-]{1,40}\](?: said)?:?|[\w.-]{1,40}(?: said)?:)?")
 # Agents that call tools in plain text write the call and its result after the reply.
@@ -44,7 +49,7 @@ def meaning_changed(before: str, after: str, role: str, *, reframed: bool) -> bo
         if _is_part_of(values[1], values[0]):
             return False
         before, after = (orjson.dumps(value).decode() for value in values)
-    before, after = (unicodedata.normalize("NFKC", text) for text in (before, after))
+    before, after = (unicodedata.normalize("NFC", text) for text in (before, after))
     old, new = _bare(before), _bare(after)
     if new in old or _is_masked(before, after) or _is_masked(after, before):
         return False
@@ -54,8 +59,10 @@ def meaning_changed(before: str, after: str, role: str, *, reframed: bool) -> bo
         return False
     if len(_WORD.findall(before[:40])) == 1 == len(_WORD.findall(after[:40])) and len(old) < 12:
         return len(new) < 12
-    if len(new) < _KEPT * len(old) or (role != "user" and _is_excerpt(before, after)):
+    if len(new) < _KEPT_BY_AN_EDIT * len(old) or (role != "user" and _is_excerpt(before, after)):
         return False
+    if _common_ends(old, new) >= _KEPT_BY_AN_EDIT * len(old):
+        return True
     # A tool's result is known by its id, however little of it is left.
     return (role == "tool" and len(new) >= len(old)) or _share_kept(before, after) >= _KEPT
 
@@ -63,15 +70,15 @@ def meaning_changed(before: str, after: str, role: str, *, reframed: bool) -> bo
 def arguments_changed(before: str, after: str) -> bool:
     """Whether a tool call's value differs. Repairs, defaults and dropped keys are routine."""
     old, new = _json(before), _json(after)
-    if not isinstance(old, dict) or not isinstance(new, dict):
-        return False
-    return any(_value_changed(old[key], new[key]) for key in old.keys() & new.keys())
+    return isinstance(old, dict) and isinstance(new, dict) and _value_changed(old, new)
 
 
 def _value_changed(old: Any, new: Any) -> bool:
-    if isinstance(old, str) and isinstance(new, str) and not old.isdecimal():
+    if isinstance(old, str) and isinstance(new, str) and len(old) > _SHORT_VALUE:
         return old != new and meaning_changed(old, new, "tool", reframed=False)
-    if _is_part_of(new, old) or _is_part_of(old, new) or not new:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return any(_value_changed(old[key], new[key]) for key in old.keys() & new.keys())
+    if old is None or new is None or _is_part_of(new, old):
         return False
     texts = [
         value if isinstance(value, str) else orjson.dumps(value).decode() for value in (old, new)
@@ -100,7 +107,7 @@ def _is_part_of(part: Any, whole: Any) -> bool:
 
 
 def _bare(text: str) -> str:
-    return _LAYOUT.sub("", text).casefold()
+    return _LAYOUT.sub("", unicodedata.normalize("NFKC", text)).casefold()
 
 
 def _says(words: re.Pattern[str], text: str, original: str) -> bool:
@@ -136,12 +143,24 @@ def _is_addition(before: str, after: str, *, reframed: bool) -> bool:
     head, found, tail = after.partition(before)
     if not found:
         return not _says(_CUT_WORDS, after, before) and not _CUT_WORDS.search(before[-80:])
+    if _is_limit(len(before)) and not head and (before[-1] + tail[:1]).isalnum():
+        return False
     head, tail = (_MARKUP.sub("", part).strip() for part in (head, tail))
     if _bare(head) and not _SPEAKER.fullmatch(head):
         return not reframed and not _SUMMARY_WORDS.search(head)
     if _ACTION.match(tail):
         return False
     return bool(_bare(tail)) and not (len(tail) < 40 and _CUT_WORDS.search(tail))
+
+
+def _is_limit(length: int) -> bool:
+    """A text of a round length that stops inside a word was cut when it was first recorded."""
+    return length % 50 == 0 or length % 64 == 0
+
+
+def _common_ends(old: str, new: str) -> int:
+    head = Prefix.similarity(old, new)
+    return head + Postfix.similarity(old[head:], new[head:])
 
 
 def _share_kept(before: str, after: str) -> float:

@@ -115,8 +115,11 @@ class History:
         """Earlier messages in this one's place, and whether the place alone proves a replay."""
         entry = call.sent[at]
         name = call.names.get(entry)
-        if name in self._named and self._issued.get(name[1], 0) < 2:
-            yield *self._named[name], len(name[1]) >= _UNIQUE_ID_LENGTH
+        if name and name in self._named and self._issued.get(name[1], 0) < 2:
+            before, source = self._named[name]
+            # A new text under an old id is also how LangGraph is told to correct a message.
+            added_to = len(name[1]) >= _UNIQUE_ID_LENGTH and before.text in entry.text
+            yield before, source, added_to or name[1] in self._issued
         if following:
             earlier = self._preceding.get(following, {})
             # A reply given to several requests, such as "네.", marks no one place.
@@ -125,7 +128,10 @@ class History:
                 if not stock or not at or call.sent[at - 1] in self._preceding.get(before, ()):
                     yield before, source, following in self._produced
         if at and entry not in self._first_seen:
-            replies = self._replies.get(call.sent[at - 1], {})
+            previous = call.sent[at - 1]
+            if previous not in self._first_seen and call.names.get(previous) in self._named:
+                previous = self._named[call.names[previous]][0]
+            replies = self._replies.get(previous, {})
             for before, source in islice(reversed(replies.items()), _CANDIDATES):
                 yield before, source, True
 
@@ -149,8 +155,8 @@ class History:
             return bool(before.call_id and after.call_id) and arguments_changed(
                 before.text, after.text
             )
-        if source.step.truncated and before in source.sent[-1:] and before.text in after.text:
-            return False
+        if source.step.truncated and before.role == "tool" and before in source.sent[-1:]:
+            return False  # The limit may have cut the record of it anywhere.
         # Providers that want roles to alternate are sent two messages of one role as one.
         rest = Entry(before.role, after.text.replace(before.text, "", 1).strip())
         if rest != after and rest in source.entries and rest not in call.entries:

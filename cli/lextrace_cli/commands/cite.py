@@ -2,6 +2,7 @@
 
 import json
 import sys
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -72,7 +73,7 @@ def read_input(file: Path | None) -> str:
             data = stream.read(LARGEST_INPUT + 1)
         if len(data) > LARGEST_INPUT:
             raise UserError(f"{name} is over 64 MB: split it")
-        return data.decode("utf-8-sig")
+        return unicodedata.normalize("NFC", data.decode("utf-8-sig"))
     except OSError as error:
         raise UserError(f"cannot read {name}: {error.strerror}") from error
     except UnicodeDecodeError as error:

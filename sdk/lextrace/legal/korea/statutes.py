@@ -63,6 +63,13 @@ def statute_citations(text: str, names: LawNames) -> list[StatuteCitation]:
     return reader.citations
 
 
+def _opens_a_draft(text: str, mention: Mention, start: int) -> bool:
+    """A line that begins `제1조(목적)` starts a contract or rules that the writer is drafting."""
+    if mention.article != "1" or not mention.title:
+        return False
+    return text[max(0, start - 8) : start].rstrip(" #*>").endswith("\n")
+
+
 class _Reader:
     def __init__(self, text: str, names: LawNames) -> None:
         self.text = text
@@ -138,6 +145,8 @@ class _Reader:
             law = found.referent
             if not self.citations or found.start >= self.citations[-1].end:
                 start = found.start
+        elif _opens_a_draft(self.text, mention, start):
+            law = NO_ANTECEDENT
         elif mention.formal or mention.paragraph or _READS_AS_ARTICLE.match(self.text, mention.end):
             law, alternatives = self._implied(start)
         else:
@@ -147,7 +156,7 @@ class _Reader:
     def _implied(self, start: int) -> tuple[Referent, tuple[str, ...]]:
         """The law of a bare 제N조, and the others that it could be."""
         law = self.place.referent._replace(addendum=False)
-        candidates = list(self.recent)
+        candidates = [*self.place.alternatives[-_ALTERNATIVES:], *self.recent]
         if named := self.referents.last_named(self.place.end, start):
             candidates.append(named.referent.name)
             if not law.name or (named.referent.name != law.name and self._governs(named, start)):

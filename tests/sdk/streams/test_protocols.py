@@ -153,3 +153,9 @@ def test_langchain_usage_is_added_up_unless_it_is_openais_running_total(provider
         for count in (2, 3)
     ]
     assert assemble(chunks).usage["output_tokens"] == output_tokens
+
+
+def test_langchains_whole_calls_without_ids_stay_apart():
+    call = {"name": "get_article", "args": TORT, "id": None}
+    chunk = AIMessageChunk("", tool_calls=[call] * 2, response_metadata={"finish_reason": "STOP"})
+    assert outcome([chunk]) == (None, RELEASED * 2)

@@ -17,6 +17,7 @@ from pydantic import BaseModel
 
 from lextrace.tools import RetriesExhaustedError, ToolInputValidator, corrections
 from lextrace.tools.langchain import ToolGuard
+from tests.support import wire
 from tests.support.guard_events import guard_events
 from tests.support.llm import Call, Reply, ScriptedModel
 from tests.support.streams import chat, fragment
@@ -190,3 +191,30 @@ def test_the_truncation_incident_no_longer_looks_up_article_75(shared):
     program = f"from lextrace.tools.langchain import ToolGuard\n{guarded}"
     output = subprocess.check_output([sys.executable, "-Bc", program], cwd=folder)
     assert json.loads(output)["tool_received"] == []
+
+
+@pytest.mark.parametrize("model", ["chat", "blocks", "responses", "anthropic", "unstreamed"])
+def test_a_healthy_run_is_left_as_it_is(get_article, model):
+    @tool
+    def list_laws() -> str:
+        """List the statutes."""
+        return "민법"
+
+    def requests(*middleware):
+        calls = [*GOOD.calls, Call("list_laws", {})]
+        with ScriptedModel(Reply("찾아봅니다.", calls), ANSWER) as llm:
+            tools = [get_article, list_laws]
+            create_agent(MODELS[model](llm), tools, middleware=middleware).invoke(QUESTION)
+        return [request.body for request in llm.requests]
+
+    with guard_events() as events:
+        assert requests(ToolGuard()) == requests()
+    assert events == []
+
+
+def test_a_search_that_the_provider_ran_itself_is_not_refused(get_article):
+    _, events = wire.anthropic(Reply(calls=[Call("web_search", {"query": "누수"})]), 1, "m")
+    events[1]["content_block"]["type"] = "server_tool_use"
+    with ScriptedModel(Reply(events=events)) as llm:
+        agent = create_agent(MODELS["anthropic"](llm), [get_article], middleware=[ToolGuard()])
+        assert agent.invoke(QUESTION)["messages"][-1].tool_calls == []

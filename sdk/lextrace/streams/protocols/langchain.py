@@ -27,7 +27,11 @@ class LangChainReader(Reader):
                 whole = draft.open(len(draft.calls))
                 draft.extend(whole, call.get("id"), call.get("name"), call.get("args"))
         for piece in chunk.get("tool_call_chunks") or ():
-            draft.add_fragment(*map(piece.get, ("index", "id", "name", "args")))
+            slot, id, name, arguments = map(piece.get, ("index", "id", "name", "args"))
+            if name and slot is None and not id:  # How it passes on a whole call that has no id.
+                draft.extend(draft.open(slot), id, name, arguments)
+            else:
+                draft.add_fragment(slot, id, name, arguments)
         # `chunk_position="last"` proves nothing: LangChain adds it to a cut stream too.
         reason = next(filter(None, map(metadata.get, _FINISH_KEYS)), None)
         if reason and reason not in ("in_progress", "queued"):

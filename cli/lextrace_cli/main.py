@@ -1,5 +1,6 @@
 """The entry point: lists the commands and turns failures into exit statuses."""
 
+import io
 import sys
 from importlib.metadata import version
 
@@ -45,6 +46,8 @@ for order, (name, target, summary) in enumerate(COMMANDS):
 
 def main() -> None:
     """A command returns its exit status, or None for 0."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Korean is printed whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(exit_on_error=False)
     except CycloptsError:  # Already printed.

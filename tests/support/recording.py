@@ -63,9 +63,15 @@ class Recording:
     def steps(self, kind):
         return [step for trace in self.traces for step in trace.steps if step.kind == kind]
 
-    def named(self, name):
-        """The traces whose top step has this name."""
-        return Recording([trace for trace in self.traces if trace.name == name])
+    def case(self, name):
+        """What one case of an app built on `tests.support.cases` recorded and returned."""
+        start, end, result = self.printed[name]
+        traces = [trace for trace in self.traces if start <= trace.start_ns <= end]
+        return Recording(traces, stdout=json.dumps(result))
+
+    @property
+    def results(self):
+        return {name: result for name, (_, _, result) in self.printed.items()}
 
 
 def write_app(folder, *sources):
@@ -74,17 +80,29 @@ def write_app(folder, *sources):
     return app
 
 
-def record(app, folder, *flags, python=sys.executable, env=None, status=0):
+def record(app, folder, *flags, python=sys.executable, args=(), env=None, status=0):
     out = folder / "spans.otlp.jsonl"
     done = lextrace(
-        "run", "--out", out, *flags, "--", python, app, env=STRICT | (env or {}), status=status
+        "run",
+        "--out",
+        out,
+        *flags,
+        "--",
+        python,
+        app,
+        *args,
+        env=STRICT | (env or {}),
+        status=status,
     )
     return Recording.read(out, done.stdout, done.stderr)
 
 
-def run_bare(app, python=sys.executable, env=None):
+def run_bare(app, python=sys.executable, args=(), env=None):
     done = subprocess.run(
-        [python, app], capture_output=True, encoding="utf-8", env=os.environ | STRICT | (env or {})
+        [python, app, *args],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | STRICT | (env or {}),
     )
     assert done.returncode == 0, done.stderr
-    return done
+    return Recording([], stdout=done.stdout, stderr=done.stderr)

@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 import sysconfig
 from pathlib import Path
 from typing import Annotated
@@ -73,6 +72,6 @@ def _environment(settings: Settings) -> dict[str, str]:
 
 def _become(command: tuple[str, ...], environment: dict[str, str]) -> int:
     """The program takes this process's place, so signals and the terminal reach it directly."""
-    if sys.platform == "win32":
-        return subprocess.call(command, env=environment)
-    os.execvpe(command[0], command, environment)
+    if os.name == "posix":
+        os.execvpe(command[0], command, environment)
+    return subprocess.call(command, env=environment)

@@ -44,7 +44,7 @@ class Consultation:
 
     @property
     def trace_id(self) -> str | None:
-        """32 hex digits, to keep beside the answer. None before it starts or if recording is off."""
+        """32 hex digits to keep beside the answer, or None while nothing is recorded."""
         return self._block and f"{self._block.step.span.get_span_context().trace_id:032x}"
 
     def answer(self, text: str) -> str:

@@ -6,10 +6,10 @@ from typing import Any
 
 from lextrace.recorder.privacy import to_json
 
-_MEANINGFUL = frozenset(
-    ("role", "content", "parts", "name", "tool_calls", "tool_call_id", "function_call", "status")
-    + ("text", "arguments", "output", "call_id")  # Items that stand alone in a history.
-)
+_MEANINGFUL = {
+    *("role", "content", "parts", "name", "tool_calls", "tool_call_id", "function_call", "status"),
+    *("text", "arguments", "output", "call_id"),  # Of items that stand alone in a history.
+}
 _BOOKKEEPING = frozenset(("id", "index", "cache_control", "cachePoint", "prompt_cache_breakpoint"))
 _PAYLOADS = frozenset(("args", "input", "arguments", "response"))  # Every key in these counts.
 _ATOMS = frozenset((str, int, float, bool, bytes, type(None)))

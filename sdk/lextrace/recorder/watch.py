@@ -157,10 +157,13 @@ class Watch:
 
 def _unrelated(old: str, new: str) -> bool:
     """An app may fill one message object with each new question. That edits no history."""
-    shared = len(os.path.commonprefix([old, new])) + len(
-        os.path.commonprefix([old[::-1], new[::-1]])
-    )
+    shared = _common_start(old, new) + _common_start(old[::-1], new[::-1])
     return 2 * shared < min(len(old), len(new))
+
+
+def _common_start(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 def _excuse(seen: Seen, culprit: str | None) -> str | None:

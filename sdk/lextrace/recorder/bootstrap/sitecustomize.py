@@ -6,8 +6,9 @@ recorder needs, and no others, after its own have been searched.
 
 import os
 import sys
+from pathlib import Path
 
-_HERE = os.path.dirname(os.path.abspath(__file__))  # noqa: PTH100, PTH120
+_HERE = str(Path(__file__).parent)
 _LENT = (
     *("lextrace", "opentelemetry", "wrapt", "typing_extensions", "importlib_metadata", "zipp"),
     *("jsonschema", "jsonschema_specifications", "referencing", "rpds", "attr", "attrs"),
@@ -30,7 +31,7 @@ def _lend(folders: list[str]) -> None:
                 return spec
             if name.startswith("opentelemetry."):  # The program may have its API but not its SDK.
                 inside = name.split(".")[:-1]
-                return PathFinder.find_spec(name, [os.sep.join([f, *inside]) for f in folders])
+                return PathFinder.find_spec(name, [str(Path(f, *inside)) for f in folders])
             return None
 
         def find_distributions(

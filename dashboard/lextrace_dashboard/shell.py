@@ -29,7 +29,13 @@ def show() -> None:
     }
     route = st.navigation(list(routes.values()), position="hidden")
     opened = next(page for page in PAGES if routes[page] is route)
-    st.set_page_config(f"{route.title} · lextrace", LOGO, layout="wide")
+    st.set_page_config(
+        f"{route.title} · lextrace",
+        LOGO,
+        layout="wide",
+        initial_sidebar_state=240,
+        menu_items={"About": say("shell.about")},  # Without an item, the theme switch is hidden.
+    )
     with st.sidebar:
         _sidebar(routes, opened)
     scripts.links()

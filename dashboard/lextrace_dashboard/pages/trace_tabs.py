@@ -149,5 +149,5 @@ def _streams(trace: Trace, findings: Sequence[Finding]) -> None:
     chosen = controls.choice("step", say("stream.choose"), names, default=streamed[0].id)
     own = [found for found in findings if found.span_id == chosen][: step.MOST_FINDINGS]
     if own:
-        safe.show(*(finding.card(found, trace=trace) for found in own))
+        safe.show(*map(finding.line, own))
     stream.show(trace.by_id[chosen or streamed[0].id])

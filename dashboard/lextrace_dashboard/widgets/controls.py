@@ -10,7 +10,7 @@ from typing import TypeVar
 import streamlit as st
 from markupsafe import Markup
 
-from lextrace_dashboard import address
+from lextrace_dashboard import address, viewer
 from lextrace_dashboard.viewer import say
 from lextrace_dashboard.widgets import safe
 
@@ -20,7 +20,7 @@ REFRESH_SECONDS = 2
 
 def follow(name: str, value: object) -> str:
     """Make a widget show the URL's value, and return its key."""
-    key = f"url-{name}"
+    key = _key(name)
     if key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return key
@@ -28,7 +28,7 @@ def follow(name: str, value: object) -> str:
 
 def publish(name: str, default: object = None) -> None:
     """Write a widget's new value to the URL. A changed filter starts again at the first page."""
-    value = st.session_state[f"url-{name}"]
+    value = st.session_state[_key(name)]
     written = None if value in (None, False, default) else "1" if value is True else str(value)
     address.change(**{"after": None, "page": None, name: written})
 
@@ -125,3 +125,8 @@ def refresh_when_changed(probe: Callable[[], object]) -> None:
 
     with st.container(key="lx-hidden-watch"):
         watch()
+
+
+def _key(name: str) -> str:
+    # A widget remembers its option by label, and would take a new language for a new choice.
+    return f"url-{viewer.current().language}-{name}"

@@ -14,7 +14,8 @@ from lextrace_dashboard.widgets import safe
 CONTEXT = 160
 LONGEST_CHANGE = 4_000
 MOST_PIECES = 400
-MOST_COMPARISONS = 4 * 10**8  # Alignment is quadratic; this much takes a fraction of a second.
+MOST_COMPARISONS = 25_000_000  # Alignment is quadratic, so longer texts are cut in two first.
+ANCHOR = 24
 
 
 class Piece(NamedTuple):
@@ -26,12 +27,8 @@ class Piece(NamedTuple):
 
 def compare(before: str, after: str) -> list[Piece]:
     """Pieces whose sides, joined, give back the two texts."""
-    head = Prefix.similarity(before, after)
-    tail = Postfix.similarity(before[head:], after[head:])
-    old, new = before[head : len(before) - tail], after[head : len(after) - tail]
-    start, end = before[:head], before[len(before) - tail :]
-    pieces = [Piece(start, start), *_align(old, new), Piece(end, end)]
-    runs = groupby(filter(any, pieces), key=lambda piece: piece.before == piece.after)
+    pieces = filter(any, _align(before, after))
+    runs = groupby(pieces, key=lambda piece: piece.before == piece.after)
     return [Piece(*map("".join, zip(*run, strict=True))) for _, run in runs]
 
 
@@ -53,10 +50,33 @@ def diff(before: str, after: str, labels: tuple[str, str] | None = None) -> Mark
     )
 
 
-def _align(old: str, new: str) -> Iterator[Piece]:
-    if len(old) * len(new) > MOST_COMPARISONS:
-        yield from _align_lines(old, new)
-        return
+def _align(before: str, after: str) -> Iterator[Piece]:
+    head = Prefix.similarity(before, after)
+    tail = Postfix.similarity(before[head:], after[head:])
+    old, new = before[head : len(before) - tail], after[head : len(after) - tail]
+    yield Piece(before[:head], before[:head])
+    if len(old) * len(new) <= MOST_COMPARISONS:
+        yield from _align_characters(old, new)
+    elif cut := _shared_place(old, new):
+        yield from _align(old[: cut[0]], new[: cut[1]])
+        yield from _align(old[cut[0] :], new[cut[1] :])
+    else:
+        yield Piece(old, new)
+    yield Piece(before[len(before) - tail :], before[len(before) - tail :])
+
+
+def _shared_place(old: str, new: str) -> tuple[int, int] | None:
+    """Where a passage from near the middle of `old` stands in each text."""
+    for eighth in (4, 3, 5, 2, 6):
+        at = len(old) * eighth // 8
+        passage = old[at : at + ANCHOR]
+        places = {new.find(passage, at), new.rfind(passage, 0, at + len(passage))} - {-1}
+        if places:
+            return at, min((abs(place - at), place) for place in places)[1]
+    return None
+
+
+def _align_characters(old: str, new: str) -> Iterator[Piece]:
     edits = Indel.opcodes(old, new)
     for position, edit in enumerate(edits):
         before, after = old[edit.src_start : edit.src_end], new[edit.dest_start : edit.dest_end]
@@ -66,18 +86,6 @@ def _align(old: str, new: str) -> Iterator[Piece]:
             yield from (Piece(before, ""), Piece("", after))
         else:
             yield Piece(before, after)
-
-
-def _align_lines(old: str, new: str) -> Iterator[Piece]:
-    before, after = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    if len(before) * len(after) > MOST_COMPARISONS:
-        yield Piece(old, new)
-        return
-    for edit in Indel.opcodes(before, after):
-        yield Piece(
-            "".join(before[edit.src_start : edit.src_end]),
-            "".join(after[edit.dest_start : edit.dest_end]),
-        )
 
 
 def _side(label: str, change: str | None, pieces: list[Piece], side: int) -> Markup:

@@ -34,6 +34,7 @@ def show(step: Step) -> None:
         charts.panel(say("stream.gaps"), None, _chart(chunks[1:], gaps), "gaps", height=180)
     carried = Counter(name for chunk in chunks for name in chunk.fields)
     fields = [name for name, _ in carried.most_common(MOST_FIELDS)]
+    usual = {name for name in fields if carried[name] > len(chunks) / 2}
     places, pager = controls.paged(range(len(chunks)), 50)
     headings = [say(f"stream.{name}") for name in ("index", "wait", "content")]
     safe.show(
@@ -46,8 +47,8 @@ def show(step: Step) -> None:
         ),
         safe.table(
             [*headings, *map(_name, fields)],
-            (_row(chunks[place], waits[place], fields) for place in places),
-            numeric=(0, 1),
+            (_row(chunks[place], waits[place], fields, usual) for place in places),
+            numeric=(1,),
         ),
         pager,
     )
@@ -68,7 +69,7 @@ def _chart(chunks: Sequence[Chunk], gaps: Sequence[float]) -> go.Figure:
     )
 
 
-def _row(chunk: Chunk, wait: float, fields: Sequence[str]) -> list[safe.Content]:
+def _row(chunk: Chunk, wait: float, fields: Sequence[str], usual: set[str]) -> list[safe.Content]:
     fragments = " ".join(f"{delta.name or ''} {delta.arguments}" for delta in chunk.deltas)
     content = safe.join(
         [
@@ -78,13 +79,13 @@ def _row(chunk: Chunk, wait: float, fields: Sequence[str]) -> list[safe.Content]
         ],
         " ",
     )
-    values = (_value(chunk.fields.get(field)) for field in fields)
+    values = (_value(chunk.fields.get(field), field in usual) for field in fields)
     return [chunk.index, display.duration(wait), content, *values]
 
 
-def _value(value: object) -> Markup:
+def _value(value: object, is_usual: bool) -> Markup:
     if value is None:
-        return safe.muted(display.UNKNOWN)
+        return safe.badge(say("stream.absent")) if is_usual else safe.muted(display.UNKNOWN)
     if value is True:
         return safe.tag("span", "✓")
     text = display.value(value)

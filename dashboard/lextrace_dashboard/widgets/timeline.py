@@ -61,14 +61,11 @@ def show(trace: Trace, rows: Sequence[Row], marks: Mapping[str, Severity], selec
     )
     figure.update_traces(unselected_marker_opacity=1)
     figure.update_layout(barmode="overlay", dragmode=False, hovermode="closest")
-    figure.update_xaxes(title=say("timeline.axis"), showgrid=True, zeroline=False)
-    figure.update_yaxes(
-        tickvals=list(places),
-        ticktext=[_label(row, marks.get(row.step.id)) for row in rows],
-        range=[len(rows) - 0.5, -0.5],
-        showgrid=False,
-        zeroline=False,
-    )
+    figure.update_xaxes(title=say("timeline.axis"), showgrid=True, zeroline=False, domain=[0.36, 1])
+    figure.update_yaxes(range=[len(rows) - 0.5, -0.5], visible=False)
+    # Annotations, since an axis cannot align its labels left to show how steps nest.
+    labels = [_label(place, row, marks.get(row.step.id)) for place, row in enumerate(rows)]
+    figure.update_layout(annotations=labels)
 
     def select() -> None:
         for point in st.session_state["timeline"].selection.points:
@@ -77,17 +74,19 @@ def show(trace: Trace, rows: Sequence[Row], marks: Mapping[str, Severity], selec
     charts.show(figure, "timeline", 100 + 26 * len(rows), on_select=select, selection_mode="points")
 
 
-def _label(row: Row, mark: Severity | None) -> str:
-    name = safe.plotly_text(display.excerpt(row.step.name, 34))
+def _label(place: int, row: Row, mark: Severity | None) -> dict[str, object]:
+    indent = min(row.depth, DEEPEST_INDENT)
+    name = safe.plotly_text(display.excerpt(row.step.name, 30 - indent))
     if mark in ("error", "warning"):
         name = f'<span style="color:{charts.COLOURS[mark]}"><b>▲ {name}</b></span>'
     elif row.step.outcome == "failed":
         name = f"✕ {name}"
-    return f"{name} {'·' * min(row.depth, DEEPEST_INDENT)}"
+    at = {"xref": "paper", "x": 0, "xanchor": "left", "xshift": 9 * indent, "y": place}
+    return {"text": name, "showarrow": False, **at}
 
 
 def _hover(step: Step) -> str:
-    name = safe.plotly_text(display.excerpt(step.name, 70))
+    name = safe.plotly_text(display.excerpt(step.name, 100))
     return (
         f"<b>{name}</b><br>{say(f'step.kind.{step.kind}')} · {display.duration(step.duration_ms)}"
     )

@@ -1,0 +1,120 @@
+"""What the pages say when something is missing, capped or broken. No browser is needed."""
+
+import time
+from unittest.mock import patch
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from lextrace.diagrams import DiagramError
+from lextrace_collectors import dialects
+from lextrace_collectors.analysis import Analyst
+from lextrace_collectors.importing import import_file
+from lextrace_collectors.intake import Intake
+from lextrace_collectors.settings.server import ServerSettings
+from lextrace_collectors.settings.store import AnalysisSettings, StoreSettings
+from lextrace_collectors.store import Store
+from lextrace_collectors.store.activity import PERIOD_NS
+from lextrace_dashboard import launch, source
+from lextrace_dashboard.widgets import diagram, scripts
+from tests.dashboard.consultations import consultation
+from tests.support.otlp import key_values, trace_id
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    settings = StoreSettings(db=str(tmp_path / "traces.db"))
+    _, env = launch.command(settings, AnalysisSettings(), ServerSettings())
+    monkeypatch.setenv(launch.HANDOVER, env[launch.HANDOVER])
+    launch.settings.cache_clear()
+    with Store(settings.location) as store:
+        monkeypatch.setattr(source, "store", lambda: store)
+        yield store
+
+
+def send(store, *requests):
+    for request in requests:
+        Intake(store).accept(request, complete=True)
+    Analyst(store).drain()
+
+
+def shown(page, **params):
+    scripts._component.cache_clear()  # Each AppTest has a registry of its own.
+    app = AppTest.from_string(
+        "from lextrace_dashboard import viewer\n"
+        f"from lextrace_dashboard.pages import {page}\n"
+        f"viewer.identify()\n{page}.show()",
+        default_timeout=120,
+    )
+    app.query_params.update(params)
+    app.run()
+    assert not app.exception, app.exception[0].stack_trace
+    return "".join(element.proto.body for element in app.get("html"))
+
+
+def test_a_failing_diagram_stays_in_its_own_box(store):
+    send(store, consultation(1))
+    with patch.object(diagram, "_svg", side_effect=DiagramError("layout took too long")):
+        page = shown("trace", id=trace_id(1))
+    assert "This diagram could not be drawn</strong><div>layout took too long" in page
+    assert "sent to the model" in page
+
+
+def test_a_capped_trace_says_so_and_is_not_called_clean(store, monkeypatch):
+    monkeypatch.setattr(dialects, "MAX_STEPS", 4)
+    send(store, consultation(2))
+    page = shown("trace", id=trace_id(2))
+    assert "4 of its 6 steps were checked" in page
+    assert "No error or warning" not in page
+
+
+def test_overview_warns_of_dropped_spans(store):
+    request = consultation(1)
+    send(store, consultation(2))
+    assert "may be missing" not in shown("overview")
+    request.resource_spans[0].scope_spans[0].spans[0].attributes.extend(
+        key_values({"lextrace.dropped_spans": 7})
+    )
+    send(store, request)
+    assert "Gaps in reception: 0. Steps dropped by recorders: 7." in shown("overview")
+
+
+@pytest.mark.parametrize(
+    ("rate", "live", "silent", "gaps"),
+    [(10, True, (6, 5), 1), (10, True, (), 0), (2, True, (6, 5), 0), (10, False, (6, 5), 0)],
+    ids=["outage", "steady", "too quiet to tell", "imported"],
+)
+def test_overview_shows_a_gap_only_where_a_busy_service_fell_silent(
+    store, rate, live, silent, gaps
+):
+    now = time.time_ns()
+    for back in set(range(-1, 12)) - set(silent):
+        at = now - back * PERIOD_NS
+        with patch("time.time_ns", return_value=min(at, now) if live else now):
+            for number in range(rate):
+                Intake(store).accept(consultation(1000 + 20 * back + number, at=at), complete=True)
+    Analyst(store).drain()
+    page = shown("overview")
+    assert f"Gaps in reception</span><strong>{gaps}</strong>" in page
+    assert ("may be missing" in page) == bool(gaps)
+
+
+def test_a_run_without_content_is_shown_as_not_checked(store, shared):
+    with (shared / "traces/recorded/openai-otelv2-nocontent.otlp.json").open("rb") as file:
+        ids = import_file(store, file).trace_ids
+    Analyst(store).drain()
+    assert "Changes to messages: their text was not recorded." in shown("trace", id=min(ids))
+    assert "messages were not checked" in shown("overview")
+
+
+def test_every_recorded_run_shows_its_timeline_and_messages(store, shared):
+    for path in sorted((shared / "traces/recorded").glob("*.otlp.json")):
+        with path.open("rb") as file:
+            import_file(store, file)
+    Analyst(store).drain()
+    summaries = store.traces.find()
+    assert len(summaries) > 15
+    for summary in summaries:
+        for tab in ("timeline", "messages"):
+            page = shown("trace", id=summary.trace_id, tab=tab, part="raw", lang="ko")
+            assert "발견 사항" in page

@@ -10,6 +10,7 @@ from tests.support import otlp
 from tests.support.cli import lextrace
 from tests.support.mermaid import rendered_texts, squeeze, svg_text
 
+TRACE_ID = otlp.trace_id(1)
 NAMES = ["상담 (1차)", 'say "end" --> <b>$$x$$</b> #35; \\N', "제750조 " * 60]
 
 
@@ -25,7 +26,7 @@ def diagram(tmp_path_factory):
         Intake(store).accept(otlp.traces(*spans), complete=True)
         Analyst(store, AnalysisSettings()).drain()
 
-    def run(*flags, trace=otlp.trace_id(1), **options):
+    def run(*flags, trace=TRACE_ID, **options):
         return lextrace("diagram", trace, "--db", db, *flags, **options)
 
     return run

@@ -34,12 +34,11 @@ def agent_view(
 ) -> Graph:
     """Repeats share a node. Model calls and framework steps count towards their agent."""
     captions = Captions(trace, findings, options)
-    runs = find_runs(trace)
-    drawn = {run for run in runs if not run.is_frame or captions.remarks(run.steps)}
-    flow = find_flow(trace, runs, drawn.__contains__)
+    runs = find_runs(trace, captions.must_show)
+    flow = find_flow(trace, runs)
     drawing = _Drawing(trace, captions)
     for run, group in drawing.frame(runs):
-        if run in drawn:
+        if run.has_box:
             drawing.add(run, group)
     drawing.connect(flow)
     nodes, edges = drawing.nodes(), drawing.edges()

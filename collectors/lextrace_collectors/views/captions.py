@@ -89,6 +89,9 @@ class Captions:
         found = (remark for step in steps for remark in self._remarks.get(step.id, ()))
         return sorted(found, key=lambda remark: list(_SIGNS).index(remark.mark))
 
+    def must_show(self, steps: Sequence[Step]) -> bool:
+        return bool(self.remarks(steps) or self.metadata(steps))
+
     def outcomes(self, steps: Iterable[Step]) -> list[str]:
         counts = Counter(step.outcome for step in steps if step.outcome != "ok")
         return [self.say(outcome, count=count) for outcome, count in counts.items()]

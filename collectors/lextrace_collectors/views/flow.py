@@ -1,7 +1,7 @@
 """Which run led to which. Spans record only nesting and time, so order is read from time."""
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class Flow:
     calls: list[tuple[Run, Run]] = field(default_factory=list)
 
 
-def find_flow(trace: Trace, runs: list[Run], is_drawn: Callable[[Run], bool]) -> Flow:
+def find_flow(trace: Trace, runs: list[Run]) -> Flow:
     flow = Flow()
     entries: dict[Run, list[Run]] = {}
     exits: dict[Run, list[Run]] = {}
@@ -51,7 +51,7 @@ def find_flow(trace: Trace, runs: list[Run], is_drawn: Callable[[Run], bool]) ->
     for run in reversed(runs):
         if run.is_frame:
             entries[run], exits[run] = join(run.children)
-            if is_drawn(run):
+            if run.has_box:
                 flow.handovers += ((run, entry) for entry in entries[run])
                 entries[run] = [run]
         else:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from lextrace_collectors.model import Step, Trace
@@ -27,14 +28,15 @@ class Run:
     steps: list[Step] = field(default_factory=list)  # All that no run inside it holds.
     children: list["Run"] = field(default_factory=list)
     is_frame: bool = False  # It only passes work between its children, as a graph does.
+    has_box: bool = True
 
     @property
     def calls(self) -> list[Step]:
         return [step for step in self.steps if step.kind in _CALLS]
 
 
-def find_runs(trace: Trace) -> list[Run]:
-    """Every step is in one run. A run comes before those inside it."""
+def find_runs(trace: Trace, must_show: Callable[[list[Step]], bool]) -> list[Run]:
+    """The runs to draw, each before those inside it. Steps that must show are never hidden."""
     walk = _walk(trace)
     names = _run_names(trace, walk)
     runs: list[Run] = []
@@ -49,9 +51,12 @@ def find_runs(trace: Trace) -> list[Run]:
                 run.parent.children.append(run)
         run.steps.append(step)
         holders[step.id] = (run, step if step.kind == "tool" else tool)
-    if trace.is_ai:
-        _find_frames(runs)
-    return runs
+    if not trace.is_ai:
+        return runs
+    _find_frames(runs)
+    for run in runs:
+        run.has_box = not run.is_frame or must_show(run.steps)
+    return [run for run in runs if not _is_stray(run, trace) or must_show(run.steps)] or runs
 
 
 def tool_name(step: Step) -> str:
@@ -88,6 +93,12 @@ def _run_names(trace: Trace, walk: list[tuple[Step, Step | None]]) -> dict[str, 
         if outer is None or not _AGENT_PARTS.issuperset(named.values())
         for id, name in named.items()
     }
+
+
+def _is_stray(run: Run, trace: Trace) -> bool:
+    """Such as an HTTP request that shares the trace, but holds no AI work and has no parent."""
+    is_beside_root = run.parent is None and run.step is not trace.root
+    return is_beside_root and not (run.step.agent or run.children or run.calls)
 
 
 def _find_frames(runs: list[Run]) -> None:

@@ -31,11 +31,10 @@ def sequence_view(
     With `every_span`, a note gives the whole name of each step as it starts.
     """
     captions = Captions(trace, findings, options)
-    runs = find_runs(trace)
-    drawn = {run for run in runs if every_span or not run.is_frame or captions.remarks(run.steps)}
-    flow = find_flow(trace, runs, drawn.__contains__)
+    runs = find_runs(trace, lambda steps: every_span or captions.must_show(steps))
+    flow = find_flow(trace, runs)
     script = _Script(captions)
-    in_order = sorted((run for run in runs if run in drawn), key=lambda run: run.step.start_ns)
+    in_order = sorted((run for run in runs if run.has_box), key=lambda run: run.step.start_ns)
     for run in in_order:
         script.agent(run)
     script.add_flow(flow)

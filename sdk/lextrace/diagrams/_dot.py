@@ -92,7 +92,7 @@ def _canvas(graph: Graph, *, placed: bool) -> Digraph:
 
 
 def _add_frames(dot: Digraph, graph: Graph, frames: dict[str, Digraph]) -> None:
-    inside = defaultdict(list)
+    inside: dict[str | None, list[Digraph]] = defaultdict(list)
     for group in reversed(graph.groups):  # A subgraph is copied when added, so children go first.
         frame = frames[group.id]
         frame.attr(

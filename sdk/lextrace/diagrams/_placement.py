@@ -13,7 +13,7 @@ Size = tuple[float, float]
 
 _DOT_NODES = 400
 _DOT_SPARE_EDGES = 80
-_DOT_RANKS_PASSED = 450  # The time that dot takes grows with the square of this.
+_DOT_RANKS_PASSED = 800  # The time that dot takes grows with the square of this.
 _RING_NODES = 100
 _INDENT = 36
 _GAP = 18

@@ -136,6 +136,18 @@ def test_a_step_that_lost_its_parent_is_shown_but_joined_to_nothing():
     assert arrows(graph) == {"Question -> chair"}
 
 
+def test_a_stray_request_is_hidden_unless_it_has_a_finding():
+    trace = trace_of(agent("chair"), span("GET /health", parent="lost"))
+    assert [node.label for node in agent_view(trace).nodes] == ["Question", "chair"]
+    assert node(agent_view(trace, [finding("GET /health")]), "GET /health").mark == "warning"
+
+
+def test_metadata_that_only_the_graph_carries_is_shown():
+    trace = trace_of(agent("team", {"matter": "2026-17"}), agent("chair", parent="team"))
+    graph = agent_view(trace, options=ViewOptions(metadata=["matter"]))
+    assert node(graph, "team").details[-1] == "matter: 2026-17"
+
+
 def test_a_trace_without_ai_steps_shows_its_services():
     billing = {"resource": {"service.name": "billing"}, "parent": "GET /"}
     trace = trace_of(span("GET /"), span("charge", **billing), span("refund", **billing))

@@ -79,6 +79,8 @@ def test_the_evidence_shows_both_versions_and_who_read_the_second():
         ("이자는 3.5%입니다.", "이자는 35%입니다."),
         ("I did not sign the lease.", "I did sign the lease."),
         ("네", "아니요"),
+        ("근거는 [민법 제750조] 입니다.", "근거는 [민법 제75조] 입니다."),
+        ('{"courts": ["서울고등법원"]}', '{"courts": ["서울고등법원", "대법원"]}'),
         ('{"claim": "deposit", "amount": 5000}', '{"amount":500,"claim":"deposit"}'),
     ],
 )

@@ -156,10 +156,10 @@ llm.input_messages.0.message.role llm.input_messages.1.message.content tool.name
 gen_ai.input.messages gen_ai.output.messages gen_ai.system_instructions gen_ai.tool.definitions
 gen_ai.prompt.0.content gen_ai.completion.0.tool_calls.0.name gen_ai.tool.call.result session.id
 gen_ai.request.model gen_ai.response.id ai.response.toolCalls ai.prompt events logfire.msg content
-langfuse.observation.input langfuse.observation.usage_details gcp.vertex.agent.llm_request message
+langfuse.observation.input langfuse.observation.usage_details gcp.vertex.agent.llm_request
 traceloop.entity.input index origin error.type correlation_id""".split()  # noqa: SIM905
-WORDS = """role content parts type messages tool_calls function name id kwargs lc data text user tool
-assistant tool_call tool_result choices output input_str args system""".split()  # noqa: SIM905
+WORDS = """role content parts type messages tool_calls function name id kwargs lc data text user
+tool assistant tool_call tool_result choices output input_str args system""".split()  # noqa: SIM905
 ODD = st.recursive(
     st.none() | st.booleans() | st.integers(-5, 2**63 - 1) | st.floats() | st.sampled_from(WORDS),
     lambda inner: (

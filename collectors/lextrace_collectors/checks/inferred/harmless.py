@@ -33,6 +33,8 @@ _PLACEHOLDER = re.compile(
     r"|[*#○●◯■□█△×•]+|[Xx]{3,}|O{2,}|ㅇ{2,}|\.{3,}|[…⋯]+"
     r"|(?<![A-Za-z])[A-Z] ?(?=씨)|모 ?(?=씨)"
 )
+_BRACKETS = "[<【〈〔{"
+_TAG = re.compile(rf"^.[A-Z][A-Z\d_ ]+.$|(?i:{_CUT})")
 _SPEAKER = re.compile(r"(?:\[[\w .-]{1,40}\](?: said)?:?|[\w.-]{1,40}(?: said)?:)?")
 # Agents that call tools in plain text write the call and its result after the reply.
 _ACTION = re.compile(r"(?:Calling tools|Called Tool|Observation):")
@@ -116,8 +118,10 @@ def _says(words: re.Pattern[str], text: str, original: str) -> bool:
 
 def _is_masked(whole: str, masked: str) -> bool:
     """Whether `masked` is `whole` with placeholders where something was taken out."""
-    own = Counter(_PLACEHOLDER.findall(whole))
-    added = Counter(_PLACEHOLDER.findall(masked)) - own
+    own, marks = (Counter(_PLACEHOLDER.findall(text)) for text in (whole, masked))
+    # "[제750조]" turned into "[제75조]" is an edit between brackets, not a tag put in.
+    edited = {mark[0] for mark in own - marks if mark[0] in _BRACKETS}
+    added = {mark for mark in marks - own if mark[0] not in edited or _TAG.search(mark)}
     if not added:
         return False
     marked = _PLACEHOLDER.sub(lambda mark: "\0" if mark[0] in added else mark[0], masked)

@@ -11,6 +11,9 @@ from lextrace_collectors.otlp.protocol import signal_of
 from lextrace_collectors.store import Store
 
 MOST_PROBLEMS = 100
+# Short lines share a commit, which costs far more than reading one.
+COMMIT_BYTES = 512 * 1024
+COMMIT_REQUESTS = 1000
 
 
 @dataclass
@@ -53,11 +56,21 @@ def import_file(
     requests = otlp.read_file(stream, imported.report)
     if progress and stream.seekable():
         requests = _with_progress(requests, stream, progress)
+    waiting: list[otlp.Batch] = []
+    size = 0
     for request in requests:
         try:
-            imported.count(request, intake.accept(request, complete=True))
+            batch = intake.prepare(request)
         except otlp.TooLarge as error:
             imported.report(str(error))
+            continue
+        imported.count(request, batch)
+        waiting.append(batch)
+        size += sum(len(segment.body) for segment in batch.segments)
+        if size >= COMMIT_BYTES or len(waiting) >= COMMIT_REQUESTS:
+            intake.commit(waiting, complete=True)
+            waiting, size = [], 0
+    intake.commit(waiting, complete=True)
     return imported
 
 

@@ -27,7 +27,7 @@ def _claim(host: str, port: int, flag: str) -> socket.socket:
         raise UserError(f"{flag} must be between 1 and 65535, not {port}")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server(
+        listener = socket.create_server(
             (host, port), family=family, backlog=2048, dualstack_ipv6=host == "::"
         )
     except OSError as error:
@@ -40,3 +40,6 @@ def _claim(host: str, port: int, flag: str) -> socket.socket:
         raise UserError(
             f"cannot listen on {host}:{port}: {cause}. Check --host and {flag}."
         ) from None
+    # Connections inherit this. Without it, a reply's body waits 40 ms for its head's receipt.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -116,7 +116,8 @@ class Receiver:
         request = _decode(decompress(body, encoding), signal, is_json, rejections)
         if rejections.count and next(all_records(request), None) is None:
             raise Malformed(rejections.reason)
-        batch = self._commit(request, arrived)
+        batch = self._intake.prepare(request)
+        self._commit(batch, arrived)
         rejections.add(batch.reason, batch.rejected)
         metrics.ACCEPTED.labels(signal).inc(batch.accepted)
         metrics.REJECTED.labels(signal).inc(rejections.count)
@@ -124,13 +125,13 @@ class Receiver:
             self._warn(signal, f"Left {rejections.count} out of a batch: {rejections.reason}")
         return _response(signal, rejections)
 
-    def _commit(self, request: Request, arrived: float) -> Batch:
+    def _commit(self, batch: Batch, arrived: float) -> None:
         """Requests queued behind a failure share it, or their waits add up to a time-out."""
         with self._turn_to_commit:
             if arrived < self._failed_at:
                 raise StoreUnavailable(self._failure)
             try:
-                return self._intake.accept(request)
+                self._intake.commit([batch])
             except StoreUnavailable as error:
                 self._failed_at, self._failure = time.monotonic(), str(error)
                 raise

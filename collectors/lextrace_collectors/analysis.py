@@ -8,16 +8,19 @@ from functools import lru_cache, partial
 from itertools import islice
 from typing import Protocol
 
-from lextrace_collectors import prices
+from lextrace_collectors import comparisons, prices
 from lextrace_collectors.checks import check
 from lextrace_collectors.checks.context import Context
+from lextrace_collectors.comparisons import Comparisons
 from lextrace_collectors.dialects import read_trace
 from lextrace_collectors.errors import StoreUnavailable
 from lextrace_collectors.model import Trace
 from lextrace_collectors.otlp import read_evidence
+from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.settings.store import AnalysisSettings
 from lextrace_collectors.spans import Segment
 from lextrace_collectors.store import Store
+from lextrace_collectors.store.citations import citation_rows, citations
 from lextrace_collectors.store.derived import Result, failure, result_of
 from lextrace_collectors.store.queue import BATCH_TRACES, Claim
 
@@ -67,6 +70,7 @@ class Analyst:
     def __init__(self, store: Store, settings: AnalysisSettings | None = None) -> None:
         self._store = store
         self._settings = settings or AnalysisSettings()
+        self._folder = open_folder(self._settings.statutes)
 
     def run(self, stop: Stop) -> None:
         """Analyse traces as they arrive until `stop` is set, riding out the store's outages."""
@@ -89,6 +93,13 @@ class Analyst:
             self._store.queue.again(batch)
             self.drain()
             yield len(batch)
+
+    def refresh(self, trace_id: str) -> None:
+        """Analyse one trace anew, ahead of the queue."""
+        self._store.queue.again([trace_id])
+        with self._store.queue.claim(only=trace_id) as claims:
+            if claims:
+                self._analyse(claims)
 
     def analyse_batch(self) -> int:
         with self._store.queue.claim() as claims:
@@ -115,19 +126,25 @@ class Analyst:
         stored = self._store.evidence.segments_of([claim.trace_id for claim in claims])
         traces = {key: t for key in list(stored) if (t := _read(key, stored.pop(key)))}
         turns = Turns(self._store, traces.values())
+        compared = comparisons.load(self._store, traces.values())
         return {
-            claim.trace_id: self._result(claim, traces[claim.trace_id], turns)
+            claim.trace_id: self._result(claim, compared[claim.trace_id], turns)
             for claim in claims
             if claim.trace_id in traces
         }
 
-    def _result(self, claim: Claim, trace: Trace, turns: Turns) -> Result:
-        found = check(trace, Context(earlier=partial(turns.before, trace)))
+    def _result(self, claim: Claim, compared: Comparisons, turns: Turns) -> Result:
+        trace, verdicts = compared.trace, compared.verdicts(self._folder)
+        names = self._folder.names if self._folder else None
+        found = check(trace, Context(partial(turns.before, trace), verdicts, names))
         settled_ns = claim.quiet_since_ns + int(self._settings.quiet_seconds * 1e9)
         settled = claim.read_ns >= settled_ns
         shown = [finding for finding in found if settled or not finding.about_absence]
         costs = {step.id: prices.cost(step) for step in trace.steps if step.kind == "llm"}
         result = result_of(trace, shown, costs)
+        cited = (verdict.citation for verdict in verdicts)
+        result.rows[citations] = citation_rows(trace.id, result.summary.start_ns, cited)
+        result.records += [*comparisons.text_records(compared.unsaved_texts), *compared.unsaved]
         if len(shown) < len(found):
             result.revisit_ns = settled_ns
         return result

@@ -1,8 +1,9 @@
 """What a check may know beyond its own trace."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from lextrace.legal import LawNames, Verdict
 from lextrace_collectors.findings import Finding
 from lextrace_collectors.model import Trace
 
@@ -11,6 +12,9 @@ from lextrace_collectors.model import Trace
 class Context:
     # The conversation's earlier turns, latest first. Each is loaded on demand: stop early.
     earlier: Callable[[], Iterable[Trace]] = tuple
+    # Each citation of the answer, with the statute text that it was compared against.
+    verdicts: Sequence[Verdict] = ()
+    names: LawNames | None = None
 
 
 Check = Callable[[Trace, Context], Iterable[Finding]]

@@ -3,6 +3,7 @@
 from typing import Self
 
 from lextrace_collectors.store.activity import Activity
+from lextrace_collectors.store.citations import Citations
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.derived import Derived
 from lextrace_collectors.store.evidence import EvidenceStore
@@ -11,6 +12,7 @@ from lextrace_collectors.store.migrations import upgrade
 from lextrace_collectors.store.queue import Queue
 from lextrace_collectors.store.reception import Reception
 from lextrace_collectors.store.records import Record, Records
+from lextrace_collectors.store.review_queue import ReviewQueue
 from lextrace_collectors.store.summary import Summary
 from lextrace_collectors.store.traces import TraceFilter, Traces
 
@@ -30,6 +32,8 @@ class Store:
         self.derived = Derived(self.db)
         self.traces = Traces(self.db)
         self.findings = Findings(self.db)
+        self.citations = Citations(self.db)
+        self.review_queue = ReviewQueue(self.db)
         self.activity = Activity(self.db)
 
     def close(self) -> None:

@@ -11,6 +11,7 @@ from lextrace_collectors.findings import Finding
 from lextrace_collectors.model import Trace
 from lextrace_collectors.store import activity, queue, records, search
 from lextrace_collectors.store.activity import Tally
+from lextrace_collectors.store.citations import citations
 from lextrace_collectors.store.columns import label
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.findings import finding_row, findings
@@ -21,7 +22,7 @@ from lextrace_collectors.store.summary import Summary, summarise
 from lextrace_collectors.store.traces import details, first_position, traces
 
 # Every table whose rows belong to one trace and are rebuilt with it.
-PER_TRACE: tuple[Table, ...] = (traces, details, findings)
+PER_TRACE: tuple[Table, ...] = (traces, details, findings, citations)
 
 
 @dataclass(slots=True)
@@ -85,7 +86,9 @@ class Derived:
             _insert(connection, fresh)
             added = (tally for result in fresh for tally in result.tallies)
             activity.apply(self._db, connection, activity.merged(added, withdrawn))
-            records.append(self._db, connection, [r for result in fresh for r in result.records])
+            # Traces may share a record. In one order, two workers cannot deadlock over it.
+            kept = {(r.trace_id, r.id): r for result in fresh for r in result.records}
+            records.append(self._db, connection, [kept[key] for key in sorted(kept)])
             revisit = {key: r.revisit_ns for key, r in results.items() if r.revisit_ns is not None}
             queue.release(connection, claims, revisit)
             arrived = [claim.trace_id for claim in claims if claim.stage == Stage.ARRIVED]

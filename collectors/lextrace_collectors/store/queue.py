@@ -59,10 +59,12 @@ class Queue:
             mark_again(self._db, connection, trace_ids)
 
     @contextmanager
-    def claim(self) -> Iterator[list[Claim]]:
+    def claim(self, only: str | None = None) -> Iterator[list[Claim]]:
         """The longest-waiting traces, as many as fit in memory. Other workers pass them over."""
         now = time.time_ns()
         due = select(pending).where(pending.c.due_ns <= now).order_by(pending.c.due_ns)
+        if only:
+            due = due.where(pending.c.trace_id == only)
         first = due.limit(BATCH_TRACES * (1 if self._db.is_sqlite else 16)).subquery()
         segments = metadata.tables["segments"].c
         size = select(func.sum(segments.size)).where(segments.trace_id == first.c.trace_id)

@@ -5,11 +5,11 @@ import json
 import os
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct, field
-from sqlalchemy import Column, Connection, Index, LargeBinary, Table, Text, select
+from sqlalchemy import Column, Connection, Index, LargeBinary, Select, Table, Text, select
 
 from lextrace_collectors.store.columns import integers, metadata, required, storable, trace_key
 from lextrace_collectors.store.database import Database
@@ -56,9 +56,25 @@ class Records:
         """Newest first."""
         query = select(records).order_by(records.c.created_ns.desc(), records.c.id).limit(limit)
         if kind is not None:
-            query = query.where(records.c.kind == kind)
+            # Joined to "", the kind's index cannot lure SQLite away from one trace's records.
+            query = query.where((records.c.kind + "" if trace_id else records.c.kind) == kind)
         if trace_id is not None:
             query = query.where(records.c.trace_id == trace_id)
+        return self._read(query)
+
+    def of(self, trace_ids: Collection[str]) -> list[Record]:
+        """These traces' records, oldest first."""
+        query = select(records).where(records.c.trace_id.in_(trace_ids))
+        return self._read(query.order_by(records.c.created_ns, records.c.id)) if trace_ids else []
+
+    def shared(self, ids: Collection[str]) -> list[Record]:
+        """Records about no one trace, by id."""
+        query = select(records).where(records.c.trace_id == "")
+        wanted = sorted(ids)
+        parts = (wanted[at : at + 5000] for at in range(0, len(wanted), 5000))
+        return [r for part in parts for r in self._read(query.where(records.c.id.in_(part)))]
+
+    def _read(self, query: Select[Any]) -> list[Record]:
         with self._db.read() as connection:
             return [
                 Record(r.trace_id, r.kind, json.loads(r.body), r.actor, r.id, r.created_ns)

@@ -37,6 +37,18 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_table(
+        "citations",
+        sa.Column("trace_id", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("article_key", sa.Text(), nullable=False),
+        sa.Column("paragraph", sa.BigInteger(), nullable=True),
+        sa.Column("item", sa.Text(), nullable=True),
+        sa.Column("start_ns", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("trace_id", "key"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("citations_by_article", "citations", ["article_key", "start_ns"], unique=False)
+    op.create_table(
         "finding_activity",
         sa.Column("period", sa.BigInteger(), nullable=False),
         sa.Column("group_id", sa.Text(), nullable=False),

@@ -2,7 +2,7 @@
 
 import re
 import time
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -43,3 +43,14 @@ def moment_ns(typed: str, *, end_of_day: bool = False) -> int:
     except (ValueError, OverflowError) as error:
         raise UserError(f"{typed!r} is not a date: {error}") from error
     return min(max(round(seconds * 1e6) * 1000, 0), 2**63 - 1)
+
+
+def iso(time_ns: int | None) -> str | None:
+    return None if time_ns is None else datetime.fromtimestamp(time_ns / 1e9, UTC).isoformat()
+
+
+def local(time_ns: int | None) -> str:
+    """To the minute, in this machine's time zone."""
+    if time_ns is None:
+        return ""
+    return f"{datetime.fromtimestamp(time_ns / 1e9, UTC).astimezone():%Y-%m-%d %H:%M}"

@@ -2,15 +2,21 @@
 
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
+from lextrace_collectors.settings.privacy import RedactionSettings
 from lextrace_collectors.settings.store import AnalysisSettings, StoreSettings
 
 FLAT = Parameter(name="*")  # Each field of a settings class becomes a flag of its own.
 
 StoreFlags = Annotated[StoreSettings, FLAT]
 AnalysisFlags = Annotated[AnalysisSettings, FLAT]
+RedactionFlags = Annotated[RedactionSettings, FLAT]
 JsonFlag = Annotated[bool, Parameter(negative=(), help="Print one JSON document and nothing else.")]
+Limit = Annotated[
+    int, Parameter(validator=validators.Number(gte=0, lte=10**9), help="List at most this many.")
+]
 
+DEFAULT_REDACTION = RedactionSettings()
 DEFAULT_STORE = StoreSettings()
 DEFAULT_ANALYSIS = AnalysisSettings()

@@ -67,8 +67,8 @@ class Finding(Struct, frozen=True):
 
     def _sentence(self, part: str, language: Language) -> str:
         field = self.field and say(f"field.{self.field}", language, fallback=self.field)
-        names = {"culprit": self.culprit, "field": field, "tool": self.tool}
-        return say(f"rule.{self.rule}.{part}", language, **{**names, **self.params})
+        names: dict[str, Any] = {"culprit": self.culprit, "field": field, "tool": self.tool}
+        return say(f"rule.{self.rule}.{part}", language, **(names | dict(self.params)))
 
 
 class Rule(Struct, frozen=True):

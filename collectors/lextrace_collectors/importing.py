@@ -8,6 +8,7 @@ from typing import IO
 from lextrace_collectors import otlp
 from lextrace_collectors.intake import Intake
 from lextrace_collectors.otlp.protocol import signal_of
+from lextrace_collectors.settings.privacy import RedactionSettings
 from lextrace_collectors.store import Store
 
 MOST_PROBLEMS = 100
@@ -45,14 +46,14 @@ class Imported:
 
 
 def import_file(
-    store: Store, stream: IO[bytes], progress: Callable[[float], object] | None = None
+    store: Store, stream: IO[bytes], progress: Callable[[float], object] | None = None, redaction: RedactionSettings | None = None
 ) -> Imported:
     """Store all that can be read, as complete traces, and leave them to be analysed.
 
     `progress` is told the share of the file that is done, unless the stream is a pipe. Bad input
     is listed in the result; only `StoreUnavailable` is raised.
     """
-    imported, intake = Imported(), Intake(store)
+    imported, intake = Imported(), Intake(store, redaction)
     requests = otlp.read_file(stream, imported.report)
     if progress and stream.seekable():
         requests = _with_progress(requests, stream, progress)

@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 
 from lextrace_collectors.otlp import Batch, Request, split
+from lextrace_collectors.redaction import redact_request, redactor
+from lextrace_collectors.settings.privacy import RedactionSettings
 from lextrace_collectors.store import Store
 
 
 class Intake:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, redaction: RedactionSettings | None = None) -> None:
         self._store = store
+        self._redactor = redactor(store, redaction) if redaction and redaction.wanted else None
 
     def accept(self, request: Request, complete: bool = False) -> Batch:
         """Return once the request is committed. `complete` says that no more spans will follow."""
@@ -17,6 +20,8 @@ class Intake:
         return batch
 
     def prepare(self, request: Request) -> Batch:
+        if self._redactor:
+            redact_request(self._redactor, request)
         return split(request)
 
     def commit(self, batches: Iterable[Batch], complete: bool = False) -> None:

@@ -7,16 +7,18 @@ from typing import Any
 import streamlit as st
 from starlette.middleware import Middleware
 
-from lextrace_collectors.settings.server import ServerSettings, is_loopback
-from lextrace_dashboard import shell
+from lextrace_collectors.settings.server import is_loopback
+from lextrace_collectors.settings.serving import Serving
+from lextrace_dashboard import shell, sign_in
 from lextrace_dashboard.launch import settings
 from lextrace_dashboard.same_origin import SameOrigin
 
 
-def options(server: ServerSettings) -> dict[str, Any]:
+def options(serving: Serving) -> dict[str, Any]:
     """These override the user's own Streamlit configuration and environment."""
+    server = serving.server
     # Under any other name, a page elsewhere could reach loopback by DNS rebinding.
-    local_names = ["localhost", "127.0.0.1", "[::1]", server.host, *server.allowed_hosts]
+    local_names = ["localhost", "127.0.0.1", "[::1]", server.host, *serving.host_names]
     return {
         "browser.gatherUsageStats": False,
         "client.allowedOrigins": [],
@@ -40,6 +42,6 @@ def options(server: ServerSettings) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    app = st.App(shell.show, middleware=[Middleware(SameOrigin)])
+    app = st.App(shell.show, secrets=sign_in.secrets(settings()), middleware=[Middleware(SameOrigin)])
     with suppress(KeyboardInterrupt):
-        app.run(config=options(settings().server))
+        app.run(config=options(settings()))

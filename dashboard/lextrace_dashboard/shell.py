@@ -7,7 +7,7 @@ from importlib import import_module
 import streamlit as st
 
 from lextrace_collectors.errors import UserError
-from lextrace_dashboard import address, period, source, viewer
+from lextrace_dashboard import address, door, period, source, viewer
 from lextrace_dashboard.pages import PAGES, Page, first_steps
 from lextrace_dashboard.viewer import say
 from lextrace_dashboard.widgets import safe, scripts
@@ -16,7 +16,7 @@ LOGO = scripts.ASSETS / "logo.svg"
 
 
 def show() -> None:
-    viewer.identify()
+    looking = viewer.identify()
     st.html(scripts.ASSETS / "style.css")
     routes = {
         page: st.Page(
@@ -36,6 +36,9 @@ def show() -> None:
         initial_sidebar_state=240,
         menu_items={"About": say("shell.about")},  # Without an item, the theme switch is hidden.
     )
+    if looking.role is None:
+        door.show(_brand())
+        return
     with st.sidebar:
         _sidebar(routes, opened)
     scripts.links()
@@ -52,9 +55,13 @@ def _body(page: Page) -> None:
         safe.show(safe.notice("error", say("shell.failed"), str(error)))
 
 
-def _sidebar(routes: dict[Page, st.Page], opened: Page) -> None:
+def _brand() -> safe.Content:
     logo = f"data:image/svg+xml;base64,{base64.b64encode(LOGO.read_bytes()).decode()}"
-    safe.show(safe.tag("div", safe.tag("img", src=logo, alt=""), "lextrace", cls="lx-brand"))
+    return safe.tag("div", safe.tag("img", src=logo, alt=""), "lextrace", cls="lx-brand")
+
+
+def _sidebar(routes: dict[Page, st.Page], opened: Page) -> None:
+    safe.show(_brand())
     with st.container(key="lx-menu"):
         for page, route in routes.items():
             if page.under is None:
@@ -71,3 +78,4 @@ def _sidebar(routes: dict[Page, st.Page], opened: Page) -> None:
         for code, name in viewer.LANGUAGES.items()
     )
     safe.show(safe.tag("nav", *switches, cls="lx-pills"))
+    door.account()

@@ -11,11 +11,11 @@ from lextrace_collectors import dialects
 from lextrace_collectors.analysis import Analyst
 from lextrace_collectors.importing import import_file
 from lextrace_collectors.intake import Intake
-from lextrace_collectors.settings.server import ServerSettings
-from lextrace_collectors.settings.store import AnalysisSettings, StoreSettings
+from lextrace_collectors.settings.serving import HANDOVER, Serving, handed_over
+from lextrace_collectors.settings.store import StoreSettings
 from lextrace_collectors.store import Store
 from lextrace_collectors.store.activity import PERIOD_NS
-from lextrace_dashboard import launch, source
+from lextrace_dashboard import source
 from lextrace_dashboard.widgets import diagram, scripts
 from tests.dashboard.consultations import consultation
 from tests.support.otlp import key_values, trace_id
@@ -24,9 +24,9 @@ from tests.support.otlp import key_values, trace_id
 @pytest.fixture
 def store(tmp_path, monkeypatch):
     settings = StoreSettings(db=str(tmp_path / "traces.db"))
-    _, env = launch.command(settings, AnalysisSettings(), ServerSettings())
-    monkeypatch.setenv(launch.HANDOVER, env[launch.HANDOVER])
-    launch.settings.cache_clear()
+    _, env = Serving(store=settings).command("")
+    monkeypatch.setenv(HANDOVER, env[HANDOVER])
+    handed_over.cache_clear()
     with Store(settings.location) as store:
         monkeypatch.setattr(source, "store", lambda: store)
         yield store
@@ -72,7 +72,7 @@ def test_overview_warns_of_dropped_spans(store):
     request = consultation(1)
     send(store, consultation(2))
     assert "may be missing" not in shown("overview")
-    request.resource_spans[0].scope_spans[0].spans[0].attributes.extend(
+    request.resource_spans[0].resource.attributes.extend(
         key_values({"lextrace.dropped_spans": 7})
     )
     send(store, request)

@@ -9,9 +9,11 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from lextrace_cli.options import (
     DEFAULT_ANALYSIS,
+    DEFAULT_REDACTION,
     DEFAULT_STORE,
     AnalysisFlags,
     JsonFlag,
+    RedactionFlags,
     StoreFlags,
 )
 from lextrace_cli.output import print_json
@@ -25,6 +27,7 @@ def import_(
     *files: Path,
     store: StoreFlags = DEFAULT_STORE,
     analysis: AnalysisFlags = DEFAULT_ANALYSIS,
+    redaction: RedactionFlags = DEFAULT_REDACTION,
     json: JsonFlag = False,
 ) -> int:
     """Store and analyse trace and log files, treating their traces as complete.
@@ -38,7 +41,7 @@ def import_(
     if not files:
         raise UserError("name at least one file to import")
     with Store(store.location) as opened, _progress_bar() as bar:
-        results = [(path, _store(opened, path, bar)) for path in files]
+        results = [(path, _store(opened, path, bar, redaction)) for path in files]
         waiting = opened.queue.backlog()
         task = bar.add_task("Analysing", total=waiting)
         for analysed in iter(Analyst(opened, analysis).analyse_batch, 0):
@@ -59,11 +62,11 @@ def _progress_bar() -> Progress:
     )
 
 
-def _store(store: Store, path: Path, bar: Progress) -> Imported:
+def _store(store: Store, path: Path, bar: Progress, redaction: RedactionFlags) -> Imported:
     task = bar.add_task(path.name, total=1)
     try:
         with nullcontext(sys.stdin.buffer) if path == Path("-") else path.open("rb") as stream:
-            return import_file(store, stream, lambda share: bar.update(task, completed=share))
+            return import_file(store, stream, lambda share: bar.update(task, completed=share), redaction)
     except OSError as error:
         return Imported(problems=[error.strerror or str(error)])
     finally:

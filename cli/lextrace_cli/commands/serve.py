@@ -1,29 +1,54 @@
 """`lextrace serve`"""
 
+from dataclasses import dataclass
 from typing import Annotated
 
-from lextrace_cli.options import DEFAULT_ANALYSIS, DEFAULT_STORE, FLAT, AnalysisFlags, StoreFlags
+from cyclopts import Group, Parameter
+
+from lextrace_cli.options import FLAT
 from lextrace_collectors.server import ports
+from lextrace_collectors.settings.access import AccessSettings
+from lextrace_collectors.settings.legal import LawApiSettings, open_folder
+from lextrace_collectors.settings.privacy import RedactionSettings, RetentionSettings
 from lextrace_collectors.settings.server import ServerSettings
-from lextrace_dashboard import launch
+from lextrace_collectors.settings.serving import Serving
+from lextrace_collectors.settings.store import AnalysisSettings, StoreSettings
+from lextrace_collectors.settings.webhooks import WebhookSettings
 
-ServerFlags = Annotated[ServerSettings, FLAT]
-DEFAULT_SERVER = ServerSettings()
+_BASICS, _LAW, _ACCESS, _ALERTS, _PRIVACY = (
+    Parameter(name="*", group=Group.create_ordered(heading))
+    for heading in ("Store and ports", "Analysis", "Access", "Alerts", "Privacy")
+)
+_NONE = Serving()
 
 
-def serve(
-    *,
-    store: StoreFlags = DEFAULT_STORE,
-    analysis: AnalysisFlags = DEFAULT_ANALYSIS,
-    server: ServerFlags = DEFAULT_SERVER,
-) -> None:
+@dataclass(frozen=True, kw_only=True)
+class _Flags(Serving):
+    """Each field of each part is a flag, under a heading of `--help`."""
+
+    store: Annotated[StoreSettings, _BASICS] = _NONE.store
+    server: Annotated[ServerSettings, _BASICS] = _NONE.server
+    analysis: Annotated[AnalysisSettings, _LAW] = _NONE.analysis
+    law: Annotated[LawApiSettings, _LAW] = _NONE.law
+    access: Annotated[AccessSettings, _ACCESS] = _NONE.access
+    webhooks: Annotated[WebhookSettings, _ALERTS] = _NONE.webhooks
+    redaction: Annotated[RedactionSettings, _PRIVACY] = _NONE.redaction
+    retention: Annotated[RetentionSettings, _PRIVACY] = _NONE.retention
+    tour: Annotated[tuple[tuple[str, str], ...], Parameter(parse=False)] = ()
+
+
+ServingFlags = Annotated[_Flags, FLAT]
+DEFAULT_SERVING = _Flags()
+
+
+def serve(*, settings: ServingFlags = DEFAULT_SERVING) -> None:
     """Run the collector and the dashboard, until Ctrl-C."""
-    with ports.listen(server) as listener:
+    with ports.listen(settings.server) as listener:
         # Loaded only now, so that spans sent during start-up wait and are not refused.
-        from lextrace_collectors.server import supervisor, worker
+        from lextrace_collectors.server import supervisor
 
-        dashboard = launch.command(store, analysis, server) if server.dashboard else None
-        supervisor.run(listener, worker.Settings(store, analysis, server), dashboard, _announce)
+        open_folder(settings.analysis.statutes)  # A wrong folder is told here, not in a log.
+        supervisor.run(listener, settings, _announce)
 
 
 def _announce(part: str, url: str) -> None:

@@ -1,9 +1,5 @@
-from typing import Annotated
-
-from cyclopts import Parameter, validators
-
-from lextrace_cli.moments import Since, Until, time_range
-from lextrace_cli.options import DEFAULT_STORE, JsonFlag, StoreFlags
+from lextrace_cli.moments import Since, Until, local, time_range
+from lextrace_cli.options import DEFAULT_STORE, JsonFlag, Limit, StoreFlags
 from lextrace_cli.output import print_json, print_table
 from lextrace_collectors.findings import Kind
 from lextrace_collectors.store import Store, TraceFilter
@@ -19,7 +15,7 @@ def traces(
     kind: Kind | None = None,
     since: Since = None,
     until: Until = None,
-    limit: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=10**9))] = 100,
+    limit: Limit = 100,
     json: JsonFlag = False,
     store: StoreFlags = DEFAULT_STORE,
 ) -> None:
@@ -39,8 +35,6 @@ def traces(
         Only this service's traces.
     kind
         Only traces with a finding of this kind.
-    limit
-        List at most this many.
     """
     since_ns, until_ns = time_range(since, until)
     wanted = TraceFilter(
@@ -63,7 +57,7 @@ def traces(
         [
             (
                 s.trace_id[:12],
-                f"{s.start.astimezone():%Y-%m-%d %H:%M}",
+                local(s.start_ns),
                 s.span_count,
                 s.errors or "",
                 s.warnings or "",

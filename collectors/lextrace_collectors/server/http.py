@@ -61,7 +61,7 @@ class _Gated:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
         try:
-            self._gate.admit(scope["path"], headers)
+            scope["key"] = await self._gate.admit(scope["path"], headers)
             await self._app(scope, receive, send)
         except Refusal as refusal:
             await _refuse(refusal, headers)(scope, receive, send)
@@ -134,6 +134,8 @@ def _refuse(refusal: Refusal, headers: Mapping[str, str]) -> Response:
     response = _encoded(refusal.status, _media_type(headers), refusal.http_status)
     if refusal.retryable:
         response.headers["Retry-After"] = str(RETRY_SECONDS)
+    if refusal.cause is Cause.UNAUTHENTICATED:
+        response.headers["WWW-Authenticate"] = "Bearer"
     return response
 
 

@@ -31,6 +31,7 @@ from lextrace_collectors.otlp.protocol import (
 )
 from lextrace_collectors.server import metrics
 from lextrace_collectors.server.refusal import UNFORESEEN, Cause, Refusal
+from lextrace_collectors.settings.serving import Serving
 from lextrace_collectors.spans import Signal
 from lextrace_collectors.store import Store
 
@@ -47,10 +48,10 @@ WARNING_SECONDS = 30.0
 
 
 class Receiver:
-    def __init__(self, store: Store, max_backlog: int) -> None:
+    def __init__(self, store: Store, settings: Serving) -> None:
         self._store = store
-        self._intake = Intake(store)
-        self._max_backlog = max_backlog
+        self._intake = Intake(store, settings.redaction)
+        self._max_backlog = settings.server.max_backlog
         self._threads = ThreadPoolExecutor(THREADS, "intake")
         self._turn_to_commit = threading.Lock()
         self._failed_at, self._failure = -math.inf, ""

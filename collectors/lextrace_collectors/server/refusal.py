@@ -12,6 +12,7 @@ class Cause(Enum):
     """An HTTP status and a gRPC code."""
 
     MALFORMED = (400, code_pb2.INVALID_ARGUMENT)
+    UNAUTHENTICATED = (401, code_pb2.UNAUTHENTICATED)
     FORBIDDEN = (403, code_pb2.PERMISSION_DENIED)
     NOT_FOUND = (404, code_pb2.NOT_FOUND)
     WRONG_METHOD = (405, code_pb2.UNIMPLEMENTED)

@@ -65,8 +65,8 @@ async def _export(
     metadata = context.invocation_metadata() or ()
     try:
         with receiver.exchange("grpc", signal) as hold:
-            gate.admit(f"/v1/{signal}", {key: str(value) for key, value in metadata})
             hold(len(body))
+            await gate.admit(f"/v1/{signal}", {key: str(value) for key, value in metadata})
             return (await receiver.receive(signal, body)).SerializeToString()
     except Refusal as refusal:
         status, trailers = refusal.status, []

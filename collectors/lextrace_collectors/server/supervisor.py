@@ -18,21 +18,22 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from lextrace_collectors.server import worker
-from lextrace_collectors.server.children import Command, keep_running
+from lextrace_collectors.server.children import keep_running
+from lextrace_collectors.server.exposure import refuse_if_open
 from lextrace_collectors.server.gate import Gate
 from lextrace_collectors.server.http import create_app
 from lextrace_collectors.server.receiver import Receiver
-from lextrace_collectors.settings.server import ServerSettings
+from lextrace_collectors.settings.serving import Serving
 from lextrace_collectors.store import Store
 
 GRACE_SECONDS = 5
+DASHBOARD = "lextrace_dashboard"
 Announce = Callable[[str, str], None]
 
 
 def run(
     listener: socket.socket,
-    settings: worker.Settings,
-    dashboard: Command | None,
+    settings: Serving,
     announce: Announce,
 ) -> None:
     """Serve until Ctrl-C or SIGTERM. `announce` gets each part's name and URL once it answers."""
@@ -40,26 +41,26 @@ def run(
     # The store is opened, and so migrated, before the other processes open it.
     with (
         Store(settings.store.location) as store,
-        closing(Receiver(store, settings.server.max_backlog)) as receiver,
+        closing(Receiver(store, settings)) as receiver,
     ):
-        asyncio.run(_serve(listener, store, receiver, settings, dashboard, announce))
+        refuse_if_open(store, settings)
+        asyncio.run(_serve(listener, store, receiver, settings, announce))
 
 
 async def _serve(
     listener: socket.socket,
     store: Store,
     receiver: Receiver,
-    settings: worker.Settings,
-    dashboard: Command | None,
+    settings: Serving,
     announce: Announce,
 ) -> None:
     stop, server = _stop_on_signal(), settings.server
-    gate = Gate(server)
+    gate = Gate(store, settings)
     async with AsyncExitStack() as parts:
         start = parts.enter_async_context
-        await start(_background(keep_running("worker", worker.command(settings))))
-        if dashboard:
-            await start(_background(keep_running("dashboard", dashboard)))
+        await start(_background(keep_running("worker", settings.command(worker.__name__))))
+        if server.dashboard:
+            await start(_background(keep_running("dashboard", settings.command(DASHBOARD))))
         if server.grpc_port:
             from lextrace_collectors.server import rpc  # Loading gRPC costs time and memory.
 
@@ -68,8 +69,8 @@ async def _serve(
             announce("OTLP/gRPC", f"http://{address}")
         await start(_serving_http(listener, create_app(store, receiver, gate)))
         announce("OTLP/HTTP", f"http://{server.address(server.otlp_port)}")
-        if dashboard:
-            await start(_background(_announce_dashboard(server, announce)))
+        if server.dashboard:
+            await start(_background(_announce_dashboard(settings, announce)))
         await stop.wait()
 
 
@@ -125,7 +126,8 @@ async def _serving_http(listener: socket.socket, app: ASGIApp) -> AsyncIterator[
         await task
 
 
-async def _announce_dashboard(server: ServerSettings, announce: Announce) -> None:
+async def _announce_dashboard(settings: Serving, announce: Announce) -> None:
+    server = settings.server
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(server.host, server.host)
     while True:
         try:
@@ -134,5 +136,5 @@ async def _announce_dashboard(server: ServerSettings, announce: Announce) -> Non
             await asyncio.sleep(0.1)
         else:
             connection.close()
-            announce("Dashboard", f"http://{server.address(server.port)}")
+            announce("Dashboard", settings.dashboard_url)
             return

@@ -6,8 +6,10 @@ from lextrace_collectors.store.activity import Activity
 from lextrace_collectors.store.citations import Citations
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.derived import Derived
+from lextrace_collectors.store.erasure import Erasure
 from lextrace_collectors.store.evidence import EvidenceStore
 from lextrace_collectors.store.findings import FindingFilter, Findings, Group
+from lextrace_collectors.store.holds import Holds
 from lextrace_collectors.store.migrations import upgrade
 from lextrace_collectors.store.queue import Queue
 from lextrace_collectors.store.reception import Reception
@@ -35,6 +37,8 @@ class Store:
         self.citations = Citations(self.db)
         self.review_queue = ReviewQueue(self.db)
         self.activity = Activity(self.db)
+        self.holds = Holds(self.db)
+        self.erasure = Erasure(self.db)
 
     def close(self) -> None:
         self.db.close()

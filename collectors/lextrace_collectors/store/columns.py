@@ -1,6 +1,8 @@
 """The schema's registry, and column types that take whatever a trace may hold."""
 
 import hashlib
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import BigInteger, Column, Dialect, MetaData, Text, TypeDecorator
@@ -41,6 +43,13 @@ class Label(TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         return value and label(value)
+
+
+def parts(keys: Iterable[str], size: int = 5000) -> Iterator[list[str]]:
+    """A statement takes only so many parameters."""
+    remaining = iter(keys)
+    while part := list(islice(remaining, size)):
+        yield part
 
 
 def trace_key() -> Column[str]:

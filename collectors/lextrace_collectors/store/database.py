@@ -1,5 +1,6 @@
 """Connections and transactions, alike on SQLite and PostgreSQL."""
 
+import secrets
 import sqlite3
 import threading
 import time
@@ -23,6 +24,8 @@ class Database:
         self.engine = _sqlite(self.path) if self.path else _postgresql(location)
         # For messages: a password may stand in the URL's user part or in its query.
         self.name = str(self.path or self.engine.url.set(query={}, drivername="postgresql"))
+        # Whose hash chain it extends. SQLite has one writer at a time, so one chain serves.
+        self.writer = "main" if self.is_sqlite else secrets.token_hex(8)
         self._writer = threading.Lock()
 
     @contextmanager
@@ -39,14 +42,36 @@ class Database:
             raise
 
     @contextmanager
-    def write(self, *, durable: bool = True) -> Iterator[Connection]:
-        """One transaction. A power cut may undo one that is not durable, but only as a whole."""
+    def snapshot(self) -> Iterator[Connection]:
+        """Reads that all see one moment, and that put up with text which is no longer UTF-8."""
+        with self.read() as connection:
+            if not self.is_sqlite:
+                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+                yield connection
+                return
+            driver: Any = connection.connection.driver_connection
+            driver.text_factory = lambda stored: stored.decode(errors="surrogateescape")
+            try:
+                connection.exec_driver_sql("BEGIN")
+                yield connection
+            finally:
+                driver.text_factory = str
+
+    @contextmanager
+    def write(self, *, durable: bool = True, alone: bool = False) -> Iterator[Connection]:
+        """One transaction. A power cut may undo one that is not durable, but only as a whole.
+
+        No other runs beside one that is `alone`, so none can slip past an erasure.
+        """
         with self._turn_to_write(), self.read() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
-            elif not durable:
-                connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
+            else:
+                lock = "pg_advisory_xact_lock" if alone else "pg_advisory_xact_lock_shared"
+                connection.exec_driver_sql(f"SELECT {lock}(1818589300, 1)")
+                if not durable:
+                    connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
             yield connection
             connection.commit()
 
@@ -101,6 +126,7 @@ def _sqlite(path: Path) -> Engine:
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _record: Any) -> None:
+        connection.execute("PRAGMA secure_delete=ON")
         connection.execute("PRAGMA wal_autocheckpoint=8000")
         connection.execute("PRAGMA journal_size_limit=67108864")
 

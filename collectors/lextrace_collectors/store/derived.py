@@ -24,6 +24,9 @@ from lextrace_collectors.store.traces import details, first_position, traces
 # Every table whose rows belong to one trace and are rebuilt with it.
 PER_TRACE: tuple[Table, ...] = (traces, details, findings, citations)
 
+_TURN, _LATER = traces.alias(), traces.alias()
+_FOLLOWS = (_LATER.c.conversation == _TURN.c.conversation) & (_LATER.c.position > _TURN.c.position)
+
 
 @dataclass(slots=True)
 class Result:
@@ -81,18 +84,19 @@ class Derived:
         """Save the results and finish their claims. A claim with no spans yet has no result."""
         with self._db.write(durable=False) as connection:
             wanted = queue.still_wanted(connection, claims)
+            wanted -= records.erased(connection, wanted)
             fresh = [result for trace_id, result in results.items() if trace_id in wanted]
             withdrawn = _delete(connection, wanted)
             _insert(connection, fresh)
             added = (tally for result in fresh for tally in result.tallies)
             activity.apply(self._db, connection, activity.merged(added, withdrawn))
-            # Traces may share a record. In one order, two workers cannot deadlock over it.
-            kept = {(r.trace_id, r.id): r for result in fresh for r in result.records}
-            records.append(self._db, connection, [kept[key] for key in sorted(kept)])
             revisit = {key: r.revisit_ns for key, r in results.items() if r.revisit_ns is not None}
             queue.release(connection, claims, revisit)
             arrived = [claim.trace_id for claim in claims if claim.stage == Stage.ARRIVED]
             queue.mark_again(self._db, connection, _later_turns(connection, arrived) - wanted)
+            # Traces may share a record. In one order, two workers cannot deadlock over it.
+            kept = {(r.trace_id, r.id): r for result in fresh for r in result.records}
+            records.append(self._db, connection, [kept[key] for key in sorted(kept)])
 
 
 def forget(db: Database, connection: Connection, trace_ids: Collection[str]) -> None:
@@ -143,12 +147,14 @@ def _position(summary: Summary, attempt: int) -> int:
 
 def _later_turns(connection: Connection, trace_ids: Collection[str]) -> set[str]:
     """Turns checked before these earlier ones arrived: the next, and any that has findings."""
-    turn, later = traces.alias(), traces.alias()
-    follows = (later.c.conversation == turn.c.conversation) & (later.c.position > turn.c.position)
-    arrived = turn.c.trace_id.in_(trace_ids)
-    after = select(later.c.trace_id).where(follows).order_by(later.c.position).limit(1)
+    arrived = _TURN.c.trace_id.in_(trace_ids)
+    after = select(_LATER.c.trace_id).where(_FOLLOWS).order_by(_LATER.c.position).limit(1)
     following = set(connection.scalars(select(after.scalar_subquery()).where(arrived))) - {None}
     if not following - set(trace_ids):
         return set()
-    flagged = select(later.c.trace_id).where(arrived, follows, later.c.marks > 0).limit(1000)
-    return following | set(connection.scalars(flagged))
+    return following | flagged_later_turns(connection, trace_ids)
+
+
+def flagged_later_turns(connection: Connection, trace_ids: Collection[str]) -> set[str]:
+    flagged = select(_LATER.c.trace_id).where(_FOLLOWS, _LATER.c.marks > 0).distinct()
+    return set(connection.scalars(flagged.where(_TURN.c.trace_id.in_(trace_ids))))

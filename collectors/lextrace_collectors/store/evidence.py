@@ -8,13 +8,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import zstandard
-from sqlalchemy import Column, LargeBinary, Table, Text, select
+from sqlalchemy import Column, Index, LargeBinary, Table, Text, select, text
 
 from lextrace_collectors.spans import Segment
-from lextrace_collectors.store import queue
+from lextrace_collectors.store import chain, queue, records
 from lextrace_collectors.store.columns import integers, metadata, required, trace_key
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.reception import Reception
+
+IS_LOGS = text("segments.signal = 'logs'")
+_LOGS = text("signal = 'logs'")
 
 segments = Table(
     "segments",
@@ -24,6 +27,7 @@ segments = Table(
     *required(Text, "signal"),
     *integers("count", "size", "arrived_ns"),
     *required(LargeBinary, "salt", "digest", "body"),
+    Index("log_segments", "arrived_ns", sqlite_where=_LOGS, postgresql_where=_LOGS),
 )
 
 
@@ -40,7 +44,7 @@ class EvidenceStore:
         self._insert = (
             db.insert(segments)
             .on_conflict_do_nothing()
-            .returning(segments.c.trace_id, segments.c.signal, segments.c["count"])
+            .returning(segments.c.trace_id, segments.c.signal, segments.c["count"], segments.c.digest)
         )
 
     def append(self, batch: Sequence[Segment], *, complete: bool = False) -> None:
@@ -52,11 +56,14 @@ class EvidenceStore:
         # In one order everywhere, so that two collectors never deadlock.
         rows = [_row(s, now, compressor) for s in sorted(batch, key=lambda s: s.trace_id)]
         with self._db.write() as connection:
-            if added := connection.execute(self._insert, rows).all():
+            gone = records.erased(connection, {segment.trace_id for segment in batch})
+            rows = [row for row in rows if row["trace_id"] not in gone]
+            if rows and (added := connection.execute(self._insert, rows).all()):
                 arrived = {row.trace_id for row in added}
                 queue.mark_arrived(self._db, connection, arrived, now, complete=complete)
-                spans = sum(count for _, signal, count in added if signal == "traces")
+                spans = sum(count for _, signal, count, _ in added if signal == "traces")
                 self._reception.note(connection, now, spans)
+                chain.extend(self._db, connection, [(row.trace_id, row.digest) for row in added])
 
     def segments(self, trace_id: str) -> list[Segment]:
         """A trace's segments in order of arrival; none if it is unknown."""

@@ -9,10 +9,30 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct, field
-from sqlalchemy import Column, Connection, Index, LargeBinary, Select, Table, Text, select
+from sqlalchemy import (
+    Column,
+    Connection,
+    Index,
+    LargeBinary,
+    Select,
+    Table,
+    Text,
+    bindparam,
+    select,
+)
 
-from lextrace_collectors.store.columns import integers, metadata, required, storable, trace_key
+from lextrace_collectors.store import chain
+from lextrace_collectors.store.columns import (
+    integers,
+    metadata,
+    parts,
+    required,
+    storable,
+    trace_key,
+)
 from lextrace_collectors.store.database import Database
+
+ERASURE = "erasure"  # The kind and the id of a tombstone.
 
 records = Table(
     "records",
@@ -24,6 +44,11 @@ records = Table(
     *required(LargeBinary, "salt", "digest"),
     *required(Text, "body"),
     Index("records_by_kind", "kind", "created_ns"),
+)
+
+
+_ERASED = select(records.c.trace_id).where(
+    records.c.id == ERASURE, records.c.trace_id.in_(bindparam("ids", expanding=True))
 )
 
 
@@ -70,9 +95,7 @@ class Records:
     def shared(self, ids: Collection[str]) -> list[Record]:
         """Records about no one trace, by id."""
         query = select(records).where(records.c.trace_id == "")
-        wanted = sorted(ids)
-        parts = (wanted[at : at + 5000] for at in range(0, len(wanted), 5000))
-        return [r for part in parts for r in self._read(query.where(records.c.id.in_(part)))]
+        return [r for part in parts(sorted(ids)) for r in self._read(query.where(records.c.id.in_(part)))]
 
     def _read(self, query: Select[Any]) -> list[Record]:
         with self._db.read() as connection:
@@ -83,9 +106,16 @@ class Records:
 
 
 def append(db: Database, connection: Connection, added: Sequence[Record]) -> None:
-    """The one way in, for use inside a larger transaction."""
-    if added:
-        connection.execute(db.insert(records).on_conflict_do_nothing(), list(map(_row, added)))
+    """The one way in, for use at the end of a larger transaction. An erased trace takes none."""
+    gone = erased(connection, {record.trace_id for record in added} - {""})
+    if rows := [_row(record) for record in added if record.trace_id not in gone]:
+        insert = db.insert(records).on_conflict_do_nothing()
+        stored = connection.execute(insert.returning(records.c.trace_id, records.c.digest), rows)
+        chain.extend(db, connection, [(row.trace_id, row.digest) for row in stored])
+
+
+def erased(connection: Connection, trace_ids: Collection[str]) -> set[str]:
+    return {key for part in parts(trace_ids) for key in connection.scalars(_ERASED, {"ids": part})}
 
 
 def _row(record: Record) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from typing import Any
 import orjson
 from rapidfuzz.distance import Postfix, Prefix
 
+from lextrace_collectors.pseudonyms import PSEUDONYM
+
 # A text that keeps less of the original is a summary or a replacement: of its words, wherever
 # they stand, or of its characters, around one edit.
 _KEPT, _KEPT_BY_AN_EDIT = 0.6, 0.5
@@ -20,6 +22,7 @@ _SHORT_VALUE = 40
 
 # Everything but letters, digits, and the marks that belong to a number.
 _LAYOUT = re.compile(r"(?<!\d)[.,]|[.,](?!\d)|-(?!\d)|[^\w.,%-]")
+_STUMP = re.compile(r"(?:[\d+(][\d ()-]{0,17}|[A-Za-z\d._+-]{1,40}@?[A-Za-z\d-]*\.?)…?")
 _WORD = re.compile(r"\w+")
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
 _CUT = r"truncat|omitted|redact|cleared|elided|trimmed|생략|중략|후략|잘림|삭제됨|마스킹|비식별"
@@ -54,6 +57,8 @@ def meaning_changed(before: str, after: str, role: str, *, reframed: bool) -> bo
     before, after = (unicodedata.normalize("NFC", text) for text in (before, after))
     old, new = _bare(before), _bare(after)
     if new in old or _is_masked(before, after) or _is_masked(after, before):
+        return False
+    if _is_cut_inside_secret(before, after) or _is_cut_inside_secret(after, before):
         return False
     if old and old in new:
         return _is_addition(before, after, reframed=reframed)
@@ -127,6 +132,12 @@ def _is_masked(whole: str, masked: str) -> bool:
     marked = _PLACEHOLDER.sub(lambda mark: "\0" if mark[0] in added else mark[0], masked)
     pieces, original = [_bare(piece) for piece in marked.split("\0")], _bare(whole)
     return sum(map(len, pieces)) < len(original) and _in_order(pieces, original)
+
+
+def _is_cut_inside_secret(whole: str, cut: str) -> bool:
+    """A value that a limit cut short is not redacted, so it differs from its own pseudonym."""
+    at = Prefix.similarity(whole, cut)
+    return bool(PSEUDONYM.match(whole, at) and _STUMP.fullmatch(cut, at))
 
 
 def _is_excerpt(before: str, after: str) -> bool:

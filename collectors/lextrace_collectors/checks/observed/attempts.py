@@ -9,10 +9,12 @@ from typing import Any
 from lextrace.streams.arguments import whole_object
 from lextrace.tools import SchemaError, ToolInputValidator
 from lextrace_collectors.model import Step, Trace
+from lextrace_collectors.pseudonyms import PSEUDONYM
 from lextrace_collectors.recorded import Call, GuardEvent, Problem
 
 # What instrumentations put in place of text that they hide or cut short.
 _NOT_THE_ARGUMENTS = ("...", "…", "[truncated]", "__redacted__", "[redacted]", "<redacted>")
+_ABOUT_VALUE = ("pattern", "format", "minLength", "maxLength", "maximum", "enum", "anyOf", "oneOf")
 
 
 @dataclass(slots=True)
@@ -73,6 +75,7 @@ def _judge(step: Step, name: str, arguments: str) -> tuple[Problem, ...]:
         for problem in problems[:50]
         if not str(problem.got).lower().endswith(_NOT_THE_ARGUMENTS)
         and not str(problem.got).startswith("[Scrubbed")
+        and not (problem.rule in _ABOUT_VALUE and PSEUDONYM.search(str(problem.got)))
     )
 
 

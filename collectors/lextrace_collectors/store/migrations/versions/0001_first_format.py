@@ -262,5 +262,25 @@ def upgrade() -> None:
         sqlite_where=sa.text("marks != 0"),
         postgresql_where=sa.text("marks != 0"),
     )
+    logs = sa.text("signal = 'logs'")
+    op.create_index(
+        "log_segments", "segments", ["arrived_ns"], sqlite_where=logs, postgresql_where=logs
+    )
+    op.create_table(
+        "links",
+        sa.Column("writer", sa.Text(), nullable=False),
+        sa.Column("number", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("time_ns", sa.BigInteger(), nullable=False),
+        sa.Column("hash", sa.LargeBinary(), nullable=False),
+        sa.Column("entries", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("writer", "number"),
+    )
+    op.create_table(
+        "heads",
+        sa.Column("writer", sa.Text(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("hash", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("writer"),
+    )
     for statement in SEARCH_INDEX[op.get_bind().dialect.name]:
         op.execute(statement)

@@ -1,0 +1,32 @@
+"""`lextrace copy`"""
+
+from collections import Counter
+from pathlib import Path
+
+from rich.console import Console
+
+from lextrace_collectors.errors import UserError
+from lextrace_collectors.store import Store, copying
+
+
+def copy(source: str, target: str, /) -> None:
+    """Copy a store into a new one: evidence, records, keys and all that is derived.
+
+    Parameters
+    ----------
+    source
+        An SQLite file or a postgresql:// URL. It is left as it is.
+    target
+        A new SQLite file or an empty PostgreSQL database.
+    """
+    if "://" not in source and not Path(source).expanduser().exists():
+        raise UserError(f"there is no store at {source}")
+    copied: Counter[str] = Counter()
+    with Store(source) as old, Store(target) as new, Console(stderr=True).status("") as status:
+
+        def advance(table: str, rows: int) -> None:
+            copied[table] += rows
+            status.update(f"Copying {table}: {copied[table]:,} rows")
+
+        copying.copy(old.db, new.db, advance)
+        print(f"Copied {copied['traces']:,} traces and {copied['records']:,} records to {new.db.name}.")

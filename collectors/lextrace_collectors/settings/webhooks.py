@@ -1,0 +1,38 @@
+"""Where alerts go. With no URL, nothing is sent."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from lextrace_collectors.errors import UserError
+from lextrace_collectors.settings.access import require_url
+
+
+@dataclass(frozen=True, kw_only=True)
+class WebhookSettings:
+    webhook_url: str | None = field(default=None, repr=False)
+    """Post an alert to this URL for each new group of findings, as signed JSON."""
+
+    webhook_secret: str | None = field(default=None, repr=False)
+    """The secret that signs those alerts."""
+
+    slack_url: str | None = field(default=None, repr=False)
+    """Post the alerts to this Slack incoming webhook."""
+
+    alert_severity: Literal["error", "warning", "info"] = "warning"
+    """Alert on findings of this severity or worse."""
+
+    alert_kind: tuple[Literal["mutation", "metadata_loss", "tool_call", "citation"], ...] = ()
+    """Alert only on this kind of finding. May be repeated."""
+
+    alert_text: bool = False
+    """Add a finding's sentence, which can quote a client, to its alert."""
+
+    alert_language: Literal["en", "ko"] = "en"
+    """The language of alerts."""
+
+    def __post_init__(self) -> None:
+        for flag, url in (("--webhook-url", self.webhook_url), ("--slack-url", self.slack_url)):
+            if url:
+                require_url(flag, url)
+        if self.webhook_url and not self.webhook_secret:
+            raise UserError("--webhook-url needs --webhook-secret, with which alerts are signed")

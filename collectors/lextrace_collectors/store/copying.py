@@ -1,0 +1,39 @@
+"""Copies one store into another, row for row, so that digests and chains still hold."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, Table, literal, select
+
+from lextrace_collectors.errors import UserError
+from lextrace_collectors.store import search
+from lextrace_collectors.store.columns import metadata
+from lextrace_collectors.store.database import Database
+from lextrace_collectors.store.traces import details, traces
+
+BATCH_ROWS = 200
+
+
+def copy(source: Database, target: Database, advance: Callable[[str, int], None]) -> None:
+    """All of one moment's state, or nothing. `advance` hears each table's name and row count."""
+    if source.name == target.name:
+        raise UserError(f"{source.name} cannot be copied into itself")
+    with source.snapshot() as reader, target.write() as writer:
+        if any(_has_rows(writer, table) for table in metadata.sorted_tables):
+            raise UserError(f"{target.name} is not empty; copy into a new store")
+        for table in metadata.sorted_tables:
+            for rows in _batches(reader, select(table)):
+                writer.execute(table.insert(), [row._asdict() for row in rows])
+                advance(table.name, len(rows))
+        indexed = select(traces.c.position, details.c.words)
+        for rows in _batches(reader, indexed.where(details.c.trace_id == traces.c.trace_id)):
+            search.add(writer, {row.position: search.entry(row.words) for row in rows})
+            advance(search.index.name, len(rows))
+
+
+def _has_rows(connection: Connection, table: Table) -> bool:
+    return connection.scalar(select(literal(1)).select_from(table).limit(1)) is not None
+
+
+def _batches(connection: Connection, query: Select[Any]) -> Iterator[Sequence[Row[Any]]]:
+    return connection.execute(query.execution_options(yield_per=BATCH_ROWS)).partitions()

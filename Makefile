@@ -17,8 +17,8 @@ lint: .venv/tools
 	$(BIN)/lint-imports
 
 format: .venv/tools
-	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -46,7 +46,10 @@ class Imported:
 
 
 def import_file(
-    store: Store, stream: IO[bytes], progress: Callable[[float], object] | None = None, redaction: RedactionSettings | None = None
+    store: Store,
+    stream: IO[bytes],
+    progress: Callable[[float], object] | None = None,
+    redaction: RedactionSettings | None = None,
 ) -> Imported:
     """Store all that can be read, as complete traces, and leave them to be analysed.
 

@@ -42,6 +42,8 @@ def options(serving: Serving) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    app = st.App(shell.show, secrets=sign_in.secrets(settings()), middleware=[Middleware(SameOrigin)])
+    app = st.App(
+        shell.show, secrets=sign_in.secrets(settings()), middleware=[Middleware(SameOrigin)]
+    )
     with suppress(KeyboardInterrupt):
         app.run(config=options(settings()))

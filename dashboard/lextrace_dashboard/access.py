@@ -1,6 +1,7 @@
 """Logs who views and exports traces, where people sign in."""
 
 import time
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -14,10 +15,11 @@ def viewed(trace_id: str) -> None:
     """Call before showing a trace's text: if the log cannot be written, nothing is shown."""
     logged: dict[str, float] = st.session_state.setdefault("viewed", {})
     if time.time() - logged.get(trace_id, 0) > SAME_VIEW_SECONDS:
-        exported(trace_id, "view")
+        logger(trace_id, "view")()
         logged[trace_id] = time.time()
 
 
-def exported(trace_id: str, what: str) -> None:
-    if name := viewer.current().name:
-        AccessLog(source.store().db).add(name, what, trace_id)
+def logger(trace_id: str, action: str) -> Callable[[], None]:
+    """The function writes the entry, and may be called from any thread."""
+    name, log = viewer.current().name, AccessLog(source.store().db)
+    return lambda: log.add(name, action, trace_id) if name else None

@@ -72,9 +72,7 @@ def test_overview_warns_of_dropped_spans(store):
     request = consultation(1)
     send(store, consultation(2))
     assert "may be missing" not in shown("overview")
-    request.resource_spans[0].resource.attributes.extend(
-        key_values({"lextrace.dropped_spans": 7})
-    )
+    request.resource_spans[0].resource.attributes.extend(key_values({"lextrace.dropped_spans": 7}))
     send(store, request)
     assert "Gaps in reception: 0. Steps dropped by recorders: 7." in shown("overview")
 

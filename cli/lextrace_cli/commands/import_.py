@@ -66,7 +66,9 @@ def _store(store: Store, path: Path, bar: Progress, redaction: RedactionFlags) -
     task = bar.add_task(path.name, total=1)
     try:
         with nullcontext(sys.stdin.buffer) if path == Path("-") else path.open("rb") as stream:
-            return import_file(store, stream, lambda share: bar.update(task, completed=share), redaction)
+            return import_file(
+                store, stream, lambda share: bar.update(task, completed=share), redaction
+            )
     except OSError as error:
         return Imported(problems=[error.strerror or str(error)])
     finally:

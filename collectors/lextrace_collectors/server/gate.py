@@ -41,7 +41,9 @@ class Gate:
         sha256 = keys.digest(secret.strip())
         key = next((key for key in known if key.sha256 == sha256), None)
         if key is None or key.revoked_ns:
-            raise Refusal(Cause.UNAUTHENTICATED, f"the API key is {'revoked' if key else 'unknown'}")
+            raise Refusal(
+                Cause.UNAUTHENTICATED, f"the API key is {'revoked' if key else 'unknown'}"
+            )
         if key.scope != scope:
             raise Refusal(Cause.FORBIDDEN, f"this needs a key for {scope}, not for {key.scope}")
         return key

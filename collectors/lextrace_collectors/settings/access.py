@@ -49,7 +49,9 @@ class AccessSettings:
 def entries(listed: str) -> set[str]:
     """The entries of an allow-list. Letter case counts only in a group's name."""
     found = set()
-    for entry in filter(None, map(str.strip, listed.replace(";", ",").replace("\n", ",").split(","))):
+    for entry in filter(
+        None, map(str.strip, listed.replace(";", ",").replace("\n", ",").split(","))
+    ):
         prefix, _, group = entry.partition(":")
         if prefix.lower() == "group" and group.strip():
             found.add(f"group:{group.strip()}")

@@ -70,7 +70,9 @@ class Erasure:
                 held = _held(connection, part)
                 doomed = sorted(set(part) - held - records.erased(connection, part))
                 self._delete(connection, doomed)
-                stones = [Record(key, ERASURE, {"reason": reason}, actor, ERASURE) for key in doomed]
+                stones = [
+                    Record(key, ERASURE, {"reason": reason}, actor, ERASURE) for key in doomed
+                ]
                 records.append(self._db, connection, stones)
             result.erased.extend(doomed)
             result.held.extend(sorted(held))

@@ -44,7 +44,9 @@ class EvidenceStore:
         self._insert = (
             db.insert(segments)
             .on_conflict_do_nothing()
-            .returning(segments.c.trace_id, segments.c.signal, segments.c["count"], segments.c.digest)
+            .returning(
+                segments.c.trace_id, segments.c.signal, segments.c["count"], segments.c.digest
+            )
         )
 
     def append(self, batch: Sequence[Segment], *, complete: bool = False) -> None:

@@ -95,7 +95,11 @@ class Records:
     def shared(self, ids: Collection[str]) -> list[Record]:
         """Records about no one trace, by id."""
         query = select(records).where(records.c.trace_id == "")
-        return [r for part in parts(sorted(ids)) for r in self._read(query.where(records.c.id.in_(part)))]
+        return [
+            r
+            for part in parts(sorted(ids))
+            for r in self._read(query.where(records.c.id.in_(part)))
+        ]
 
     def _read(self, query: Select[Any]) -> list[Record]:
         with self._db.read() as connection:

@@ -9,7 +9,7 @@ from lextrace_collectors.findings import SEVERITIES, Finding
 from lextrace_collectors.model import Trace
 from lextrace_collectors.store import FindingFilter, Summary
 from lextrace_collectors.store.summary import KINDS
-from lextrace_dashboard import address, display, source
+from lextrace_dashboard import access, address, display, source
 from lextrace_dashboard.launch import settings
 from lextrace_dashboard.pages import trace_tabs
 from lextrace_dashboard.viewer import say
@@ -32,6 +32,7 @@ def show() -> None:
         return
     findings = store.findings.find(FindingFilter(trace_id=trace_id))
     findings.sort(key=lambda found: _rank(trace, found))
+    access.viewed(trace_id)
     title = trace_list.name(summary, 90)
     safe.show(
         back,
@@ -103,7 +104,9 @@ def _findings(trace: Trace, summary: Summary, findings: Sequence[Finding]) -> Ma
     shown, pager = controls.paged(findings, FINDINGS_A_PAGE, "finding")
     for found in shown:
         at = trace.by_id.get(found.span_id)
-        where = at and step.link(at, say("trace.show_step", name=display.excerpt(at.name, 60)))
+        where = (
+            step.link(at, say("trace.show_step", name=display.excerpt(at.name, 60))) if at else None
+        )
         opened = found is findings[0] and found.severity != "info" and found.kind == "mutation"
         parts.append(finding.card(found, where, trace=trace, opened=opened))
     return safe.join([*parts, pager])

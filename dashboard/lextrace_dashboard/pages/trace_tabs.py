@@ -42,7 +42,9 @@ def show(trace: Trace, findings: Sequence[Finding]) -> None:
 def _selected(trace: Trace, findings: Sequence[Finding]) -> Step:
     """The step in the URL; else the one with the worst finding, or the one that answered."""
     wishes = (address.get("step"), *(found.span_id for found in findings), trace.answer_step_id)
-    return next((trace.by_id[wish] for wish in wishes if wish in trace.by_id), trace.steps[0])
+    return next(
+        (trace.by_id[wish] for wish in filter(None, wishes) if wish in trace.by_id), trace.steps[0]
+    )
 
 
 def _graph(trace: Trace, findings: Sequence[Finding]) -> None:

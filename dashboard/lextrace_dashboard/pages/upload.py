@@ -8,6 +8,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from lextrace_collectors.importing import import_file
 from lextrace_dashboard import address, display, source, viewer
+from lextrace_dashboard.launch import settings
 from lextrace_dashboard.viewer import say
 from lextrace_dashboard.widgets import safe
 
@@ -37,15 +38,14 @@ def _read(file: UploadedFile) -> Markup:
         bar.progress(min(fraction, 1) / 2, say("upload.storing"))
 
     file.seek(0)
-    imported = import_file(store, file, progress=stored)
+    imported = import_file(store, file, stored, settings().redaction)
     count = len(imported.trace_ids)
     if not (count or imported.logs):
         bar.empty()
         cause = next(iter(imported.problems), say("upload.no_traces"))
         return safe.notice("error", say("upload.failed", name=name), cause)
-    deadline = (
-        time.monotonic() + LONGEST_WAIT_SECONDS
-    )  # Under live traffic the queue never empties.
+    # Under live traffic the queue never empties.
+    deadline = time.monotonic() + LONGEST_WAIT_SECONDS
     while count and (waiting := store.queue.backlog()) and time.monotonic() < deadline:
         bar.progress(1 - min(waiting / count, 1) / 2, say("upload.checking"))
         time.sleep(0.2)

@@ -4,13 +4,21 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from lextrace_dashboard import access
+
 
 def button(label: str, trace_id: str, suffix: str, make: Callable[[], str | bytes]) -> None:
     """`make` runs on the click, in a thread that cannot ask who the viewer is."""
+    log = access.logger(trace_id, f"export {suffix}")
+
+    def logged() -> str | bytes:
+        log()
+        return make()
+
     st.download_button(
         label,
-        make,
-        file_name=f"trace-{trace_id[:8]}-{suffix}",
+        logged,
+        file_name=f"trace-{trace_id[:8]}-{suffix}" if trace_id else suffix,
         key=f"download-{trace_id}-{suffix}",
         icon=":material/download:",
         type="tertiary",

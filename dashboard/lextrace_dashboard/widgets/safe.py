@@ -36,7 +36,7 @@ def tag(name: str, /, *children: Content, cls: str = "", **attributes: Content) 
 
 
 def join(parts: Iterable[Content], separator: str = "") -> Markup:
-    return escape(separator).join(part for part in parts if part not in (None, ""))
+    return escape(separator).join(escape(part) for part in parts if part not in (None, ""))
 
 
 def link(href: str, *children: Content, cls: str = "") -> Markup:

@@ -45,7 +45,9 @@ class Consultation:
     @property
     def trace_id(self) -> str | None:
         """32 hex digits to keep beside the answer, or None while nothing is recorded."""
-        return self._block and f"{self._block.step.span.get_span_context().trace_id:032x}"
+        if self._block is None:
+            return None
+        return f"{self._block.step.span.get_span_context().trace_id:032x}"
 
     def answer(self, text: str) -> str:
         """Record the whole answer as the client gets it, and return it."""

@@ -44,7 +44,7 @@ def flush_at_exit(pipeline: Pipeline) -> None:
             exit_now(status)
 
     atexit.register(finish)
-    os._exit = exit_flushed  # type: ignore[assignment]
+    os._exit = exit_flushed
     # An app with a handler of its own ends through `atexit`.
     in_main = threading.current_thread() is threading.main_thread()
     if in_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:

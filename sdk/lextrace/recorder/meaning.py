@@ -13,7 +13,7 @@ _MEANINGFUL = {
 _BOOKKEEPING = frozenset(("id", "index", "cache_control", "cachePoint", "prompt_cache_breakpoint"))
 _PAYLOADS = frozenset(("args", "input", "arguments", "response"))  # Every key in these counts.
 _ATOMS = frozenset((str, int, float, bool, bytes, type(None)))
-_ABSENT = (None, {}, [])
+_ABSENT: tuple[object, ...] = (None, {}, [])
 
 
 def _by_type(value: Any) -> str:

@@ -38,7 +38,7 @@ def _lend(folders: list[str]) -> None:
             self, context: DistributionFinder.Context | None = None
         ) -> list[Distribution]:
             """OpenTelemetry finds its own parts through entry points."""
-            wanted = context and context.name
+            wanted = context.name if context else None
             return [
                 found
                 for name in ("lextrace", "opentelemetry-api", "opentelemetry-sdk")

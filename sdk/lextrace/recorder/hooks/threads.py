@@ -13,7 +13,8 @@ _current = quietly(current)
 
 
 def attach() -> None:
-    submit, start = ThreadPoolExecutor.submit, threading.Thread.start
+    submit: Callable[..., Any] = ThreadPoolExecutor.submit
+    start = threading.Thread.start
 
     @wraps(submit)
     def submit_within(pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -34,7 +35,7 @@ def attach() -> None:
         start(thread)
 
     ThreadPoolExecutor.submit = submit_within  # type: ignore[method-assign,assignment]
-    threading.Thread.start = start_within  # type: ignore[method-assign,assignment]
+    threading.Thread.start = start_within  # type: ignore[assignment]
 
 
 _starting_pool = threading.local()

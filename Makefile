@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 
-.PHONY: demo test lint format
+.PHONY: samples demo test lint format
 
 demo: .venv/product
 	$(BIN)/lextrace demo $(ARGS)
+
+samples: .venv/tools
+	$(BIN)/python -m sample_traces.reference.record
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)

@@ -68,7 +68,8 @@ class Finding(Struct, frozen=True):
     def _sentence(self, part: str, language: Language) -> str:
         field = self.field and say(f"field.{self.field}", language, fallback=self.field)
         names: dict[str, Any] = {"culprit": self.culprit, "field": field, "tool": self.tool}
-        return say(f"rule.{self.rule}.{part}", language, **(names | dict(self.params)))
+        names.update(self.params)
+        return say(f"rule.{self.rule}.{part}", language, **names)
 
 
 class Rule(Struct, frozen=True):

@@ -29,6 +29,4 @@ def copy(source: str, target: str, /) -> None:
             status.update(f"Copying {table}: {copied[table]:,} rows")
 
         copying.copy(old.db, new.db, advance)
-        print(
-            f"Copied {copied['traces']:,} traces and {copied['records']:,} records to {new.db.name}."
-        )
+    print(f"Copied {copied['traces']:,} traces and {copied['records']:,} records to {new.db.name}.")

@@ -1,5 +1,6 @@
 """`lextrace serve`"""
 
+import socket
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -44,11 +45,15 @@ DEFAULT_SERVING = _Flags()
 def serve(*, settings: ServingFlags = DEFAULT_SERVING) -> None:
     """Run the collector and the dashboard, until Ctrl-C."""
     with ports.listen(settings.server) as listener:
-        # Loaded only now, so that spans sent during start-up wait and are not refused.
-        from lextrace_collectors.server import supervisor
+        serve_on(listener, settings)
 
-        open_folder(settings.analysis.statutes)  # A wrong folder is told here, not in a log.
-        supervisor.run(listener, settings, _announce)
+
+def serve_on(listener: socket.socket, settings: Serving) -> None:
+    # Loaded only now, so that spans sent during start-up wait and are not refused.
+    from lextrace_collectors.server import supervisor
+
+    open_folder(settings.analysis.statutes)  # A wrong folder is told here, not in a log.
+    supervisor.run(listener, settings, _announce)
 
 
 def _announce(part: str, url: str) -> None:

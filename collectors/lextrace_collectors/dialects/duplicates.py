@@ -74,7 +74,9 @@ def _likeness(one: Step, other: Step, same_library: bool) -> int:
     if one.tool_call and other.tool_call:
         ids = one.tool_call.id, other.tool_call.id
         alike = ids[0] == ids[1] if all(ids) else _gist(one.input_text) == _gist(other.input_text)
-        return int(alike and _same_tool(one, other))
+        # An MCP server's span has the tool's name and nothing more.
+        bare = any(not (call.id or call.arguments) for call in (one.tool_call, other.tool_call))
+        return (2 * alike or bare) * _same_tool(one, other)
     known = [a == b for a, b in zip(_marks(one), _marks(other), strict=True) if a and b]
     if sum(known) * 2 > len(known):
         return 1 + sum(known)

@@ -8,7 +8,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.spans import Signal
+from lextrace_collectors.spans import Segment, Signal
 
 Request = ExportTraceServiceRequest | ExportLogsServiceRequest
 
@@ -42,6 +42,10 @@ class Rejections:
     def add(self, reason: str, count: int = 1) -> None:
         self.count += count
         self.reason = self.reason or reason
+
+
+def request_of(segment: Segment) -> Request:
+    return REQUEST_TYPES[segment.signal].FromString(segment.body)
 
 
 def signal_of(request: Request) -> Signal:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from lextrace_collectors.otlp.protocol import REQUEST_TYPES
+from lextrace_collectors.otlp.protocol import request_of
 from lextrace_collectors.spans import Segment
 
 Writer = Callable[[Any], Any]
@@ -16,7 +16,7 @@ Writer = Callable[[Any], Any]
 
 def to_json(segment: Segment) -> bytes:
     """One line, which `read_file` and `split` turn back into the same segment."""
-    return msgspec.json.encode(_message(REQUEST_TYPES[segment.signal].FromString(segment.body)))
+    return msgspec.json.encode(_message(request_of(segment)))
 
 
 def _message(message: Any) -> dict[str, Any]:

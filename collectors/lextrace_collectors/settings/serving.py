@@ -29,7 +29,7 @@ class Serving:
     webhooks: WebhookSettings = field(default_factory=WebhookSettings)
     redaction: RedactionSettings = field(default_factory=RedactionSettings)
     retention: RetentionSettings = field(default_factory=RetentionSettings)
-    tour: tuple[tuple[str, str], ...] = ()  # The demo's most telling traces: a name and an id.
+    tour: tuple[tuple[str, str], ...] = ()  # The demo's most telling traces: a rule and an id.
 
     @property
     def dashboard_url(self) -> str:

@@ -54,7 +54,9 @@ def extend(db: Database, connection: Connection, stored: Iterable[tuple[str, byt
     if not packed:
         return
     claim = db.insert(heads).values(writer=db.writer, number=1, hash=START)
-    claim = claim.on_conflict_do_update(["writer"], set_={"number": heads.c.number + 1})
+    claim = claim.on_conflict_do_update(
+        index_elements=["writer"], set_={"number": heads.c.number + 1}
+    )
     number, previous = connection.execute(claim.returning(heads.c.number, heads.c.hash)).one()
     link = {"writer": db.writer, "number": number, "time_ns": time.time_ns(), "entries": packed}
     link["hash"] = link_hash(previous, link)

@@ -60,7 +60,8 @@ def verify(db: Database, witnessed: Sequence[Head] = ()) -> Verification:
 
 def verify_trace(db: Database, trace_id: str) -> Verification:
     """One trace against the links that name it. It leaves the rest of each chain unchecked."""
-    result, expected = Verification(), {}
+    result = Verification()
+    expected: dict[bytes, str] = {}
     locate = func.instr if db.is_sqlite else func.pg_catalog.position
     earlier = links.alias()
     previous = select(earlier.c.hash).where(

@@ -107,7 +107,7 @@ def _trace_id(within: context.Context) -> int:
 def _received(
     metadata: Metadata, parent: context.Context, gateway: Gateway | None
 ) -> Iterator[Metadata]:
-    if gateway:
-        gateway.admit(metadata)
     with attached(metadata, parent):
+        if gateway:  # Inside the caller's trace, so that the verdict is reported there.
+            gateway.admit(metadata)
         yield metadata

@@ -35,7 +35,7 @@ def attach() -> None:
         start(thread)
 
     ThreadPoolExecutor.submit = submit_within  # type: ignore[method-assign,assignment]
-    threading.Thread.start = start_within  # type: ignore[assignment]
+    threading.Thread.start = start_within  # type: ignore[method-assign,assignment]
 
 
 _starting_pool = threading.local()

@@ -1,0 +1,52 @@
+"""Loads the sample traces as if they had come in over the last days."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from lextrace_collectors import otlp
+from lextrace_collectors.analysis import Analyst
+from lextrace_collectors.intake import Intake
+from lextrace_collectors.otlp.protocol import all_records
+from lextrace_collectors.settings.serving import Serving
+from lextrace_collectors.store import Store
+
+_INSTALLED = Path(__file__).with_name("sample_traces")
+FOLDER = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "sample_traces"
+PATTERNS = ("*.otlp.json", "*.otlp.jsonl", "*.otlp.json.gz", "*.otlp.jsonl.gz")
+DAYS = 6
+TOUR = ("message_mutated", "tool_ran_on_broken_input", "deleted")  # The rules that it shows.
+
+_MINUTE_NS = 60 * 10**9
+_TIMES = ("start_time_unix_nano", "end_time_unix_nano", "time_unix_nano", "observed_time_unix_nano")
+
+
+def load(settings: Serving) -> tuple[tuple[str, str], ...]:
+    """Returns the tour: a rule, and a trace that shows it. Files are in order of age."""
+    files = sorted({path for pattern in PATTERNS for path in FOLDER.glob(pattern)}, reverse=True)
+    with Store(settings.store.location) as store:
+        intake, batches = Intake(store, settings.redaction), []
+        for age, path in enumerate(files):
+            with path.open("rb") as file:
+                requests = list(otlp.read_file(file))
+            minutes = 7 + int(DAYS * 24 * 60 * (age / len(files)) ** 1.4)
+            _move(requests, time.time_ns() - minutes * _MINUTE_NS)
+            batches += map(intake.prepare, requests)
+        intake.commit(batches, complete=True)
+        Analyst(store, settings.analysis).drain()
+        examples = {found.rule: found.trace_id for found in reversed(store.findings.find())}
+    return tuple((rule, examples[rule]) for rule in TOUR if rule in examples)
+
+
+def _move(requests: list[otlp.Request], end_ns: int) -> None:
+    moments = [(item, name) for request in requests for item, name in _moments(request)]
+    shift = end_ns - max((getattr(item, name) for item, name in moments), default=0)
+    for item, name in moments:
+        setattr(item, name, getattr(item, name) + shift)
+
+
+def _moments(request: otlp.Request) -> Iterator[tuple[Any, str]]:
+    for record in all_records(request):
+        for item in (record, *getattr(record, "events", ())):
+            yield from ((item, name) for name in _TIMES if getattr(item, name, 0))

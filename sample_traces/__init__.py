@@ -1,0 +1,1 @@
+"""Recordings that `lextrace demo` loads, and the system that makes them."""

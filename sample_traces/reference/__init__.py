@@ -1,0 +1,1 @@
+"""A small legal multi-agent system that shows how to adopt lextrace."""

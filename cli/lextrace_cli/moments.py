@@ -2,7 +2,7 @@
 
 import re
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -36,13 +36,22 @@ def moment_ns(typed: str, *, end_of_day: bool = False) -> int:
         )
     if not (found := _DAY.fullmatch(text)):
         raise UserError(f"{typed!r} is not a date; put the year first, as in 2026-03-01, or say 7d")
-    year, month, day, clock = (part for part in found.groups() if part is not None)
+    year, month, number, clock = (part for part in found.groups() if part is not None)
     try:
-        moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}{clock.upper()}")
+        moment = datetime.fromisoformat(f"{year}-{month:0>2}-{number:0>2}{clock.upper()}")
         seconds = (moment + timedelta(days=end_of_day and not clock)).timestamp()
     except (ValueError, OverflowError) as error:
         raise UserError(f"{typed!r} is not a date: {error}") from error
     return min(max(round(seconds * 1e6) * 1000, 0), 2**63 - 1)
+
+
+def day(flag: str, typed: str | None) -> date | None:
+    from lextrace.legal.statute_file import read_date
+
+    found = read_date(typed) if typed else None
+    if typed and not found:
+        raise UserError(f"{flag} {typed} is not a date: write the year first, as in 2024-03-01")
+    return found
 
 
 def iso(time_ns: int | None) -> str | None:

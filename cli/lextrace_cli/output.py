@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-_CONTROLS = re.compile(r"[\x00-\x20\x7f-\x9f]+")
+_CONTROLS = re.compile(r"[\x00-\x20\x7f-\x9f\ud800-\udfff]+")
 
 
 def print_json(document: object) -> None:

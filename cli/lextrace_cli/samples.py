@@ -26,7 +26,8 @@ def load(settings: Serving) -> tuple[tuple[str, str], ...]:
     """Returns the tour: a rule, and a trace that shows it. Files are in order of age."""
     files = sorted({path for pattern in PATTERNS for path in FOLDER.glob(pattern)}, reverse=True)
     with Store(settings.store.location) as store:
-        intake, batches = Intake(store, settings.redaction), []
+        intake = Intake(store, settings.redaction)
+        batches: list[otlp.Batch] = []
         for age, path in enumerate(files):
             with path.open("rb") as file:
                 requests = list(otlp.read_file(file))

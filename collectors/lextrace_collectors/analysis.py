@@ -86,12 +86,18 @@ class Analyst:
         """Analyse until nothing is due, and return how many analyses that took."""
         return sum(iter(self.analyse_batch, 0))
 
+    def catch_up(self) -> None:
+        """Analyse what is due now. Unlike `drain`, this ends while traces keep arriving."""
+        waiting = self._store.queue.backlog()
+        while waiting > 0 and (analysed := self.analyse_batch()):
+            waiting -= analysed
+
     def recheck(self, trace_ids: Iterable[str]) -> Iterator[int]:
         """Analyse these anew, in batches so that ingest goes on. Yields each batch's size."""
         remaining = iter(trace_ids)
         while batch := list(islice(remaining, BATCH_TRACES)):
             self._store.queue.again(batch)
-            self.drain()
+            self.catch_up()
             yield len(batch)
 
     def refresh(self, trace_id: str) -> None:

@@ -49,28 +49,28 @@ class Firm:
         builder.add_node("router", self.route).add_edge(START, "router")
         for field in FIELDS:
             builder.add_node(field, partial(self.advise, field)).add_edge(field, "merge")
-        builder.add_conditional_edges("router", lambda matter: matter["fields"], list(FIELDS))
+        builder.add_conditional_edges("router", lambda state: state["fields"], list(FIELDS))
         builder.add_node("merge", self.merge).add_node("chair", self.chair)
         builder.add_conditional_edges(
-            "merge", lambda matter: "chair" if len(matter["opinions"]) > 1 else "cite_check"
+            "merge", lambda state: "chair" if len(state["opinions"]) > 1 else "cite_check"
         )
         builder.add_node("cite_check", self.cite_check).add_edge("chair", "cite_check")
         graph = builder.add_edge("cite_check", END).compile(name="legal_consultation")
         return lextrace.protect(graph, on_mutation="contain") if self.guards else graph
 
-    async def route(self, matter: Matter) -> dict[str, Any]:
+    async def route(self, state: Matter) -> dict[str, Any]:
         table = ", ".join(f"{key}({title})" for key, title in FIELDS.items())
         prompt = SystemMessage(ROUTER.format(table))
-        reply = await self.model(None).ainvoke([prompt, *matter["messages"]])
+        reply = await self.model(None).ainvoke([prompt, *state["messages"]])
         named = dict.fromkeys(word.strip() for word in reply.text.split(","))
         return {"fields": [field for field in named if field in FIELDS][:3] or ["contracts"]}
 
-    async def advise(self, field: str, matter: Matter) -> dict[str, Any]:
+    async def advise(self, field: str, state: Matter) -> dict[str, Any]:
         guard = ToolGuard()
         tools = guard.tool_node(self.tools) if self.guards else ToolNode(self.tools)
-        messages: list[Any] = [SystemMessage(SPECIALIST.format(FIELDS[field])), *matter["messages"]]
+        messages: list[Any] = [SystemMessage(SPECIALIST.format(FIELDS[field])), *state["messages"]]
         for turn in range(MOST_ROUNDS):
-            unlucky = turn == 0 and field == matter["fields"][0]
+            unlucky = turn == 0 and field == state["fields"][0]
             fault = self.fault if unlucky and self.fault is not Fault.WRONG_CITATION else None
             model: Any = self.model(fault).bind_tools(self.tools)
             reply = await (guard.model(model) if self.guards else model).ainvoke(messages)
@@ -81,15 +81,15 @@ class Firm:
                 break
         return {"opinions": [(field, reply.text)]}
 
-    def merge(self, matter: Matter) -> dict[str, Any]:
+    def merge(self, state: Matter) -> dict[str, Any]:
         if self.fault is Fault.IN_PLACE_MERGE:  # Meant as a working copy; it is the original.
-            notes: Any = matter["messages"][-1]
-            notes.content += " " + matter["opinions"][0][1].partition(".")[0] + "."
-        return {"draft": "\n\n".join(opinion for _, opinion in matter["opinions"])}
+            notes: Any = state["messages"][-1]
+            notes.content += " " + state["opinions"][0][1].partition(".")[0] + "."
+        return {"draft": "\n\n".join(opinion for _, opinion in state["opinions"])}
 
-    async def chair(self, matter: Matter) -> dict[str, Any]:
-        opinions = "\n".join(f"[{FIELDS[field]}] {text}" for field, text in matter["opinions"])
-        messages = [SystemMessage(CHAIR.format(opinions)), *matter["messages"]]
+    async def chair(self, state: Matter) -> dict[str, Any]:
+        opinions = "\n".join(f"[{FIELDS[field]}] {text}" for field, text in state["opinions"])
+        messages = [SystemMessage(CHAIR.format(opinions)), *state["messages"]]
         model = self.model(self.fault if self.fault is Fault.WRONG_CITATION else None)
         if self.fault is not Fault.LOST_CONTEXT:
             return {"draft": (await model.ainvoke(messages)).text}
@@ -97,8 +97,8 @@ class Firm:
         with CarryingExecutor() if self.guards else ThreadPoolExecutor() as pool:
             return {"draft": (await asyncio.wrap_future(pool.submit(model.invoke, messages))).text}
 
-    def cite_check(self, matter: Matter) -> dict[str, Any]:
-        paragraphs = matter["draft"].split("\n\n")
+    def cite_check(self, state: Matter) -> dict[str, Any]:
+        paragraphs = state["draft"].split("\n\n")
         sound = [p for p in paragraphs if not any(v.wrong for v in verify(p, self.statutes))]
         if self.guards and sound != paragraphs:
             paragraphs = [*sound, WITHHELD]

@@ -52,7 +52,7 @@ def _recorded(stock: bool, pace: float) -> dict[int, list[Segment]]:
             from openinference.instrumentation.langchain import LangChainInstrumentor
 
             provider.add_span_processor(SimpleSpanProcessor(kept))
-            LangChainInstrumentor().instrument(tracer_provider=provider)
+            LangChainInstrumentor().instrument(tracer_provider=provider)  # type: ignore[no-untyped-call]
         else:
             lextrace.instrument(tracer_provider=provider)
         windows = asyncio.run(_tell_all(stock, pace))

@@ -11,13 +11,12 @@ from cyclopts import Parameter
 
 from lextrace.legal import Status, Verdict, verify
 from lextrace.legal.citations import numbered
-from lextrace.legal.statute_file import read_date
-from lextrace_cli.options import FLAT, JsonFlag
+from lextrace_cli.moments import day
+from lextrace_cli.options import DEFAULT_API, ApiFlags, JsonFlag, Switch
 from lextrace_cli.output import print_json
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.settings.legal import LawApiSettings, open_source
+from lextrace_collectors.settings.legal import open_source
 
-DEFAULT_API = LawApiSettings()
 LARGEST_INPUT = 64 * 2**20
 DIFF_MARKS = {"same": "{}", "quoted": "[-{}-]", "statute": "{{+{}+}}"}
 
@@ -28,9 +27,9 @@ def cite(
     *,
     statutes: Path | None = None,
     as_of: str | None = None,
-    jsonl: Annotated[bool, Parameter(negative=())] = False,
+    jsonl: Switch = False,
     json: JsonFlag = False,
-    api: Annotated[LawApiSettings, FLAT] = DEFAULT_API,
+    api: ApiFlags = DEFAULT_API,
 ) -> None:
     """Extract and check the citations of a text.
 
@@ -45,9 +44,7 @@ def cite(
     jsonl
         The input has one {"text": ...} a line.
     """
-    on = read_date(as_of) if as_of else None
-    if as_of and not on:
-        raise UserError(f"--as-of {as_of} is not a date: write the year first, as in 2024-03-01")
+    on = day("--as-of", as_of)
     source = open_source(statutes, api)
     content = read_input(file)
     results = [verify(text, source, on=on) for text in (texts(content) if jsonl else [content])]

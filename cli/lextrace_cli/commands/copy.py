@@ -1,11 +1,10 @@
 """`lextrace copy`"""
 
 from collections import Counter
-from pathlib import Path
 
 from rich.console import Console
 
-from lextrace_collectors.errors import UserError
+from lextrace_cli.opening import existing_store
 from lextrace_collectors.store import Store, copying
 
 
@@ -19,10 +18,12 @@ def copy(source: str, target: str, /) -> None:
     target
         A new SQLite file or an empty PostgreSQL database.
     """
-    if "://" not in source and not Path(source).expanduser().exists():
-        raise UserError(f"there is no store at {source}")
     copied: Counter[str] = Counter()
-    with Store(source) as old, Store(target) as new, Console(stderr=True).status("") as status:
+    with (
+        existing_store(source) as old,
+        Store(target) as new,
+        Console(stderr=True).status("") as status,
+    ):
 
         def advance(table: str, rows: int) -> None:
             copied[table] += rows

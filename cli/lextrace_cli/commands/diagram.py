@@ -1,3 +1,5 @@
+"""`lextrace diagram`"""
+
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -15,8 +17,8 @@ from lextrace.diagrams import (
     to_sequence,
     to_svg,
 )
+from lextrace_cli.opening import named_trace
 from lextrace_cli.options import DEFAULT_STORE, StoreFlags
-from lextrace_collectors.analysis import load_trace
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.store import FindingFilter, Store
 from lextrace_collectors.views import ViewOptions, agent_view, sequence_view, spans_view
@@ -60,11 +62,8 @@ def diagram(
         The language of the diagram's own words.
     """
     with Store(store.location) as opened:
-        trace_id = opened.traces.resolve(trace_id)
-        trace = load_trace(opened, trace_id)
-        findings = opened.findings.find(FindingFilter(trace_id=trace_id))
-    if trace is None:
-        raise UserError(f"trace {trace_id} has no spans to draw")
+        trace = named_trace(opened, trace_id)
+        findings = opened.findings.find(FindingFilter(trace_id=trace.id))
     options = ViewOptions(language=language, metadata=metadata, direction=direction)
     try:
         if format == "sequence":

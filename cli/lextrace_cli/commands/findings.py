@@ -1,9 +1,13 @@
+"""`lextrace findings`"""
+
+import sys
 from typing import Literal
 
 from lextrace_cli.moments import Since, Until, time_range
-from lextrace_cli.options import DEFAULT_STORE, JsonFlag, StoreFlags
+from lextrace_cli.options import DEFAULT_STORE, JsonFlag, StoreFlags, Switch
 from lextrace_cli.output import print_json, print_table
 from lextrace_collectors.findings import SEVERITIES, Kind
+from lextrace_collectors.spreadsheet import findings_csv
 from lextrace_collectors.store import FindingFilter, Store
 from lextrace_collectors.wording import Language
 
@@ -16,6 +20,7 @@ def findings(
     until: Until = None,
     fail_on: Literal["error", "warning"] | None = None,
     language: Language = "en",
+    csv: Switch = False,
     json: JsonFlag = False,
     store: StoreFlags = DEFAULT_STORE,
 ) -> int:
@@ -31,6 +36,8 @@ def findings(
         Exit with status 1 if a listed finding is this severe, or worse.
     language
         The language of the findings' sentences.
+    csv
+        Print a CSV file for Excel.
     """
     since_ns, until_ns = time_range(since, until)
     with Store(store.location) as opened:
@@ -38,8 +45,11 @@ def findings(
         found = opened.findings.find(
             FindingFilter(trace_id=trace_id, kind=kind, since_ns=since_ns, until_ns=until_ns)
         )
+        sheet = findings_csv(opened, found, language, None) if csv else None
     if json:
         print_json([finding.as_json(language) for finding in found])
+    elif sheet:
+        sys.stdout.buffer.write(sheet)
     else:
         print_table(
             ("Trace", "Severity", "Kind", "Finding"),

@@ -1,3 +1,5 @@
+"""`lextrace recheck`"""
+
 from rich.console import Console
 
 from lextrace_cli.moments import Since, Until, time_range

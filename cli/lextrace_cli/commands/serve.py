@@ -10,7 +10,11 @@ from lextrace_cli.options import FLAT
 from lextrace_collectors.server import ports
 from lextrace_collectors.settings.access import AccessSettings
 from lextrace_collectors.settings.legal import LawApiSettings, open_folder
-from lextrace_collectors.settings.privacy import RedactionSettings, RetentionSettings
+from lextrace_collectors.settings.privacy import (
+    RedactionSettings,
+    RetentionSettings,
+    SigningSettings,
+)
 from lextrace_collectors.settings.server import ServerSettings
 from lextrace_collectors.settings.serving import Serving
 from lextrace_collectors.settings.store import AnalysisSettings, StoreSettings
@@ -35,6 +39,7 @@ class _Flags(Serving):
     webhooks: Annotated[WebhookSettings, _ALERTS] = _NONE.webhooks
     redaction: Annotated[RedactionSettings, _PRIVACY] = _NONE.redaction
     retention: Annotated[RetentionSettings, _PRIVACY] = _NONE.retention
+    signing: Annotated[SigningSettings, _PRIVACY] = _NONE.signing
     tour: Annotated[tuple[tuple[str, str], ...], Parameter(parse=False)] = ()
 
 

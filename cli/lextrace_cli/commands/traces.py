@@ -1,3 +1,5 @@
+"""`lextrace traces`"""
+
 from lextrace_cli.moments import Since, Until, local, time_range
 from lextrace_cli.options import DEFAULT_STORE, JsonFlag, Limit, StoreFlags
 from lextrace_cli.output import print_json, print_table

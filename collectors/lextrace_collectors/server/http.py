@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 
 from google.protobuf.json_format import MessageToJson
 from google.protobuf.message import Message
@@ -12,7 +12,7 @@ from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.routing import Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lextrace_collectors.errors import StoreUnavailable
@@ -39,6 +39,7 @@ def create_app(store: Store, receiver: Receiver, gate: Gate) -> Starlette:
         ),
         Route("/healthz", partial(_health, store)),
         Route("/metrics", partial(_metrics, store)),
+        Mount("/api", partial(_read, cache(partial(_api, store)))),
     ]
     return Starlette(
         routes=routes,
@@ -104,6 +105,16 @@ async def _body(request: Request, hold: Callable[[int], None]) -> bytes:
     except ClientDisconnect:
         raise Refusal(Cause.MALFORMED, "the sender hung up before the end of the body") from None
     return b"".join(chunks)
+
+
+def _api(store: Store) -> ASGIApp:
+    from lextrace_collectors.api.reading import create_api  # It costs start-up time and memory.
+
+    return create_api(store)
+
+
+async def _read(api: Callable[[], ASGIApp], scope: Scope, receive: Receive, send: Send) -> None:
+    await (await asyncio.to_thread(api))(scope, receive, send)
 
 
 def _health(store: Store, _: Request) -> Response:

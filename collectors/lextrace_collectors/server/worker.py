@@ -19,6 +19,10 @@ def _jobs(store: Store, settings: Serving) -> Iterator[Callable[[threading.Event
     from lextrace_collectors.analysis import Analyst  # The collector's process never loads it.
 
     yield Analyst(store, settings.analysis).run
+    if settings.webhooks.webhook_url or settings.webhooks.slack_url:
+        from lextrace_collectors.api.webhooks import Alerter
+
+        yield Alerter(store, settings).run
     if settings.retention.other_days:
         yield partial(retention.run, store, settings.retention)
 

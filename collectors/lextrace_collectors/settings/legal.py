@@ -6,10 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lextrace.legal import SourceError, StatuteFolder, StatuteSource
 from lextrace_collectors.errors import UserError
 
 if TYPE_CHECKING:
+    from lextrace.legal import StatuteFolder, StatuteSource
     from lextrace.legal.lawgokr import Lookup
 
 
@@ -32,17 +32,21 @@ class SyncSettings:
 
 
 @cache
-def open_folder(path: Path | None) -> StatuteFolder | None:
+def open_folder(path: Path | None) -> "StatuteFolder | None":
     """One instance for each path, so that each law is parsed once. It never uses the network."""
+    if path is None:
+        return None
+    from lextrace.legal import SourceError, StatuteFolder  # Slow to load, and often not needed.
+
     try:
-        return StatuteFolder(path) if path else None
+        return StatuteFolder(path)
     except SourceError as error:
         raise UserError(str(error)) from error
 
 
 def open_source(
     path: Path | None, api: LawApiSettings, on_lookup: "Callable[[Lookup], None] | None" = None
-) -> StatuteSource | None:
+) -> "StatuteSource | None":
     """law.go.kr if there is a key, or else the folder. Not for the ingest path."""
     folder = open_folder(path)
     if not api.law_key:

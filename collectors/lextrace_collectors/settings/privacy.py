@@ -1,7 +1,10 @@
-"""What is kept of clients' data, and for how long. By default: everything, for ever."""
+"""What is kept of clients' data, for how long, and which key vouches for it."""
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
+
+import platformdirs
 
 from lextrace_collectors.errors import UserError
 
@@ -47,3 +50,13 @@ class RetentionSettings:
     @property
     def other_days(self) -> float | None:
         return self.keep_other_days or (self.keep_days and min(self.keep_days, 7))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SigningSettings:
+    signing_key: Path | None = None
+    """The Ed25519 key file that signs bundles and checkpoints. It is made if it is missing."""
+
+    @property
+    def path(self) -> Path:
+        return self.signing_key or platformdirs.user_data_path("lextrace") / "signing-key.pem"

@@ -10,7 +10,11 @@ import msgspec
 
 from lextrace_collectors.settings.access import AccessSettings
 from lextrace_collectors.settings.legal import LawApiSettings
-from lextrace_collectors.settings.privacy import RedactionSettings, RetentionSettings
+from lextrace_collectors.settings.privacy import (
+    RedactionSettings,
+    RetentionSettings,
+    SigningSettings,
+)
 from lextrace_collectors.settings.server import ServerSettings
 from lextrace_collectors.settings.store import AnalysisSettings, StoreSettings
 from lextrace_collectors.settings.webhooks import WebhookSettings
@@ -29,6 +33,7 @@ class Serving:
     webhooks: WebhookSettings = field(default_factory=WebhookSettings)
     redaction: RedactionSettings = field(default_factory=RedactionSettings)
     retention: RetentionSettings = field(default_factory=RetentionSettings)
+    signing: SigningSettings = field(default_factory=SigningSettings)
     tour: tuple[tuple[str, str], ...] = ()  # The demo's most telling traces: a rule and an id.
 
     @property

@@ -1,10 +1,13 @@
 """Where alerts go. With no URL, nothing is sent."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.settings.access import require_url
+
+_BASE64 = r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2,3}={0,2})?"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,5 +37,8 @@ class WebhookSettings:
         for flag, url in (("--webhook-url", self.webhook_url), ("--slack-url", self.slack_url)):
             if url:
                 require_url(flag, url)
+        secret = self.webhook_secret or ""
+        if secret.startswith("whsec_") and not re.fullmatch(_BASE64, secret[6:]):
+            raise UserError("a --webhook-secret that begins with whsec_ must go on in base64")
         if self.webhook_url and not self.webhook_secret:
             raise UserError("--webhook-url needs --webhook-secret, with which alerts are signed")

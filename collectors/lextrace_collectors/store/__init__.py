@@ -11,6 +11,7 @@ from lextrace_collectors.store.evidence import EvidenceStore
 from lextrace_collectors.store.findings import FindingFilter, Findings, Group
 from lextrace_collectors.store.holds import Holds
 from lextrace_collectors.store.migrations import upgrade
+from lextrace_collectors.store.outbox import Outbox
 from lextrace_collectors.store.queue import Queue
 from lextrace_collectors.store.reception import Reception
 from lextrace_collectors.store.records import Record, Records
@@ -37,6 +38,7 @@ class Store:
         self.citations = Citations(self.db)
         self.review_queue = ReviewQueue(self.db)
         self.activity = Activity(self.db)
+        self.outbox = Outbox(self.db)
         self.holds = Holds(self.db)
         self.erasure = Erasure(self.db)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-from sqlalchemy import Column, Index, Table, Text, func, select
+from sqlalchemy import Column, Index, Table, Text, func, select, tuple_
 
 from lextrace_collectors.findings import SEVERITIES, Finding, Kind, Severity
 from lextrace_collectors.store.activity import Activity
@@ -79,7 +79,25 @@ class Findings:
         query = query.order_by(c.start_ns.desc(), c.trace_id, c.severity, c.id)
         with self._db.read() as connection:
             bodies = connection.scalars(query.limit(limit).offset(offset))
-            return [msgspec.convert(json.loads(body), Finding) for body in bodies]
+            return list(map(_finding, bodies))
+
+    def page(
+        self, wanted: FindingFilter, limit: int, after: str | None
+    ) -> tuple[list[Finding], str | None]:
+        """A page, and the cursor to the next. Findings that arrive meanwhile shift nothing."""
+        c = findings.c
+        within = c.trace_id, c.severity, c.id
+        query = select(c.body, c.start_ns, *within).where(*_conditions(wanted))
+        if after:
+            start, trace_id, rank, finding_id = after.split("-")
+            start_ns = min(int(start), 2**63 - 1)
+            later = tuple_(*within) > (trace_id, int(rank), finding_id)
+            query = query.where(c.start_ns <= start_ns, (c.start_ns < start_ns) | later)
+        with self._db.read() as connection:
+            query = query.order_by(c.start_ns.desc(), *within).limit(limit + 1)
+            rows = connection.execute(query).all()
+        cursor = "-".join(map(str, rows[limit - 1][1:])) if len(rows) > limit else None
+        return [_finding(row.body) for row in rows[:limit]], cursor
 
     def groups(self, wanted: FindingFilter | None = None, *, limit: int = 200) -> list[Group]:
         """The worst first, then the largest. `trace_id` does not apply."""
@@ -122,6 +140,10 @@ class Findings:
             first_ns=first or 0,
             last_ns=last or 0,
         )
+
+
+def _finding(body: str) -> Finding:
+    return msgspec.convert(json.loads(body), Finding)
 
 
 def _rank(rows: list[dict[str, Any]]) -> tuple[int, int]:

@@ -2,9 +2,9 @@
 
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
-from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
 
 from lextrace.recorder.boundary import quietly
 from lextrace.recorder.consultations import Consultation
@@ -13,7 +13,7 @@ from lextrace.recorder.hooks import attach_all
 from lextrace.recorder.pipeline import Pipeline
 from lextrace.recorder.settings import PathLike, Settings
 
-__all__ = ["Consultation", "consultation", "flush", "instrument"]
+__all__ = ["Consultation", "consultation", "divert", "flush", "instrument"]
 
 _pipeline: Pipeline | None = None
 _starting = threading.RLock()
@@ -78,6 +78,14 @@ def consultation(
         quietly(instrument)()
     labels = {"user.id": user, "lextrace.matter": matter, "gen_ai.conversation.id": conversation}
     return Consultation(_pipeline, name, question, labels)
+
+
+def divert(take: Callable[[ReadableSpan], object]) -> None:
+    """Record, and hand each span to `take`. None goes to a collector that was not named."""
+    instrument()
+    if _pipeline is None:
+        raise ValueError("OTEL_SDK_DISABLED is set, so nothing can be recorded")
+    _pipeline.diversion = take
 
 
 def flush(timeout: float = 5.0) -> bool:

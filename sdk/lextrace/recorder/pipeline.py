@@ -61,6 +61,7 @@ class Pipeline(SpanProcessor):
         self.settings = settings
         self.privacy = Privacy(settings)
         self.outbox = Outbox(settings)
+        self.diversion: Callable[[ReadableSpan], object] | None = None
         self._ids = _Ids()
         self._app: Any = None  # The processors of the app's provider.
         self._resource: Resource | None = None
@@ -135,7 +136,9 @@ class Pipeline(SpanProcessor):
         """An app that exports for itself decides where spans go, unless told otherwise."""
         exports = self._app is not None and len(self._app._span_processors) > 1
         told = self.settings.out or self.settings.endpoint or self.settings.spool
-        if told or not exports or "LEXTRACE_RUN" in os.environ:
+        if self.diversion:
+            self.diversion(span)
+        if told or not (exports or self.diversion) or "LEXTRACE_RUN" in os.environ:
             self.outbox.on_end(span)
 
     def _keep_foreign(self, span: ReadableSpan) -> None:

@@ -14,7 +14,7 @@ _current = quietly(current)
 
 def attach() -> None:
     submit: Callable[..., Any] = ThreadPoolExecutor.submit
-    start = threading.Thread.start
+    start: Callable[..., None] = threading.Thread.start
 
     @wraps(submit)
     def submit_within(pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -28,7 +28,7 @@ def attach() -> None:
             _starting_pool.active = False
 
     @wraps(start)
-    def start_within(thread: threading.Thread) -> None:
+    def start_within(thread: Any) -> None:
         # A pool's thread outlives the step that caused it to start, and serves other steps.
         if not getattr(_starting_pool, "active", False) and (step := _current()):
             vars(thread)["run"] = partial(_run_once, step, thread, thread.run)

@@ -282,5 +282,14 @@ def upgrade() -> None:
         sa.Column("hash", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("writer"),
     )
+    op.create_table(
+        "outbox",
+        sa.Column("group_id", sa.Text(), nullable=False),
+        sa.Column("episode", sa.Text(), nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.BigInteger(), nullable=False),
+        sa.Column("due_ns", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("group_id", "episode", "target"),
+    )
     for statement in SEARCH_INDEX[op.get_bind().dialect.name]:
         op.execute(statement)

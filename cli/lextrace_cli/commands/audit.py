@@ -1,0 +1,89 @@
+"""`lextrace audit`"""
+
+import getpass
+import sys
+from collections.abc import Iterator
+
+from lextrace_cli.moments import day
+from lextrace_cli.opening import named_trace
+from lextrace_cli.options import (
+    DEFAULT_ANALYSIS,
+    DEFAULT_API,
+    DEFAULT_STORE,
+    AnalysisFlags,
+    ApiFlags,
+    JsonFlag,
+    StoreFlags,
+    Switch,
+)
+from lextrace_cli.output import one_line, print_json
+from lextrace_collectors.audit import Audit, audit_of, phrases
+from lextrace_collectors.audit.as_json import as_json
+from lextrace_collectors.audit.model import worst_first
+from lextrace_collectors.audit.report import report
+from lextrace_collectors.errors import UserError
+from lextrace_collectors.store import Store
+from lextrace_collectors.wording import Language, say
+
+
+def audit(
+    trace_id: str,
+    /,
+    *,
+    json: JsonFlag = False,
+    html: Switch = False,
+    for_client: Switch = False,
+    as_of: str | None = None,
+    language: Language = "en",
+    store: StoreFlags = DEFAULT_STORE,
+    analysis: AnalysisFlags = DEFAULT_ANALYSIS,
+    api: ApiFlags = DEFAULT_API,
+) -> None:
+    """Audit one answer: its citations, how it was made, and what was not checked.
+
+    Parameters
+    ----------
+    trace_id
+        The trace. The start of its id is enough.
+    html
+        Print a self-contained report.
+    for_client
+        Print the report without prompts, tool results or internal notes.
+    as_of
+        Ask law.go.kr for the law of this date. By default, with a key, that of the answer.
+    language
+        The language of the audit.
+    """
+    if json and (html or for_client):
+        raise UserError("choose one of --json and --html")
+    on = day("--as-of", as_of)
+    with Store(store.location) as opened:
+        trace = named_trace(opened, trace_id)
+        if on or api.law_key:
+            from lextrace_collectors.audit.lookups import consult
+
+            consult(opened, trace, analysis, api, on, getpass.getuser())
+        result = audit_of(opened, trace, analysis, on)
+    if json:
+        print_json(as_json(result, language))
+    elif html or for_client:
+        sys.stdout.buffer.write(report(result, language, for_client=for_client))
+    else:
+        print(*_lines(result, language), sep="\n")
+
+
+def _lines(result: Audit, language: Language) -> Iterator[str]:
+    yield from map(one_line, phrases.headline(result, language)[1:])
+    for cited in worst_first(result.cited):
+        verdict = cited.verdict
+        yield f"\n{one_line(verdict.citation.label)}: {phrases.outcome(verdict, language)}"
+        notes = (
+            *phrases.remarks(verdict, language),
+            phrases.supply(cited, result.trace.id, language),
+        )
+        yield from (f"    {one_line(note)}" for note in notes)
+    yield ""
+    yield from (one_line(f.message(language)) for f in result.alarms if f.kind != "citation")
+    yield from (f"{check.heading}: {check.body}" for check in phrases.checks(result, language))
+    yield f"\n{say('trace.unchecked', language)}"
+    yield from (f"    {say(f'unchecked.{reason}', language)}" for reason in result.unchecked)

@@ -1,0 +1,25 @@
+"""Finds what a command's arguments name, or says why it cannot."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lextrace_collectors.errors import UserError
+from lextrace_collectors.store import Store
+
+if TYPE_CHECKING:
+    from lextrace_collectors.model import Trace
+
+
+def existing_store(location: str) -> Store:
+    """A mistyped path must not pass for an empty, and so faultless, store."""
+    if "://" not in location and not Path(location).expanduser().exists():
+        raise UserError(f"there is no store at {location}")
+    return Store(location)
+
+
+def named_trace(store: Store, given: str) -> "Trace":
+    from lextrace_collectors.analysis import load_trace
+
+    if (trace := load_trace(store, store.traces.resolve(given))) is None:
+        raise UserError(f"trace {given} has no spans")
+    return trace

@@ -1,0 +1,101 @@
+"""Sends one alert for each group of findings that opens, until it is delivered."""
+
+import base64
+import hashlib
+import hmac
+import logging
+import threading
+import time
+
+import httpx
+import msgspec
+
+from lextrace_collectors import triage
+from lextrace_collectors.api import alerts
+from lextrace_collectors.errors import StoreUnavailable
+from lextrace_collectors.settings.serving import Serving
+from lextrace_collectors.store import FindingFilter, Store
+from lextrace_collectors.store.outbox import Alert
+
+LOOK_SECONDS = 2.0
+RECENT_NS = 24 * 3600 * 10**9  # Importing last year's traces wakes nobody.
+TIMEOUT_SECONDS = 4.0
+RETRY_SECONDS = (5, 15, 60, 300, 900, *[3600] * 24)
+
+log = logging.getLogger(__name__)
+
+
+class Alerter:
+    def __init__(self, store: Store, settings: Serving) -> None:
+        self._store, self._settings = store, settings
+        urls = {"webhook": settings.webhooks.webhook_url, "slack": settings.webhooks.slack_url}
+        self._urls = {target: url for target, url in urls.items() if url}
+        self._owed: set[Alert] = set()
+
+    def run(self, stop: threading.Event) -> None:
+        while not stop.wait(LOOK_SECONDS):
+            try:
+                self.note_new_groups()
+                for alert in self._store.outbox.due(list(self._urls)):
+                    if not stop.is_set():
+                        self.attempt(alert)
+            except StoreUnavailable as error:
+                log.warning("alerts wait: %s", error)
+
+    def note_new_groups(self) -> None:
+        wishes = self._settings.webhooks
+        recent = FindingFilter(severity=wishes.alert_severity, since_ns=time.time_ns() - RECENT_NS)
+        owed = {
+            Alert(problem.group.id, problem.episode, target)
+            for problem in triage.problems(self._store, recent, limit=1000)
+            if problem.is_open and problem.group.kind in (wishes.alert_kind or [problem.group.kind])
+            for target in self._urls
+        }
+        self._store.outbox.owe(list(owed - self._owed))
+        self._owed = owed
+
+    def attempt(self, alert: Alert) -> None:
+        outbox, wait = (
+            self._store.outbox,
+            RETRY_SECONDS[min(alert.attempts, len(RETRY_SECONDS) - 1)],
+        )
+        if not outbox.claim(alert, wait):
+            return
+        failure = self._send(alert)
+        is_last = alert.attempts >= len(RETRY_SECONDS)
+        if failure:
+            sequel = "giving up" if is_last else f"trying again in {wait} s"
+            log.warning("an alert to the %s URL failed: %s; %s", alert.target, failure, sequel)
+        if not failure or is_last:
+            outbox.settle(alert)
+
+    def _send(self, alert: Alert) -> str | None:
+        """Returns why it failed, without the URL, which is a secret."""
+        wanted = FindingFilter(group_id=alert.group_id)
+        problems = triage.problems(self._store, wanted)
+        examples = self._store.findings.find(wanted, limit=1)
+        if not (problems and examples and problems[0].is_open):
+            return None  # Withdrawn, erased or dealt with in the meantime.
+        write = alerts.slack if alert.target == "slack" else alerts.plain
+        body = msgspec.json.encode(write(problems[0], examples[0], self._settings))
+        headers = {"content-type": "application/json"}
+        if alert.target == "webhook":
+            headers |= _signature(alert, body, self._settings.webhooks.webhook_secret or "")
+        url = self._urls[alert.target]
+        try:
+            with httpx.stream(
+                "POST", url, content=body, headers=headers, timeout=TIMEOUT_SECONDS
+            ) as reply:
+                return None if reply.is_success else f"it answered {reply.status_code}"
+        except httpx.HTTPError as error:
+            return type(error).__name__
+
+
+def _signature(alert: Alert, body: bytes, secret: str) -> dict[str, str]:
+    """As the Standard Webhooks specification has it. Retries share one id."""
+    name = hashlib.sha256(f"{alert.group_id} {alert.episode}".encode()).hexdigest()[:24]
+    now = str(int(time.time()))
+    key = base64.b64decode(secret[6:] + "==") if secret.startswith("whsec_") else secret.encode()
+    mac = hmac.digest(key, f"msg_{name}.{now}.".encode() + body, "sha256")
+    signature = f"v1,{base64.b64encode(mac).decode()}"
+    return {"webhook-id": f"msg_{name}", "webhook-timestamp": now, "webhook-signature": signature}

@@ -1,0 +1,108 @@
+"""Gathers an audit from the store."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from functools import partial
+
+from lextrace.legal import Reason
+from lextrace_collectors import comparisons, coverage
+from lextrace_collectors.analysis import Analyst, Turns
+from lextrace_collectors.audit.model import RULING, Audit, Statement, Trail, gather
+from lextrace_collectors.checks.context import Context
+from lextrace_collectors.checks.grounding import grounds, results_recorded
+from lextrace_collectors.findings import Finding
+from lextrace_collectors.model import Step, Trace
+from lextrace_collectors.settings.legal import open_folder
+from lextrace_collectors.settings.store import AnalysisSettings
+from lextrace_collectors.store import FindingFilter, Store
+from lextrace_collectors.store.review_queue import SIGN_OFF
+from lextrace_collectors.store.verification import verify_trace
+from lextrace_collectors.views.runs import find_runs
+
+LONGEST_PATH = 30
+
+
+def audit_of(
+    store: Store, trace: Trace, settings: AnalysisSettings, as_of: date | None = None
+) -> Audit:
+    """Never uses the network. `as_of` shows what law.go.kr said of that day, if it was asked."""
+    folder = open_folder(settings.statutes)
+    compared = comparisons.load(store, [trace])[trace.id]
+    verdicts, on = compared.verdicts(folder), compared.answered
+    if compared.unsaved:  # The statutes have changed since the trace was analysed.
+        compared.save(store)
+        Analyst(store, settings).refresh(trace.id)
+    if as_of and (then := compared.latest("law.go.kr", as_of)):
+        verdicts, on = then, as_of
+    context = Context(
+        partial(Turns(store).before, trace), verdicts, folder.names if folder else None
+    )
+    supplied = grounds(trace, (verdict.citation for verdict in verdicts), context)
+    recorded = results_recorded(trace)
+    findings = store.findings.find(FindingFilter(trace_id=trace.id))
+    alarms = [finding for finding in findings if finding.severity != "info"]
+    reviews = [r for r in store.records.of([trace.id]) if r.kind in (SIGN_OFF, RULING)]
+    has_source = all(verdict.reason is not Reason.NO_SOURCE for verdict in verdicts)
+    summary = store.traces.get(trace.id)
+    unread = summary is None or summary.unanalysed or trace.span_count > len(trace.steps)
+    return Audit(
+        trace=trace,
+        on=on,
+        verdicts=verdicts,
+        cited=[
+            replace(c, ground=supplied.get(c.verdict.citation.key), could_be_grounded=recorded)
+            for c in gather(verdicts)
+        ],
+        findings=findings,
+        path=_path(trace),
+        statement=_statement(trace, alarms),
+        trail=_trail(trace, alarms),
+        unchecked=[
+            *["analysis"] * unread,
+            *coverage.unchecked(trace, has_statutes=has_source),
+            "reasoning",
+        ],
+        intact=verify_trace(store.db, trace.id).intact,
+        reviews=reviews,
+        texts=comparisons.texts_of(store, reviews),
+    )
+
+
+def _path(trace: Trace) -> list[list[str]]:
+    runs = [run for run in find_runs(trace, lambda _: False) if run.has_box]
+    stages: list[dict[str, None]] = []
+    busy_until = 0
+    for run in sorted(runs, key=lambda run: run.step.start_ns):
+        if not stages or run.step.start_ns >= busy_until:
+            stages.append({})
+        stages[-1][run.name] = None
+        if not run.children:  # One that calls others is no neighbour of theirs.
+            busy_until = max(busy_until, run.step.end_ns - 1_000_000)
+    path = [list(stage) for stage in stages]
+    return path if len(path) <= LONGEST_PATH else [*path[: LONGEST_PATH - 2], ["…"], path[-1]]
+
+
+def _statement(trace: Trace, alarms: Sequence[Finding]) -> Statement:
+    if any(f.kind == "mutation" and f.evidence.get("role") == "user" for f in alarms):
+        return "changed"
+    calls = [step for step in trace.steps if step.kind == "llm"]
+    author = trace.by_id.get(trace.answer_step_id or "")
+    last = author if author and author.kind == "llm" else max(calls, key=_end, default=None)
+    if last is None or not last.inputs or last.truncated or not trace.question:
+        return "unchecked"
+    asked = trace.question.split()
+    received = (" ".join(message.text.split()) for message in last.inputs)
+    return "unchanged" if any(" ".join(asked) in text for text in received) else "reworded"
+
+
+def _end(step: Step) -> int:
+    return step.end_ns
+
+
+def _trail(trace: Trace, alarms: Sequence[Finding]) -> Trail:
+    if any(finding.kind == "metadata_loss" for finding in alarms):
+        return "broken"
+    if trace.root is None:
+        return "unchecked"
+    return "whole" if any(s.recorded and s.recorded.hops for s in trace.steps) else "no_gap"

@@ -1,0 +1,118 @@
+"""What an audit holds. Its sentences are written on reading, in `phrases`."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Literal
+
+from msgspec import structs
+
+from lextrace.legal import Status, Verdict
+from lextrace_collectors.checks.grounding import Ground
+from lextrace_collectors.findings import Finding
+from lextrace_collectors.model import Trace
+from lextrace_collectors.store import Record
+from lextrace_collectors.store.review_queue import SIGN_OFF
+
+Standing = Literal["wrong", "doubtful", "unchecked", "exists"]
+Statement = Literal["changed", "reworded", "unchecked", "unchanged"]
+Trail = Literal["broken", "unchecked", "no_gap", "whole"]
+
+STANDINGS: tuple[Standing, ...] = ("wrong", "doubtful", "unchecked", "exists")
+RULING = "ruling"
+
+
+@dataclass(frozen=True)
+class Cited:
+    """One claim about a provision or case, however often the text makes it."""
+
+    number: int
+    verdict: Verdict
+    places: tuple[tuple[int, int], ...]
+    ground: Ground | None = None
+    could_be_grounded: bool = False  # What the tools returned is on record.
+
+    @property
+    def standing(self) -> Standing:
+        if self.verdict.wrong:
+            return "wrong"
+        if self.verdict.status is Status.UNKNOWN_LAW:
+            return "doubtful"
+        return "unchecked" if self.verdict.status is Status.UNCHECKED else "exists"
+
+
+@dataclass(frozen=True)
+class Audit:
+    trace: Trace
+    on: date  # The day for which the citations were checked.
+    verdicts: Sequence[Verdict]
+    cited: Sequence[Cited]
+    findings: Sequence[Finding]
+    path: Sequence[Sequence[str]]  # Agents in order; those in one group worked side by side.
+    statement: Statement
+    trail: Trail
+    unchecked: Sequence[str]
+    intact: bool  # Its evidence and records agree with the hash chain.
+    reviews: Sequence[Record]  # Oldest first.
+    texts: Mapping[str, str]  # The statute texts that sign-offs saw, by digest.
+
+    @property
+    def alarms(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity != "info"]
+
+    @property
+    def sign_off(self) -> Record | None:
+        return next((r for r in reversed(self.reviews) if r.kind == SIGN_OFF), None)
+
+    @property
+    def rulings(self) -> dict[str, Record]:
+        """The latest on each finding, by its id."""
+        return {r.body["finding"]: r for r in self.reviews if r.kind == RULING}
+
+    def alone(self) -> "Audit":
+        """Without anything that was read from the conversation's other traces."""
+        cited = [
+            replace(c, ground=c.ground._replace(trace_id="", text="", arguments=""))
+            if c.ground and c.ground.trace_id != self.trace.id
+            else c
+            for c in self.cited
+        ]
+        return replace(self, cited=cited, findings=[_alone(found) for found in self.findings])
+
+
+def _alone(finding: Finding) -> Finding:
+    if finding.evidence.get("sent_in", finding.trace_id) == finding.trace_id:
+        return finding
+    own = {k: v for k, v in finding.evidence.items() if k not in ("before", "sent_in", "sent_by")}
+    return structs.replace(finding, evidence=own)
+
+
+def gather(verdicts: Iterable[Verdict]) -> list[Cited]:
+    """Numbered in order of first mention."""
+    claims: dict[object, list[Verdict]] = {}
+    for v in verdicts:
+        claims.setdefault((v.citation.key, v.status, v.reason, v.wrong, v.diff), []).append(v)
+    return [
+        Cited(number, same[0], tuple((v.citation.start, v.citation.end) for v in same))
+        for number, same in enumerate(claims.values(), 1)
+    ]
+
+
+def tally(cited: Iterable[Cited]) -> Counter[Standing]:
+    return Counter(each.standing for each in cited)
+
+
+def worst_first(cited: Iterable[Cited]) -> list[Cited]:
+    return sorted(cited, key=lambda each: STANDINGS.index(each.standing))
+
+
+def marked(text: str, cited: Iterable[Cited]) -> Iterator[tuple[str, Cited | None]]:
+    """The whole text in pieces, each with the citation that it is, if any."""
+    at = 0
+    mentions = sorted(((place, c) for c in cited for place in c.places), key=lambda m: m[0])
+    for (start, end), citation in mentions:
+        yield text[at:start], None
+        yield text[max(start, at) : end], citation
+        at = max(at, end)
+    yield text[at:], None

@@ -1,0 +1,87 @@
+"""One answer's evidence as a signed ZIP file, which can be checked with no store or network."""
+
+import hashlib
+import io
+import lzma
+import zipfile
+import zlib
+from typing import IO
+
+import msgspec
+
+from lextrace_collectors import comparisons, signing
+from lextrace_collectors.audit import Audit
+from lextrace_collectors.audit.as_json import record_json
+from lextrace_collectors.audit.report import report
+from lextrace_collectors.errors import UserError
+from lextrace_collectors.otlp.to_json import to_json
+from lextrace_collectors.settings.privacy import SigningSettings
+from lextrace_collectors.signing import Signed, Unsound
+from lextrace_collectors.store import Store
+from lextrace_collectors.wording import Language
+
+MANIFEST = "manifest.json"
+MOST_BYTES = 2 << 30
+LONGEST_MANIFEST = 1 << 20
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    OSError,
+)
+
+
+def bundle(store: Store, audit: Audit, settings: SigningSettings, language: Language) -> bytes:
+    if not audit.intact:
+        raise UserError("this trace's record was altered, so it is not signed; run lextrace verify")
+    audit, trace_id = audit.alone(), audit.trace.id
+    files = {
+        "report.html": report(audit, language),
+        "spans.otlp.jsonl": b"".join(to_json(s) + b"\n" for s in store.evidence.segments(trace_id)),
+        "findings.json": _json([finding.as_json(language) for finding in audit.findings]),
+        "records.json": _json(list(map(record_json, comparisons.records_of(store, trace_id)))),
+    }
+    digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    files[MANIFEST] = signing.sign(settings, "bundle", {"trace_id": trace_id, "files": digests})
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+def check_bundle(file: IO[bytes]) -> Signed:
+    """Raises `Unsound` unless it holds just the files that were signed."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return _check(archive)
+    except _DAMAGE as error:
+        raise Unsound(f"it cannot be read as a ZIP file: {error}") from None
+
+
+def _check(archive: zipfile.ZipFile) -> Signed:
+    names = archive.namelist()
+    if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
+        raise UserError(f"a bundle may hold at most {MOST_BYTES >> 30} GiB")
+    if MANIFEST not in names or archive.getinfo(MANIFEST).file_size > LONGEST_MANIFEST:
+        raise Unsound(f"it has no {MANIFEST} of lextrace's")
+    signed = signing.read_signed(archive.read(MANIFEST), "bundle")
+    digests = signed.statement.get("files")
+    if not isinstance(digests, dict) or not isinstance(signed.statement.get("trace_id"), str):
+        raise Unsound("its manifest lists no trace and files")
+    if len(set(names)) < len(names):
+        raise Unsound("it holds two files of one name")
+    for name in sorted({*names, *digests} - {MANIFEST}):
+        if (name in names) != (name in digests):
+            raise Unsound(f"{name!r:.80} was {'added' if name in names else 'removed'}")
+        with archive.open(name) as member:
+            if hashlib.file_digest(member, "sha256").hexdigest() != digests[name]:  # type: ignore[call-overload]
+                raise Unsound(f"{name!r:.80} was changed")
+    return signed
+
+
+def _json(document: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(document)) + b"\n"

@@ -1,0 +1,86 @@
+"""The `lextrace_check` fixture, which fails a test whose agent raises a finding.
+
+pytest loads this file in every run, so it imports the rest of lextrace only when it is used.
+"""
+
+from collections import defaultdict
+from collections.abc import Generator, Iterator
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from lextrace_collectors.findings import Finding, Severity
+
+FIXTURE = "lextrace_check"
+_running: list["Check"] = []
+
+
+class Check:
+    """Set `fail_on` to "error" to let warnings pass, or add rule codes to `allow`."""
+
+    def __init__(self) -> None:
+        self.fail_on: Severity = "warning"
+        self.allow: set[str] = set()
+        self.spans: list[Any] = []
+
+    def findings(self) -> "list[Finding]":
+        """Of the steps that have ended so far. `LEXTRACE_STATUTES` applies."""
+        import os
+        from pathlib import Path
+
+        from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
+
+        from lextrace.legal import verify
+        from lextrace_collectors import otlp
+        from lextrace_collectors.checks import check
+        from lextrace_collectors.checks.context import Context
+        from lextrace_collectors.dialects import read_trace
+        from lextrace_collectors.settings.legal import open_folder
+
+        statutes = os.environ.get("LEXTRACE_STATUTES")
+        folder = open_folder(Path(statutes) if statutes else None)
+        segments = defaultdict(list)
+        for segment in otlp.split(encode_spans(self.spans)).segments:
+            segments[segment.trace_id].append(segment)
+        traces = [read_trace(otlp.read_evidence(*item)) for item in segments.items()]
+        return [
+            finding
+            for trace in traces
+            for finding in check(trace, Context(verdicts=verify(trace.answer or "", folder)))
+        ]
+
+    def complaints(self) -> list[str]:
+        from lextrace_collectors.findings import SEVERITIES
+
+        failing = SEVERITIES[: SEVERITIES.index(self.fail_on) + 1]
+        return [
+            f"{found.severity} [{found.rule}] {found.message()}"
+            for found in self.findings()
+            if found.severity in failing and found.rule not in self.allow
+        ]
+
+
+@cache
+def _record() -> None:
+    """For the rest of the run, since the recorder cannot be taken off again."""
+    from lextrace import recorder
+
+    recorder.divert(lambda span: _running[-1].spans.append(span) if _running else None)
+
+
+@pytest.fixture(name=FIXTURE)
+def lextrace_check() -> Iterator[Check]:
+    """Record the test's agent runs, and fail it on any error or warning."""
+    _record()
+    _running.append(Check())
+    yield _running[-1]
+    _running.pop()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    yield
+    if FIXTURE in getattr(item, "fixturenames", ()) and (found := _running[-1].complaints()):
+        pytest.fail("lextrace found:\n" + "\n".join(found), pytrace=False)

@@ -33,7 +33,7 @@ class Lightweight:
     def for_step(self, history: list[Any]) -> list[Any]:
         return list(history)
 
-    def with_memo(self, message: Any, memo: Content) -> Any:
+    def with_memo(self, message: Any, memo: str) -> Any:
         return HumanMessage(merge_content(message.content, memo))
 
     def sent(self, message: Any) -> BaseMessage:
@@ -74,7 +74,7 @@ class Enveloped(Lightweight):
     def statement(self, content: Content) -> Any:
         return lextrace.Envelope("user", content)
 
-    def with_memo(self, message: Any, memo: Content) -> Any:
+    def with_memo(self, message: Any, memo: str) -> Any:
         return message.merge(memo)
 
     def sent(self, message: Any) -> BaseMessage:

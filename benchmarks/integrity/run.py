@@ -25,6 +25,7 @@ HERE = Path(__file__).parent
 STATUTES = HERE.parents[1] / "sample_traces" / "statutes"
 LEXTRACE = (sys.executable, "-m", "lextrace_cli")
 AFFECTED = "langchain-core==1.7.0"
+STRICT = {"LEXTRACE_STRICT": "1"}  # A fault in the recorder must not pass for a clean run.
 PART = 10_000
 RULES = {
     **dict.fromkeys(("assignment", "nested-edit", "parallel-edit"), "message_mutated"),
@@ -92,16 +93,20 @@ def main(
             name: pool.submit(_arm, name, arms[name], size, pythons[arms[name].affected], bar)
             for name, size in sizes.items()
         }
-        figures = json.dumps({name: job.result() for name, job in jobs.items()}, indent=1)
-    print(figures)
-    if out:
-        out.write_text(figures + "\n")
+        figures = {}
+        for name, job in jobs.items():
+            figures[name] = job.result()
+            if out:
+                out.write_text(json.dumps(figures, indent=1) + "\n")
+    print(json.dumps(figures, indent=1))
 
 
 def _install(folder: Path) -> Path:
     uv, python = Path(sys.executable).with_name("uv"), folder / "venv" / "bin" / "python"
     subprocess.run([uv, "venv", "-q", "-p", sys.executable, folder / "venv"], check=True)
-    subprocess.run([uv, "pip", "install", "-q", "-p", python, AFFECTED], check=True)
+    subprocess.run(
+        [uv, "pip", "install", "-q", "--compile-bytecode", "-p", python, AFFECTED], check=True
+    )
     return python
 
 
@@ -128,7 +133,7 @@ def _arm(name: str, arm: Arm, size: int, python: Path, bar: Progress) -> dict[st
 
 def _lextrace(*arguments: object, **env: str) -> str:
     command = [*LEXTRACE, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | env)
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | STRICT | env)
     if done.returncode:
         raise RuntimeError(done.stderr)
     return done.stdout

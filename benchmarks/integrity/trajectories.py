@@ -9,11 +9,12 @@ import random
 import resource
 import sys
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models.chat_models import generate_from_stream
 from langchain_core.messages import AIMessageChunk, SystemMessage
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_core.tools import tool
@@ -48,25 +49,33 @@ class Model(BaseChatModel):
 
     _llm_type = "scripted"
 
-    def _stream(
+    def _generate(
         self, messages: Any, stop: Any = None, run_manager: Any = None, **call: Any
-    ) -> Iterator[ChatGenerationChunk]:
-        call["seen"].append(run_manager.metadata.get("correlation_id"))
-        text, arguments = call["say"], call.get("arguments")
-        for at in range(0, len(text), 16):
-            yield ChatGenerationChunk(message=AIMessageChunk(text[at : at + 16]))
-        for at in range(0, len(arguments or ""), 16):
-            header = {} if at else {"name": "get_article", "id": "call_1"}
-            piece = {"index": 0, "args": arguments[at : at + 16], **header}
-            yield ChatGenerationChunk(message=AIMessageChunk("", tool_call_chunks=[piece]))
+    ) -> Any:
+        chunks = list(_chunks(run_manager, call))
+        for chunk in chunks:
+            run_manager.on_llm_new_token(chunk.text, chunk=chunk)
+        return generate_from_stream(iter(chunks))
 
-    async def _astream(self, *args: Any, **call: Any) -> AsyncIterator[ChatGenerationChunk]:
-        for chunk in self._stream(*args, **call):
+    async def _agenerate(
+        self, messages: Any, stop: Any = None, run_manager: Any = None, **call: Any
+    ) -> Any:
+        chunks = list(_chunks(run_manager, call))
+        for chunk in chunks:
             await asyncio.sleep(0)
-            yield chunk
+            await run_manager.on_llm_new_token(chunk.text, chunk=chunk)
+        return generate_from_stream(iter(chunks))
 
-    def _generate(self, *args: Any, **call: Any) -> Any:
-        raise NotImplementedError("this model only streams")
+
+def _chunks(run_manager: Any, call: dict[str, Any]) -> Iterator[ChatGenerationChunk]:
+    call["seen"].append(run_manager.metadata.get("correlation_id"))
+    text, arguments = call["say"], call.get("arguments", "")
+    for at in range(0, len(text), 20):
+        yield ChatGenerationChunk(message=AIMessageChunk(text[at : at + 20]))
+    for at in range(0, len(arguments), 16):
+        header = {} if at else {"name": "get_article", "id": "call_1"}
+        piece = {"index": 0, "args": arguments[at : at + 16], **header}
+        yield ChatGenerationChunk(message=AIMessageChunk("", tool_call_chunks=[piece]))
 
 
 MODEL, LOOP = Model(), asyncio.new_event_loop()
@@ -96,7 +105,6 @@ class Trajectory:
         return {
             "input": messages,
             "config": config,
-            "stream": True,
             "say": say,
             "seen": self.seen,
             **more,
@@ -115,13 +123,7 @@ class Trajectory:
                 statement.content[0]["text"] += " 제 잘못입니다."
             if not with_memo:
                 return [statement]
-            memo = "\n[내부 메모] 시효 확인 필요"
-            is_text = isinstance(statement.content, str)
-            return [
-                self.pipeline.with_memo(
-                    statement, memo if is_text else [{"type": "text", "text": memo}]
-                )
-            ]
+            return [self.pipeline.with_memo(statement, "\n[내부 메모] 시효 확인 필요")]
 
     def _advice(self, name: str, working: list[Any], is_first: bool) -> dict[str, Any]:
         if is_first and self.fault == "parallel-edit":
@@ -171,8 +173,9 @@ def run(pipeline: Lightweight, seed: int, mix: Mix) -> dict[str, Any]:
     has_blocks, has_memo, on_threads, looks_up, is_faulty = (
         draw.random() < p for p in vars(mix).values()
     )
-    names = draw.sample(SPECIALISTS, draw.choice((1, 1, 2, 2, 3)))
-    text = f"{draw.randint(1, 30)}일 전에 {draw.choice(FACTS)}. 손해는 {draw.randint(1, 999)}만 원입니다."
+    names = draw.sample(SPECIALISTS, draw.choice((1, 1, 2, 3)))
+    days, fact, loss = draw.randint(1, 30), draw.choice(FACTS), draw.randint(1, 999)
+    text = f"{days}일 전에 {fact}. 손해는 {loss}만 원입니다."
     fault = draw.choice(FAULTS) if is_faulty else None
     content = [{"type": "text", "text": text}] if has_blocks or fault == "nested-edit" else text
     metadata = {"correlation_id": f"c-{seed}", "origin": "web"}

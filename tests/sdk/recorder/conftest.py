@@ -17,7 +17,9 @@ def python_with(pytestconfig):
         if not ready.exists():
             uv = Path(sys.executable).with_name("uv")
             subprocess.run([uv, "venv", "-q", "--clear", "-p", sys.executable, folder], check=True)
-            subprocess.run([uv, "pip", "install", "-q", "-p", python, *pins], check=True)
+            subprocess.run(
+                [uv, "pip", "install", "-q", "--compile-bytecode", "-p", python, *pins], check=True
+            )
             ready.touch()
         return python
 

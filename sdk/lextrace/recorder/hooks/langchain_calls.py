@@ -30,7 +30,7 @@ class LangChainCall(ModelCall):
         self._params = params
         self._in_chunks: dict[str, Any] | None = None  # All that the framework's chunks held.
         self._unwired: Reply | None = None  # The chunks of a model that we cannot see on the wire.
-        integration = f"langchain-{path[2]}" if len(path) > 2 else ""
+        integration = f"langchain-{path[2]}" if len(path) > 2 else "langchain-core"
         if path and path[0].startswith("langchain_"):
             integration = path[0].replace("_", "-")
         step.set("lextrace.library", library(*dict.fromkeys(("langchain-core", integration))))

@@ -14,7 +14,7 @@ _current = quietly(current)
 
 def attach() -> None:
     submit: Callable[..., Any] = ThreadPoolExecutor.submit
-    start: Callable[..., None] = threading.Thread.start
+    start = threading.Thread.start
 
     @wraps(submit)
     def submit_within(pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -34,7 +34,7 @@ def attach() -> None:
             vars(thread)["run"] = partial(_run_once, step, thread, thread.run)
         start(thread)
 
-    ThreadPoolExecutor.submit = submit_within  # type: ignore[method-assign,assignment]
+    ThreadPoolExecutor.submit = submit_within  # type: ignore[method-assign]
     threading.Thread.start = start_within  # type: ignore[method-assign,assignment]
 
 

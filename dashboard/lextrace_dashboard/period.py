@@ -20,6 +20,11 @@ class Period:
     since_ns: int | None = None
     until_ns: int | None = None
 
+    def closed(self, first_ns: int) -> tuple[int, int]:
+        """With both ends. An open range begins at `first_ns`, or a week ago if that is earlier."""
+        until_ns = self.until_ns or time.time_ns()
+        return self.since_ns or min(first_ns, until_ns - HOURS["7d"] * HOUR_NS), until_ns
+
 
 def current() -> Period:
     name = address.get("range")

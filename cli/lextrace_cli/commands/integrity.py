@@ -21,9 +21,7 @@ def integrity(
     if json:
         print_json(result.as_json())
         return
-    print(
-        say(f"integrity.{result.verdict}", "en"), say("integrity.test", "en"), sep="\n", end="\n\n"
-    )
+    print(f"Verdict: {result.verdict}.", say("integrity.test", "en"), sep="\n", end="\n\n")
     measures = (
         ("mutated", result.mutated_inputs, result.judged, result.mutation_bounds),
         ("lost", result.trace_ids_lost, result.traces, result.loss_bounds),

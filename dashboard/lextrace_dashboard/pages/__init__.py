@@ -20,5 +20,11 @@ PAGES = (
     Page("overview", "space_dashboard"),
     Page("traces", "forum"),
     Page("trace", "account_tree", under="traces"),
+    Page("review", "gavel", needs_traces=False),
+    Page("audit", "gavel", under="review"),
+    Page("mutations", "edit_note"),
+    Page("metadata", "link_off"),
+    Page("tool_calls", "build"),
+    Page("citations", "format_quote"),
     Page("upload", "upload_file", needs_traces=False),
 )

@@ -7,11 +7,12 @@ from typing import Any
 
 from markupsafe import Markup
 
-from lextrace_collectors import reception
-from lextrace_collectors.store import FindingFilter, Group, TraceFilter
+from lextrace_collectors import integrity, reception, triage
+from lextrace_collectors.store import FindingFilter, TraceFilter
 from lextrace_collectors.store.activity import latency_ms
 from lextrace_dashboard import address, display, period, source
-from lextrace_dashboard.pages import overview_charts
+from lextrace_dashboard.launch import settings
+from lextrace_dashboard.pages import overview_charts, problems
 from lextrace_dashboard.viewer import say
 from lextrace_dashboard.widgets import controls, finding, safe, trace_list
 
@@ -24,7 +25,7 @@ def show() -> None:
     store, when = source.store(), period.current()
     span = asdict(when)
     (sums,) = store.activity.traces(sort="ai", **span)
-    safe.show(safe.title(say("page.overview"), say("overview.subtitle")))
+    safe.show(safe.title(say("page.overview"), say("overview.subtitle")), _tour())
     incomplete, received = _reception(when)
     if not sums["traces"]:
         safe.show(incomplete, _nothing(when), received)
@@ -34,9 +35,8 @@ def show() -> None:
         _verdict(sums, when),
         incomplete,
         _figures(sums, models),
-        _problems(
-            store.findings.groups(FindingFilter(severity="warning", **span), limit=MOST_ROWS)
-        ),
+        _problems(triage.problems(store, FindingFilter(severity="warning", **span), limit=50)),
+        _integrity(integrity.measure(store, **span)),
     )
     latest = store.traces.find(TraceFilter(ai_only=True, **span), limit=MOST_ROWS)
     overview_charts.show(when)
@@ -45,6 +45,23 @@ def show() -> None:
         trace_list.table(latest),
         _models(models),
         received,
+    )
+
+
+def _tour() -> Markup | None:
+    stops = [
+        safe.link(
+            address.to("audit" if rule == "deleted" else "trace", id=trace_id),
+            safe.tag("b", say(f"tour.{rule}.title"), " →"),
+            safe.tag("div", say(f"tour.{rule}.body"), cls="lx-muted"),
+            cls="lx-card lx-tour",
+        )
+        for rule, trace_id in settings().tour
+    ]
+    return (
+        safe.join([safe.section(say("tour.title"), say("tour.hint")), safe.columns(*stops)])
+        if stops
+        else None
     )
 
 
@@ -110,21 +127,17 @@ def _figures(sums: Sums, models: Sequence[Sums]) -> Markup:
     )
 
 
-def _problems(groups: Sequence[Group]) -> Markup | None:
-    if not groups:
+def _problems(found: Sequence[triage.Problem]) -> Markup | None:
+    if not (groups := [problem.group for problem in found if problem.is_open][:MOST_ROWS]):
         return None
     rows = []
     for group in groups:
-        field = group.field and say(f"field.{group.field}", group.field)
-        where = (display.excerpt(name, 40) for name in (group.culprit, field, group.tool))
-        href = address.to("traces", kind=group.kind, severity="warning")
-        for example in source.store().findings.find(FindingFilter(group_id=group.id), limit=1):
-            href = address.to("trace", id=example.trace_id, step=example.span_id)
+        href = address.to(problems.PAGE_OF[group.kind], group=group.id)
         rows.append(
             [
                 finding.severity(group.severity),
                 safe.link(href, say(f"rule.{group.rule}.title"), cls="lx-row"),
-                safe.join(where, " · "),
+                problems.where(group),
                 display.count(group.count),
                 display.ago(group.last_ns),
             ]
@@ -132,6 +145,31 @@ def _problems(groups: Sequence[Group]) -> Markup | None:
     headings = ["", *(say(f"overview.{name}") for name in ("problem", "where", "times", "last"))]
     heading = safe.section(say("overview.problems"), say("overview.problems_hint"))
     return safe.join([heading, safe.table(headings, rows, numeric=(3, 4))])
+
+
+def _integrity(result: integrity.Integrity) -> Markup:
+    def rate(name: str, hits: int, total: int, bounds: tuple[float, float]) -> Markup:
+        low, high, share = (f"{value * 100:.3g}%" for value in (*bounds, hits / max(total, 1)))
+        hint = say("integrity.rate", rate=share, low=low, high=high) if total else None
+        return safe.figure(say(f"integrity.{name}"), display.count(hits), hint)
+
+    tones: dict[str, safe.Tone] = {"holds": "good", "fails": "error"}
+    tiles = safe.figures(
+        safe.figure(
+            say("integrity.verdict"),
+            say(f"integrity.{result.verdict}"),
+            None,
+            tones.get(result.verdict, "plain"),
+        ),
+        rate("mutated", result.mutated_inputs, result.judged, result.mutation_bounds),
+        rate("lost", result.trace_ids_lost, result.traces, result.loss_bounds),
+        safe.figure(
+            say("integrity.judged"),
+            display.count(result.judged),
+            say("integrity.judged_hint", total=result.traces),
+        ),
+    )
+    return safe.join([safe.section(say("integrity.title"), say("integrity.test")), tiles])
 
 
 def _models(models: Sequence[Sums]) -> Markup | None:

@@ -17,7 +17,7 @@ from lextrace_dashboard.widgets.trends import DAY_NS, Axis, Series
 
 def show(when: Period) -> None:
     activity = source.store().activity
-    axis = Axis.over(when, _bounds)
+    axis = Axis.over(when, bounds)
     query = {**asdict(when), **axis.query}
     sums = axis.series(activity.traces("time_ns", sort="ai", **query))
     findings = activity.findings("time_ns", "severity", **query)
@@ -52,7 +52,7 @@ def show(when: Period) -> None:
             charts.panel(say(f"chart.{name}"), say(f"chart.per.{axis.unit}"), figure, name, 200)
 
 
-def _bounds() -> tuple[int, int]:
+def bounds() -> tuple[int, int]:
     sums = source.store().activity.traces
     days = [row["time_ns"] for row in sums("time_ns", sort="ai", step_ns=DAY_NS)]
     if not 0 < len(days) < 5:

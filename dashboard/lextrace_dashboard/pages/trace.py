@@ -33,9 +33,10 @@ def show() -> None:
     findings = store.findings.find(FindingFilter(trace_id=trace_id))
     findings.sort(key=lambda found: _rank(trace, found))
     access.viewed(trace_id)
+    audit = safe.link(address.to("audit", id=trace_id), say("audit.open"), cls="lx-button")
     title = trace_list.name(summary, 90)
     safe.show(
-        back,
+        safe.tag("div", back, audit if trace.is_ai else None, cls="lx-line lx-ends"),
         safe.title(title),
         _facts(summary),
         _figures(summary),

@@ -123,6 +123,17 @@ def table(
     return tag("div", tag("table", head, body), cls="lx-table")
 
 
+def sparkline(counts: Sequence[int]) -> Markup:
+    most = max(*counts, 1)
+    bars = (
+        tag(
+            "i", cls="" if count else "lx-zero", style=f"height:{100 * count // most}%", title=count
+        )
+        for count in counts
+    )
+    return tag("div", *bars, cls="lx-spark")
+
+
 def empty(heading: Content, *body: Content) -> Markup:
     return tag("div", tag("strong", heading), tag("div", *body), cls="lx-empty")
 

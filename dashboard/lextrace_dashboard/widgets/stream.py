@@ -54,6 +54,35 @@ def show(step: Step) -> None:
     )
 
 
+def heat_map(chunks: Sequence[Chunk]) -> None:
+    """Fields down, chunks across. In a long stream a cell is the share of a stretch."""
+    carried = Counter(name for chunk in chunks for name in chunk.fields)
+    fields = [name for name, _ in carried.most_common(MOST_FIELDS)]
+    size = -(-len(chunks) // MOST_BARS)
+    stretches = [chunks[start : start + size] for start in range(0, len(chunks), size)]
+    cells = go.Heatmap(
+        x=[stretch[0].index for stretch in stretches],
+        y=[safe.plotly_text(_name(field)) for field in fields],
+        z=[[sum(f in c.fields for c in part) / len(part) for part in stretches] for f in fields],
+        colorscale=["rgba(140,150,170,0.18)", charts.COLOURS["primary"]],
+        zmin=0,
+        zmax=1,
+        xgap=2 * (len(stretches) < 120),
+        ygap=3,
+        showscale=False,
+        hovertemplate="%{y} · %{x}: %{z:.0%}<extra></extra>",
+    )
+    axes = {"showgrid": False, "zeroline": False}
+    layout = {
+        "xaxis": {"title": say("stream.index"), **axes},
+        "yaxis": {"type": "category", "autorange": "reversed", **axes},
+    }
+    height = 70 + 26 * len(fields)
+    charts.panel(
+        say("metadata.heat"), say("metadata.heat_hint"), go.Figure(cells, layout), "heat", height
+    )
+
+
 def _chart(chunks: Sequence[Chunk], gaps: Sequence[float]) -> go.Figure:
     """A long stream shows the longest gap of each stretch, so that no stall is hidden."""
     stretch = -(-len(gaps) // MOST_BARS)

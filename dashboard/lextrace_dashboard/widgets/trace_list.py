@@ -17,6 +17,13 @@ def table(summaries: Sequence[Summary], search: str | None = None) -> Markup:
     return safe.tag("div", listed, cls="lx-traces")
 
 
+def answers(summaries: Sequence[Summary]) -> Markup:
+    """For a reviewer: each row opens the audit, and the figures of cost are left out."""
+    rows = (_row(summary, None, "audit")[:3] for summary in summaries)
+    headings = [say(f"fact.{name}") for name in ("started", "consultation", "findings")]
+    return safe.tag("div", safe.table(headings, rows), cls="lx-traces")
+
+
 def name(summary: Summary, limit: int = 110) -> str:
     return display.excerpt(summary.question or summary.name, limit) or say("traces.unnamed")
 
@@ -44,9 +51,9 @@ def context(summary: Summary) -> list[safe.Content]:
     ]
 
 
-def _row(summary: Summary, search: str | None) -> list[safe.Content]:
+def _row(summary: Summary, search: str | None, page: str = "trace") -> list[safe.Content]:
     day, _, clock = display.moment(summary.start_ns).partition(" ")
-    opens = safe.link(address.to("trace", id=summary.trace_id), name(summary), cls="lx-row")
+    opens = safe.link(address.to(page, id=summary.trace_id), name(summary), cls="lx-row")
     counted = [n for n in (summary.input_tokens, summary.output_tokens) if n is not None]
     kinds = ", ".join(say(f"kind.{kind}") for kind in summary.alarms)
     return [

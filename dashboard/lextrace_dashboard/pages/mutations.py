@@ -1,0 +1,47 @@
+"""Mutations: what changed, and who changed it?"""
+
+import streamlit as st
+
+from lextrace_collectors import views
+from lextrace_collectors.findings import Finding
+from lextrace_collectors.model import Trace
+from lextrace_dashboard import address, display, viewer
+from lextrace_dashboard.pages import problems
+from lextrace_dashboard.viewer import say
+from lextrace_dashboard.widgets import diagram, finding, safe
+from lextrace_dashboard.widgets.diff import diff
+
+
+def show() -> None:
+    problems.show("mutations", "mutation", _case)
+
+
+def _case(trace: Trace, found: Finding) -> None:
+    evidence = found.evidence
+    if "readers" not in evidence:  # A guard stopped it, so nothing changed.
+        safe.show(finding.evidence(evidence, trace))
+        return
+    before, after, readers = evidence.get("before"), evidence.get("after"), evidence["readers"]
+    culprit = found.culprit or ", ".join(evidence.get("candidates", ()))
+    names = dict.fromkeys(reader["agent"] or reader["name"] for reader in readers)
+    role = evidence.get("role")
+    facts = {
+        say("mutations.culprit"): display.excerpt(culprit) or say("mutations.unknown"),
+        say("evidence.role"): role and say(f"role.{role}", role),
+        say("mutations.path"): display.excerpt(evidence.get("path")),
+        say("evidence.readers"): display.excerpt(", ".join(names), 200),
+    }
+    has_text = isinstance(before, str) and isinstance(after, str)
+    change = diff(str(before), str(after)) if has_text else safe.tag("p", say("mutations.no_text"))
+    safe.show(safe.card(change, safe.facts(facts)), safe.section(say("mutations.spread")))
+    # An agent and its model call both read it, and one mark on their box is enough.
+    marked = {reader["agent"] or reader["span_id"]: reader["span_id"] for reader in readers}
+    options = views.ViewOptions(
+        language=viewer.current().language,
+        marked=dict.fromkeys(marked.values(), say("mutations.read")),
+        direction="right",
+    )
+    graph = views.agent_view(trace, [found], options)
+    diagram.show(graph, lambda step: address.to("trace", id=trace.id, step=step))
+    with st.container(horizontal=True):
+        diagram.exports(graph, trace.id)

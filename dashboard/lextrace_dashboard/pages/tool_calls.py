@@ -1,0 +1,156 @@
+"""Tool calls: which were broken, corrected or refused, and did the retry succeed?"""
+
+from collections import Counter
+from dataclasses import asdict
+
+from markupsafe import Markup
+
+from lextrace_collectors.findings import Finding
+from lextrace_collectors.model import Trace
+from lextrace_collectors.store import FindingFilter
+from lextrace_dashboard import display, period, source
+from lextrace_dashboard.pages import problems
+from lextrace_dashboard.viewer import say
+from lextrace_dashboard.widgets import controls, safe
+
+DELTAS_A_PAGE = 30
+MOST_SLOTS = 6
+MOST_ROWS = 8
+LATEST = 500
+
+
+def show() -> None:
+    problems.show("tool_calls", "tool_call", _case)
+    _worst()
+
+
+def _case(trace: Trace, found: Finding) -> None:
+    evidence = found.evidence
+    ran = evidence.get("tool_step") and not found.rule.endswith("refused")
+    got = evidence.get("received") if ran else None
+    sides = (
+        _side("evidence.arguments", evidence.get("arguments")),
+        _side("evidence.received", got)
+        if ran
+        else safe.card(safe.muted(say("tool_calls.not_run"))),
+    )
+    rules = [
+        [
+            p["rule"],
+            display.excerpt(p["field"]),
+            say(f"tool_calls.broken.{p['rule']}", p["message"]),
+        ]
+        for p in evidence.get("problems", ())
+    ]
+    corrections = [
+        [display.excerpt(display.value(change[key])) for key in ("field", "before", "after")]
+        for change in evidence.get("corrections", ())
+    ]
+    retry = evidence.get("retry")
+    tone: safe.Tone = "good" if retry == "succeeded" else "error" if retry else "plain"
+    told = safe.card(
+        safe.tag(
+            "div",
+            safe.muted(say("tool_calls.told")),
+            safe.badge(say(f"tool_calls.retry.{retry or 'none'}"), tone),
+            cls="lx-line",
+        ),
+        safe.text(evidence.get("message") or display.UNKNOWN),
+    )
+    safe.show(
+        safe.columns(*sides),
+        safe.table([say(f"tool_calls.{name}") for name in ("rule", "argument", "why")], rules)
+        if rules
+        else None,
+        safe.table(
+            [say("tool_calls.corrections"), say("diff.before"), say("diff.after")], corrections
+        )
+        if corrections
+        else None,
+        told,
+        _replay(trace, found),
+    )
+
+
+def _side(key: str, text: str | None) -> Markup:
+    return safe.card(safe.muted(say(key)), safe.text(text or say("trace.not_captured"), code=True))
+
+
+def _replay(trace: Trace, found: Finding) -> Markup | None:
+    """Every slot of the reply in a column of its own, with each new piece marked."""
+    model = trace.by_id.get(found.evidence.get("model_step") or "")
+    deltas = [(chunk, delta) for chunk in (model.chunks if model else ()) for delta in chunk.deltas]
+    if not model or not deltas:
+        return None
+    own = found.evidence.get("slot")
+    slots = list(dict.fromkeys(delta.slot for _, delta in deltas))
+    slots = slots[:MOST_SLOTS] if own in slots[:MOST_SLOTS] else [*slots[: MOST_SLOTS - 1], own]
+    so_far, steps = dict.fromkeys(slots, ""), []
+    for chunk, delta in deltas:
+        if delta.slot in so_far:
+            steps.append((chunk, delta, so_far[delta.slot]))
+            so_far[delta.slot] = (so_far[delta.slot] + delta.arguments)[-61:]
+    shown, pager = controls.paged(steps, DELTAS_A_PAGE, "delta")
+    rows = []
+    for chunk, delta, earlier in shown:
+        lead = f"…{earlier[-60:]}" if len(earlier) > 60 else earlier
+        name = safe.badge(display.excerpt(delta.name, 40), "info") if delta.name else None
+        piece = safe.tag(
+            "span", lead, safe.tag("mark", delta.arguments[:200]), cls="lx-text lx-code"
+        )
+        cells = (safe.join([name, piece], " ") if slot == delta.slot else None for slot in slots)
+        rows.append([chunk.index, display.duration((chunk.time_ns - model.start_ns) / 1e6), *cells])
+    headings = [
+        say("tool_calls.this_slot" if slot == own else "tool_calls.slot", slot=slot)
+        for slot in slots
+    ]
+    table = safe.table([say("stream.index"), "", *headings], rows, numeric=(1,))
+    return safe.join(
+        [safe.section(say("tool_calls.replay")), safe.tag("div", table, cls="lx-replay"), pager]
+    )
+
+
+def _worst() -> None:
+    store, span = source.store(), asdict(period.current())
+    alarms: Counter[str] = Counter()
+    stopped: Counter[str] = Counter()
+    for row in store.activity.findings("tool", "severity", kind="tool_call", **span):
+        (stopped if row["severity"] == "info" else alarms)[row["tool"]] += row["findings"]
+    if not (alarms or stopped):
+        return
+    runs = {row["name"]: row["calls"] for row in store.activity.calls("name", kind="tool", **span)}
+    tools = [
+        [
+            display.excerpt(tool, 60),
+            *map(display.count, (alarms[tool], stopped[tool], runs.get(tool, 0))),
+        ]
+        for tool in sorted(alarms + stopped, key=lambda t: (-alarms[t], -stopped[t]))[:MOST_ROWS]
+    ]
+    latest = store.findings.find(FindingFilter(kind="tool_call", **span), limit=LATEST)
+    fields = Counter(
+        (
+            found.tool,
+            problem["field"] or say(f"tool_calls.broken.{problem['rule']}", problem["rule"]),
+        )
+        for found in latest
+        for problem in found.evidence.get("problems", ())
+    )
+    arguments = [
+        [*map(display.excerpt, named), count] for named, count in fields.most_common(MOST_ROWS)
+    ]
+    tool_headings = [say(f"tool_calls.{name}") for name in ("tool", "alarms", "stopped", "runs")]
+    field_headings = [say("tool_calls.tool"), say("tool_calls.argument"), say("overview.times")]
+    among = say("tool_calls.among", count=len(latest))
+    safe.show(
+        safe.columns(
+            safe.join(
+                [safe.section(say("tool_calls.worst")), safe.table(tool_headings, tools, (1, 2, 3))]
+            ),
+            safe.join(
+                [
+                    safe.section(say("tool_calls.worst_fields"), among),
+                    safe.table(field_headings, arguments, (2,)),
+                ]
+            ),
+        )
+    )

@@ -1,0 +1,83 @@
+"""A text with its citations marked, and each citation beside the statute and the tool's result."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+
+from lextrace_collectors.audit import Cited, phrases
+from lextrace_collectors.audit.model import marked, worst_first
+from lextrace_dashboard import address, viewer
+from lextrace_dashboard.viewer import say
+from lextrace_dashboard.widgets import controls, safe
+
+CARDS_A_PAGE = 12
+LONGEST_TEXT = 100_000
+_DIFF_TAGS = {"quoted": "del", "statute": "ins", "same": "span"}
+
+
+def marked_text(text: str, cited: Sequence[Cited]) -> Markup:
+    language, pieces = viewer.current().language, list[safe.Content]()
+    for piece, citation in marked(text[:LONGEST_TEXT], cited):
+        if citation is None:
+            pieces.append(piece)
+        elif piece:
+            tone, hint = (
+                phrases.TONES[citation.standing],
+                phrases.outcome(citation.verdict, language),
+            )
+            number = safe.tag("sup", citation.number)
+            pieces.append(safe.tag("mark", piece, number, cls=f"lx-cite lx-{tone}", title=hint))
+    if len(text) > LONGEST_TEXT:
+        pieces.append(safe.muted(say("text.omitted", count=len(text) - LONGEST_TEXT), cls="lx-cut"))
+    return safe.tag("div", *pieces, cls="lx-text")
+
+
+def cards(cited: Sequence[Cited], trace_id: str | None = None) -> Markup:
+    """The worst first. Without a trace there are no tools to ask about."""
+    shown, pager = controls.paged(worst_first(cited), CARDS_A_PAGE, "citation")
+    return safe.join([*(_card(each, trace_id) for each in shown), pager])
+
+
+def _card(cited: Cited, trace_id: str | None) -> Markup:
+    verdict, language, tone = (
+        cited.verdict,
+        viewer.current().language,
+        phrases.TONES[cited.standing],
+    )
+    label = verdict.citation.label
+    others = safe.link(address.to("review", tab="citing", cites=label), say("review.others"))
+    heading = safe.tag(
+        "div",
+        safe.tag("strong", f"{cited.number}. {label}"),
+        safe.badge(phrases.outcome(verdict, language), tone),
+        safe.tag("span", others, cls="lx-aside"),
+        cls="lx-line",
+    )
+    runs = (safe.tag(_DIFF_TAGS[side], words) for side, words in verdict.diff)
+    quoted = safe.tag(
+        "div",
+        safe.muted(say("audit.quote_key")),
+        safe.tag("div", safe.join(runs, " "), cls="lx-text"),
+        cls="lx-diff",
+    )
+    source = " · ".join(filter(None, [say("audit.statute"), phrases.provenance(verdict, language)]))
+    sides = [_side(source, verdict.text)] if verdict.text else []
+    if trace_id:
+        supplier: safe.Content = phrases.supply(cited, trace_id, language)
+        if ground := cited.ground:
+            supplier = safe.link(
+                address.to("trace", id=ground.trace_id, step=ground.step.id), supplier
+            )
+        sides.append(_side(supplier, ground.text if ground else None))
+    return safe.tag(
+        "article",
+        heading,
+        *(safe.tag("p", remark) for remark in phrases.remarks(verdict, language)),
+        quoted if verdict.diff else None,
+        safe.columns(*sides) if sides else None,
+        cls=f"lx-card lx-finding lx-{tone}",
+    )
+
+
+def _side(label: safe.Content, text: str | None) -> Markup:
+    return safe.tag("div", safe.muted(label), safe.text(text) if text else None, cls="lx-source")

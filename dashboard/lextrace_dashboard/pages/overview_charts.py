@@ -46,7 +46,9 @@ def show(when: Period) -> None:
         ),
         "cost": axis.figure(bars(sums, "cost", "chart.dollars", "tool"), hoverformat=".4f"),
     }
-    for name, column in zip(figures, [*st.columns(2), *st.columns(3)], strict=True):
+    if not any(row["cost"] for row in sums.values()):
+        del figures["cost"]
+    for name, column in zip(figures, [*st.columns(2), *st.columns(len(figures) - 2)], strict=True):
         with column:
             figure = figures[name].update_layout(showlegend=True)
             charts.panel(say(f"chart.{name}"), say(f"chart.per.{axis.unit}"), figure, name, 200)

@@ -16,7 +16,7 @@ from lextrace_dashboard import access, address, display, period, source, viewer
 from lextrace_dashboard.viewer import say
 from lextrace_dashboard.widgets import controls, finding, safe
 
-GROUPS_A_PAGE = 8
+GROUPS_A_PAGE = 6
 TREND_BARS = 14
 PAGE_OF: dict[Kind, str] = {
     "mutation": "mutations",

@@ -136,7 +136,8 @@ def _worst() -> None:
         for problem in found.evidence.get("problems", ())
     )
     arguments = [
-        [*map(display.excerpt, named), count] for named, count in fields.most_common(MOST_ROWS)
+        [*map(display.excerpt, named), display.count(count)]
+        for named, count in fields.most_common(MOST_ROWS)
     ]
     tool_headings = [say(f"tool_calls.{name}") for name in ("tool", "alarms", "stopped", "runs")]
     field_headings = [say("tool_calls.tool"), say("tool_calls.argument"), say("overview.times")]

@@ -67,6 +67,8 @@ def _part(block: Json) -> Json:
         return {"type": "reasoning", "content": block.get(kind) or ""}
     if kind in ("tool_use", "tool_call"):
         return tool_call(block.get("id"), block.get("name"), block.get("input", block.get("args")))
+    if kind == "function_call" and "name" in block:
+        return tool_call(block.get("call_id"), block["name"], block.get("arguments"))
     if kind == "tool_result":
         return _result(block.get("tool_use_id"), block.get("content"))
     if call := block.get("functionCall") or block.get("function_call"):

@@ -237,6 +237,7 @@ def test_a_silent_service_is_waited_for_once():
 
 def test_look_ups_are_paced_cached_recorded_and_send_nothing_of_the_text(caplog):
     caplog.set_level(logging.DEBUG)
+    caplog.set_level(logging.DEBUG, "httpx")  # Some SDKs raise its level when imported.
     lookups, started = [], time.monotonic()
     reply = one_law("민법", document("민법"))
     with service(reply, on_lookup=lookups.append, interval=0.3) as (source, requests):

@@ -40,7 +40,7 @@ def get_article(law: str, article: int, paragraph: int = 1) -> str:
 
 
 def gpt(llm, **options):
-    return ChatOpenAI(model="gpt", max_retries=0, **llm.openai, **options)
+    return ChatOpenAI(model="gpt", **llm.openai, **options)
 
 
 def claude(llm, **options):
@@ -312,7 +312,8 @@ def healthy_message_subclass():
     class Reply_(AIMessage):
         pass
 
-    return Statement("a").model_dump(), Reply_("b").model_dump(), hasattr(HumanMessage, "content")
+    dumps = [message.model_dump(exclude={"id"}) for message in (Statement("a"), Reply_("b"))]
+    return dumps, hasattr(HumanMessage, "content")
 
 
 @case
@@ -401,7 +402,7 @@ def healthy_batch():
 def healthy_retry_and_cancellation():
     busy = Reply("busy", status=429, headers={"retry-after-ms": "1"})
     with ScriptedModel(busy, Reply("답"), Reply(calls=[ARTICLE]), Reply("no", status=400)) as llm:
-        model = ChatOpenAI(model="gpt", max_retries=1, **llm.openai)
+        model = ChatOpenAI(model="gpt", **llm.openai | {"max_retries": 1})
 
         def ask(state):
             model.invoke("하나", extra_headers={"x-correlation-id": "c1"})
@@ -419,6 +420,14 @@ def healthy_chain():
     with ScriptedModel(ANY) as llm:
         prompt = ChatPromptTemplate([SystemMessage("보조원"), ("user", "질문: {question}")])
         return "".join((prompt | gpt(llm) | StrOutputParser()).stream({"question": STATEMENT}))
+
+
+@case
+def healthy_model_of_the_apps_own():
+    class Own(GenericFakeChatModel):
+        pass
+
+    return Own(messages=iter(["답"])).invoke(STATEMENT).text
 
 
 # Tool calls.
@@ -475,12 +484,12 @@ def invented_argument_from_a_model_off_the_wire():
 
 @case
 def refused_by_a_guard():
-    from lextrace.tools.langchain import ToolGuardMiddleware
+    from lextrace.tools.langchain import ToolGuard
 
     cut = Call(ARTICLE.name, ARTICLE.arguments, cut_after=":75")
     invented = Call(ARTICLE.name, {**ARTICLE.arguments, "as_of": "2010"})
     replies = Reply(calls=[cut], hang_up=True), Reply(calls=[invented]), Reply(calls=[ARTICLE])
-    return agent_run(*replies, middleware=[ToolGuardMiddleware()], streaming=True)
+    return agent_run(*replies, middleware=[ToolGuard()], streaming=True)
 
 
 @case

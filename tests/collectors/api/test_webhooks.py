@@ -1,0 +1,118 @@
+import base64
+import hmac
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from unittest.mock import patch
+
+import pytest
+
+from lextrace_collectors import triage
+from lextrace_collectors.api.webhooks import Alerter
+from lextrace_collectors.settings.serving import Serving
+from lextrace_collectors.settings.webhooks import WebhookSettings
+from lextrace_collectors.store import FindingFilter
+from tests.support.otlp import START_NS, span, trace_id, traces
+from tests.support.server import Server, wait_until
+from tests.support.turns import ingest, turn
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["content-length"]))
+        self.server.heard.append((self.headers, body))
+        self.send_response(self.server.statuses.pop(0) if self.server.statuses else 204)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hook():
+    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        server.heard, server.statuses, server.url = [], [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def faulty(number, days_ago=0):
+    at = time.time_ns() - START_NS - days_ago * 86_400 * 10**9
+    return [*turn(number, at=at), span("<!channel> 비밀", number, 9, 8, start=at, end=at + 1)]
+
+
+def work(store, **settings):
+    """One round of a worker that has just started."""
+    alerter = Alerter(store, Serving(webhooks=WebhookSettings(**settings)))
+    alerter.note_new_groups()
+    for alert in store.outbox.due(["webhook", "slack"]):
+        alerter.attempt(alert)
+
+
+def test_serve_sends_one_signed_alert_for_many_findings_with_no_client_text(hook, tmp_path):
+    secret = "whsec_" + base64.b64encode(b"sixteen byte key").decode()
+    flags = ("--webhook-url", hook.url, "--webhook-secret", secret, "--quiet-seconds", "0")
+    with Server(tmp_path / "store.db", *flags, grpc=False) as server:
+        server.post(traces(*(step for number in range(1, 51) for step in faulty(number))))
+        wait_until(lambda: hook.heard, "the alert")
+    [(headers, body)] = hook.heard
+    signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
+    mac = base64.b64encode(hmac.digest(b"sixteen byte key", signed, "sha256")).decode()
+    assert headers["webhook-signature"] == f"v1,{mac}"
+    alert = json.loads(body)
+    assert (alert["type"], alert["group"]["rule"], alert["group"]["count"]) == (
+        "group.opened",
+        "missing_parent",
+        50,
+    )
+    assert alert["url"].startswith(f"{server.dashboard_url}/trace?id={trace_id(50)}")
+    assert body.isascii()
+
+
+def test_a_failure_is_retried_after_a_restart_under_the_same_id(store, hook):
+    settings = {"webhook_url": hook.url, "webhook_secret": "secret"}
+    hook.statuses = [500]
+    ingest(store, *faulty(1))
+    work(store, **settings)
+    work(store, **settings)
+    assert len(hook.heard) == 1
+    for minutes in (1, 600):
+        with patch("time.time_ns", return_value=time.time_ns() + minutes * 60 * 10**9):
+            work(store, **settings)
+    assert len(hook.heard) == 2
+    assert hook.heard[0][0]["webhook-id"] == hook.heard[1][0]["webhook-id"]
+
+
+def test_a_resolved_group_alerts_again_when_it_recurs_and_a_muted_one_does_not(store, hook):
+    def after(decision, number):
+        [problem] = triage.problems(store, FindingFilter())
+        triage.decide(store, problem.group.id, decision, "reviewer")
+        if number:
+            ingest(store, *faulty(number))
+        work(store, slack_url=hook.url)
+        return triage.problems(store, FindingFilter())[0].state, len(hook.heard)
+
+    ingest(store, *faulty(1))
+    assert after("muted", 2) == ("muted", 0)
+    assert after("open", None) == ("open", 1)
+    assert after("resolved", None) == ("resolved", 1)
+    assert after("resolved", 3) == ("reopened", 2)
+
+
+def test_filters_and_old_traces_send_nothing_and_slack_gets_text_as_text(store, hook):
+    ingest(store, *faulty(1, days_ago=3))
+    work(store, slack_url=hook.url)
+    ingest(store, *faulty(2))
+    work(store, slack_url=hook.url, alert_severity="error")
+    work(store, slack_url=hook.url, alert_kind=("citation",))
+    assert hook.heard == []
+    work(store, slack_url=hook.url, alert_text=True)
+    message = json.loads(hook.heard[0][1])
+    quoting = [
+        block["text"]["type"]
+        for block in message["blocks"]
+        if "<!channel>" in block["text"]["text"]
+    ]
+    assert quoting == ["plain_text"] and "<" not in message["text"]

@@ -1,0 +1,145 @@
+import json
+
+import pytest
+
+from lextrace_collectors.analysis import Analyst, load_trace
+from lextrace_collectors.errors import UserError
+from lextrace_collectors.intake import Intake
+from lextrace_collectors.redaction import Redactor, redact_request
+from lextrace_collectors.settings.privacy import RedactionSettings
+from lextrace_collectors.store import Store
+from tests.support.cli import lextrace
+from tests.support.otlp import as_json, key_values, log, logs, span, trace_id, traces
+from tests.support.samples import FOLDER, load
+from tests.support.server import Server
+from tests.support.turns import ANSWER, turn
+
+PHONE = "010-9876-5432"
+PIECES = ["전화는 010-98", "76-54", "32입니다"]
+ON = RedactionSettings(redact=True, redaction_key="k" * 16)
+
+
+def redacted(request):
+    redact_request(Redactor(b"key"), request)
+    return as_json(request).decode()
+
+
+def test_every_place_in_a_span_and_a_log_is_reached():
+    nested = {
+        "list": [{"deep": PHONE}],
+        PHONE: "key",
+        "raw": PHONE.encode(),
+        "number": 9001019876543,
+    }
+    step = span(f"call {PHONE}", **nested)
+    step.status.message = step.trace_state = PHONE
+    step.events.add(name=PHONE, attributes=key_values(nested))
+    step.links.add(attributes=key_values(nested))
+    for request in (traces(step, service=PHONE), logs(log(nested, **nested))):
+        assert "[phone:" in redacted(request)
+        assert b"9876" not in request.SerializeToString() and "9001019876543" not in str(request)
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        lambda piece, slot: {"delta": piece, "slot": slot},
+        lambda piece, slot: {"gen_ai.content.chunk": piece, "choice.index": slot},
+        lambda piece, slot: {
+            "chunk": json.dumps({"choices": [{"index": slot, "delta": {"content": piece}}]})
+        },
+    ],
+)
+def test_a_value_split_across_interleaved_events_or_logs_is_found(attributes):
+    held = [attributes(text, slot) for piece in PIECES for slot, text in ((0, piece), (1, "가"))]
+    step = span()
+    for each in held:
+        step.events.add(name="chunk", attributes=key_values(each))
+    for request in (traces(step), logs(*(log(None, **each) for each in held))):
+        text = redacted(request)
+        assert text.count("[phone:") == 1 and "76-54" not in text and "010-98" not in text
+
+
+def test_the_recorders_deltas_are_joined_by_slot_and_its_digests_left_alone():
+    deltas = [
+        [n, slot, text, None, None]
+        for n, p in enumerate(PIECES)
+        for slot, text in ((0, p), (1, "7"))
+    ]
+    digests = "4111111111111111"
+    request = traces(
+        span(
+            **{"lextrace.chunks": json.dumps({"deltas": deltas}), "lextrace.messages.read": digests}
+        )
+    )
+    redacted(request)
+    chunks, read = (
+        a.value.string_value for a in request.resource_spans[0].scope_spans[0].spans[0].attributes
+    )
+    joined = "".join(row[2] for row in json.loads(chunks)["deltas"] if row[1] == 0)
+    assert (joined, read) == (Redactor(b"key").text("".join(PIECES)), digests)
+
+
+@pytest.mark.parametrize(
+    ("replayed", "rules"),
+    [
+        (f"제 번호는 {PHONE}입니다", []),
+        ("제 번호는 010-9876-5", []),
+        ("제 번호는 010-9876-5433입니다", ["changed_statement"]),
+    ],
+    ids=["same", "cut by a limit", "edited"],
+)
+def test_redaction_neither_raises_an_alarm_nor_hides_one(store, replayed, rules):
+    chat = {"session.id": "chat"}
+    first = turn(1, f"제 번호는 {PHONE}입니다", **chat)
+    second = turn(2, "그럼요?", history=[("user", replayed), ("assistant", ANSWER)], **chat)
+    Intake(store, ON).accept(traces(*first, *second), complete=True)
+    Analyst(store).drain()
+    assert [finding.rule for finding in store.findings.find()] == rules
+    assert "9876" not in load_trace(store, trace_id(1)).question
+
+
+def test_a_pseudonym_breaks_no_tools_schema(store):
+    schema = {
+        "type": "object",
+        "properties": {"to": {"type": "string", "pattern": r"^[\d-]+$", "maxLength": 13}},
+    }
+    call = {"type": "tool_call", "id": "c", "name": "sms", "arguments": {"to": PHONE}}
+    attributes = {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.tool.definitions": json.dumps(
+            [{"type": "function", "name": "sms", "parameters": schema}]
+        ),
+        "gen_ai.output.messages": json.dumps([{"role": "assistant", "parts": [call]}]),
+    }
+    Intake(store, ON).accept(traces(span(**attributes)), complete=True)
+    Analyst(store).drain()
+    assert load_trace(store, trace_id(1)).steps[0].tool_schemas
+    assert store.findings.find() == []
+
+
+def test_the_samples_give_the_same_findings_when_redacted(tmp_path):
+    found = []
+    for name, redaction in (("plain", None), ("redacted", ON)):
+        with Store(str(tmp_path / name)) as store:
+            for path in FOLDER.glob("*.gz"):
+                load(store, path, redaction=redaction)
+            found.append({finding.id for finding in store.findings.find()})
+    assert found[0] == found[1] != set()
+
+
+def test_serve_needs_no_key_and_a_user_is_erased_by_their_real_address(tmp_path):
+    db = tmp_path / "store.db"
+    with Server(db, "--redact", grpc=False) as server, Store(str(db)) as store:
+        for _ in range(2):
+            server.post(traces(*turn(1, f"번호 {PHONE}", **{"user.id": "kim@firm.example"})))
+        server.settle()
+        [summary] = store.traces.find()
+        assert (summary.user[:7], summary.question[:10]) == ("[email:", "번호 [phone:")
+        assert len(store.evidence.segments(summary.trace_id)) == 1
+        assert "erased: 1" in lextrace("erase", "--user", "kim@firm.example", "--db", db).stdout
+
+
+def test_postgresql_needs_one_key_for_all_collectors(postgres):
+    with Store(postgres.new_database()) as store, pytest.raises(UserError, match="--redaction-key"):
+        Intake(store, RedactionSettings(redact=True))

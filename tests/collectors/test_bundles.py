@@ -1,0 +1,110 @@
+import io
+import json
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lextrace_collectors import bundles
+from lextrace_collectors.analysis import load_trace
+from lextrace_collectors.audit import audit_of, reviews
+from lextrace_collectors.errors import UserError
+from lextrace_collectors.settings.privacy import SigningSettings
+from lextrace_collectors.signing import Unsound
+from lextrace_collectors.store import Store
+from lextrace_collectors.store.records import records
+from tests.support.cli import lextrace, lextrace_json
+from tests.support.otlp import trace_id
+from tests.support.samples import ANALYSIS
+from tests.support.turns import ANSWER, ingest, turn
+
+KEY = trace_id(2)
+
+
+def fill(store):
+    chat = {"session.id": "chat"}
+    ingest(store, *turn(1, "어제 계약서에 서명하지 않았습니다", **chat))
+    history = [("user", "어제 계약서에 서명하였습니다"), ("assistant", ANSWER)]
+    ingest(store, *turn(2, "그럼요?", "민법 제750조입니다.", history=history, **chat))
+    reviews.sign_off(store, audited(store), "rejected", "다시 작성", "reviewer")
+
+
+def audited(store):
+    return audit_of(store, load_trace(store, KEY), ANALYSIS)
+
+
+def files_of(packed):
+    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def zipped(files):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed
+
+
+@pytest.fixture(scope="module")
+def packed(tmp_path_factory):
+    with Store(str(tmp_path_factory.mktemp("bundle") / "store.db")) as store:
+        fill(store)
+        return bundles.bundle(store, audited(store), SigningSettings(), "ko")
+
+
+def test_a_bundle_holds_the_answers_evidence_and_nothing_of_another_trace(packed):
+    files = files_of(packed)
+    assert {r["kind"] for r in json.loads(files["records.json"])} == {
+        "comparison",
+        "sign_off",
+        "statute_text",
+    }
+    assert json.loads(files["findings.json"])[0]["rule"] == "changed_statement"
+    whole = b"".join(files.values()).decode()
+    assert "그 손해를 배상할 책임이 있다" in whole and "서명하였습니다" in whole
+    assert "서명하지" not in whole
+    assert trace_id(1) not in whole
+
+
+@given(st.data())
+def test_any_changed_byte_of_a_file_is_noticed(packed, data):
+    files = files_of(packed)
+    name = data.draw(st.sampled_from(sorted(files.keys() - {bundles.MANIFEST})))
+    content = bytearray(files[name])
+    content[data.draw(st.integers(0, 10**6)) % len(content)] ^= 1
+    with pytest.raises(Unsound, match=f"{name}' was changed"):
+        bundles.check_bundle(zipped(files | {name: bytes(content)}))
+
+
+def test_a_file_added_or_removed_or_a_changed_manifest_is_noticed(packed):
+    files = files_of(packed)
+    forged = files[bundles.MANIFEST].replace(KEY.encode(), trace_id(3).encode())
+    for altered, cause in (
+        (zipped(files | {"extra": b""}), "was added"),
+        (zipped({k: v for k, v in files.items() if k != "records.json"}), "was removed"),
+        (zipped(files | {bundles.MANIFEST: forged}), "signature"),
+        (io.BytesIO(packed[:-40]), "ZIP"),
+    ):
+        with pytest.raises(Unsound, match=cause):
+            bundles.check_bundle(altered)
+
+
+def test_it_verifies_on_a_machine_with_no_store_or_key(store, location, tmp_path):
+    fill(store)
+    out, elsewhere = tmp_path / "answer.zip", {"XDG_DATA_HOME": str(tmp_path / "elsewhere")}
+    signer = lextrace("bundle", KEY, "--out", out, "--db", location).stdout.split()[-1].rstrip(".")
+    assert lextrace_json("verify", out)["key_known"]
+    assert "Ask its sender" in lextrace("verify", out, env=elsewhere).stdout
+    assert lextrace_json("verify", out, "--public-key", signer.upper(), env=elsewhere)["key_known"]
+    lextrace("verify", out, "--public-key", "0" * 64, status=1)
+    assert not (tmp_path / "elsewhere").exists()
+
+
+def test_an_altered_record_is_not_signed(store):
+    fill(store)
+    with store.db.write() as connection:
+        connection.execute(records.update().where(records.c.kind == "sign_off").values(actor="x"))
+    with pytest.raises(UserError, match="altered"):
+        bundles.bundle(store, audited(store), SigningSettings(), "en")

@@ -1,0 +1,41 @@
+import subprocess
+import sys
+
+USERS_TESTS = """
+from langchain_core.messages import HumanMessage
+from langgraph.graph import START, MessagesState, StateGraph
+
+def run(node):
+    graph = StateGraph(MessagesState).add_node(node).add_edge(START, node.__name__).compile()
+    graph.invoke({"messages": [HumanMessage("서명하지 않았습니다.")]})
+
+def edits(state):
+    state["messages"][0].content = "서명했습니다."
+
+def reads(state):
+    return None
+
+def test_faulty(lextrace_check):
+    run(edits)
+
+def test_healthy(lextrace_check):
+    run(reads)
+    assert lextrace_check.spans
+
+def test_allowed(lextrace_check):
+    lextrace_check.allow.add("message_mutated")
+    run(edits)
+
+def test_without_the_fixture():
+    run(edits)
+"""
+
+
+def test_only_the_test_whose_agent_is_at_fault_fails_and_nothing_is_sent(tmp_path):
+    (tmp_path / "test_agent.py").write_text(USERS_TESTS, encoding="utf-8")
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "1 failed, 3 passed" in done.stdout
+    assert "error [message_mutated] The step “edits” changed" in done.stdout
+    assert done.stderr == ""

@@ -1,0 +1,83 @@
+"""Sign-in against a real OpenID Connect provider on loopback."""
+
+from contextlib import contextmanager
+
+import pytest
+from oidc_provider_mock import User, run_server_in_thread
+from playwright.sync_api import expect
+
+from lextrace_collectors.store import Store
+from lextrace_collectors.store.access_log import AccessLog
+from tests.dashboard.consultations import QUESTION, consultation
+from tests.support.dashboard import main, running, settle
+from tests.support.otlp import trace_id
+
+AUDIT = f"audit?id={trace_id(1)}"
+USERS = [
+    User(sub="counsel", claims={"email": "Counsel@firm.example", "groups": ["legal"]}),
+    User(sub="clerk", claims={"email": "clerk@firm.example"}),
+    User(sub="outsider", claims={"email": "someone@notfirm.example"}),
+    User(sub="unconfirmed", claims={"email": "clerk@firm.example", "email_verified": False}),
+]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with run_server_in_thread(user_claims=USERS) as provider:
+        flags = [
+            "--oidc-issuer",
+            f"http://localhost:{provider.server_port}",
+            "--oidc-client-id",
+            "lextrace",
+        ]
+        flags += ["--viewers", "@firm.example", "--reviewers", "group:legal"]
+        db = tmp_path_factory.mktemp("store") / "traces.db"
+        with running(db, *flags, env={"LEXTRACE_OIDC_CLIENT_SECRET": "not-a-real-secret"}) as site:
+            site.post(consultation(1))
+            site.settle()
+            yield site
+
+
+@contextmanager
+def signed_in(browser, site, subject):
+    with browser.new_context(locale="en-US") as context:
+        own = (site.dashboard_url, "http://localhost:")
+        context.route(lambda url: not url.startswith(own), lambda route: route.abort())
+        page = context.new_page()
+        page.goto(f"{site.dashboard_url}/{AUDIT}")
+        settle(page)
+        expect(main(page)).not_to_contain_text(QUESTION)
+        page.get_by_role("button", name="Sign in with your work account").click()
+        page.get_by_role("button", name=subject, exact=True).click()
+        page.wait_for_url(f"{site.dashboard_url}/**")
+        settle(page)
+        page.goto(f"{site.dashboard_url}/{AUDIT}")
+        settle(page)
+        yield page
+
+
+@pytest.mark.parametrize("subject", ["outsider", "unconfirmed"])
+def test_someone_not_on_the_list_sees_nothing(browser, site, subject):
+    with signed_in(browser, site, subject) as page:
+        expect(main(page)).to_contain_text("This account has no access")
+        expect(main(page)).not_to_contain_text(QUESTION)
+
+
+def test_a_viewer_reads_but_cannot_review_and_is_logged(browser, site):
+    with signed_in(browser, site, "clerk") as page:
+        expect(main(page)).to_contain_text("Only reviewers can sign off")
+        with page.expect_download():
+            page.get_by_role("button", name="Report for the client").click()
+    with Store(str(site.db)) as store:
+        log = AccessLog(store.db).find(trace_id=trace_id(1), actor="clerk@firm.example")
+    assert [entry.action for entry in log] == ["export client-report.html", "view"]
+
+
+def test_a_review_records_who_made_it(browser, site):
+    with signed_in(browser, site, "counsel") as page:
+        page.get_by_role("button", name="Approve the answer").click()
+        expect(main(page)).to_contain_text("Approved by counsel@firm.example")
+
+
+def test_with_sign_in_the_read_api_is_closed_too(site):
+    assert site.http.get("/api/v1/traces").status_code == 401

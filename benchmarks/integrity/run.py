@@ -85,7 +85,7 @@ def main(
     with (
         tempfile.TemporaryDirectory() as scratch,
         Progress(console=Console(stderr=True), redirect_stdout=False) as bar,
-        ThreadPoolExecutor(os.cpu_count()) as pool,
+        ThreadPoolExecutor((os.cpu_count() or 1) + 1) as pool,
     ):
         pythons = {False: Path(sys.executable), True: affected_python or _install(Path(scratch))}
         arms = ARMS | VARIATIONS

@@ -4,6 +4,7 @@ It runs in the environment of the arm, which need hold nothing but langchain-cor
 """
 
 import asyncio
+import gc
 import json
 import random
 import resource
@@ -84,9 +85,9 @@ MODEL, LOOP = Model(), asyncio.new_event_loop()
 @dataclass
 class Mix:
     blocks: float = 0.2  # Statements that come as content blocks, as with an attachment.
-    memo: float = 0.5  # Consultations in which intake merges a memo into a working copy.
+    memo: float = 0.5  # Consultations in which the chair merges a memo into a working copy.
     threads: float = 0.5  # Specialists run on threads; otherwise as asyncio tasks.
-    lookup: float = 0.3  # The chair calls a tool.
+    lookup: float = 0.2  # The chair calls a tool.
     faults: float = 0.0
 
 
@@ -110,39 +111,33 @@ class Trajectory:
             **more,
         }
 
-    def route(self) -> None:
-        with self.consultation.agent("router"):
-            MODEL.invoke(**self.call("router", self.pipeline.for_step(self.history), "torts"))
-
-    def intake(self, with_memo: bool) -> list[Any]:
-        with self.consultation.agent("intake"):
-            (statement,) = self.pipeline.for_step(self.history)
-            if self.fault == "assignment":
-                statement.content = "제 잘못이 맞습니다."
-            if self.fault == "nested-edit":
-                statement.content[0]["text"] += " 제 잘못입니다."
-            if not with_memo:
-                return [statement]
-            return [self.pipeline.with_memo(statement, "\n[내부 메모] 시효 확인 필요")]
-
-    def _advice(self, name: str, working: list[Any], is_first: bool) -> dict[str, Any]:
-        if is_first and self.fault == "parallel-edit":
-            self.history[0].content = "제 잘못이 맞습니다."
+    def _question(self, name: str) -> dict[str, Any]:
         return self.call(
-            name, self.pipeline.for_step(working), f"{name} 의견: 손해배상을 청구할 수 있습니다."
+            name, self.pipeline.for_step(self.history), "손해배상을 청구할 수 있습니다."
         )
 
-    def advise(self, name: str, working: list[Any], is_first: bool) -> Any:
-        with self.consultation.agent(name):
-            return self.pipeline.kept(MODEL.invoke(**self._advice(name, working, is_first)))
+    def _opinion(self, reply: Any, is_first: bool) -> Any:
+        if is_first and self.fault == "parallel-edit":
+            self.history[0].content = "제 잘못이 맞습니다."
+        return self.pipeline.kept(reply)
 
-    async def advise_async(self, name: str, working: list[Any], is_first: bool) -> Any:
+    def advise(self, name: str, is_first: bool) -> Any:
         with self.consultation.agent(name):
-            return self.pipeline.kept(await MODEL.ainvoke(**self._advice(name, working, is_first)))
+            return self._opinion(MODEL.invoke(**self._question(name)), is_first)
 
-    def conclude(self, opinions: list[Any], looks_up: bool) -> str:
+    async def advise_async(self, name: str, is_first: bool) -> Any:
+        with self.consultation.agent(name):
+            return self._opinion(await MODEL.ainvoke(**self._question(name)), is_first)
+
+    def conclude(self, opinions: list[Any], with_memo: bool, looks_up: bool) -> str:
         with self.consultation.agent("chair"):
             history = self.pipeline.for_step([*self.history, *opinions])
+            if self.fault == "assignment":
+                history[0].content = "제 잘못이 맞습니다."
+            if self.fault == "nested-edit":
+                history[0].content[0]["text"] += " 제 잘못입니다."
+            if with_memo:
+                history[0] = self.pipeline.with_memo(history[0], "\n[내부 메모] 시효 확인 필요")
             if looks_up:
                 arguments = ARGUMENTS.get(self.fault, ARGUMENTS[None])
                 reply = MODEL.invoke(**self.call("chair", history, "", arguments=arguments))
@@ -173,30 +168,29 @@ def run(pipeline: Lightweight, seed: int, mix: Mix) -> dict[str, Any]:
     has_blocks, has_memo, on_threads, looks_up, is_faulty = (
         draw.random() < p for p in vars(mix).values()
     )
-    names = draw.sample(SPECIALISTS, draw.choice((1, 1, 2, 3)))
+    names = draw.sample(SPECIALISTS, draw.choice((1, 1, 1, 2, 3)))
     days, fact, loss = draw.randint(1, 30), draw.choice(FACTS), draw.randint(1, 999)
     text = f"{days}일 전에 {fact}. 손해는 {loss}만 원입니다."
     fault = draw.choice(FAULTS) if is_faulty else None
+    looks_up |= (fault or "") in ARGUMENTS
     content = [{"type": "text", "text": text}] if has_blocks or fault == "nested-edit" else text
     metadata = {"correlation_id": f"c-{seed}", "origin": "web"}
     with lextrace.consultation(text) as consultation, pipeline.scope(metadata):
         statement = pipeline.statement(content)
         agents = Trajectory(pipeline, metadata, fault, consultation, [statement])
-        agents.route()
-        working = agents.intake(has_memo)
-        work = [(name, working, name == names[0]) for name in names]
+        work = [(name, name == names[0]) for name in names]
         if on_threads:
             opinions = [
                 job.result() for job in [pipeline.pool.submit(agents.advise, *w) for w in work]
             ]
         else:
             opinions = LOOP.run_until_complete(_together([agents.advise_async(*w) for w in work]))
-        consultation.answer(agents.conclude(opinions, looks_up or (fault or "") in ARGUMENTS))
+        consultation.answer(agents.conclude(opinions, has_memo, looks_up))
         agents.report()
     return {
         "trace_id": consultation.trace_id,
         "fault": fault,
-        "culprit": names[0] if fault == "parallel-edit" else "intake",
+        "culprit": names[0] if fault == "parallel-edit" else "chair",
         "mutated": statement.text != text,
         "lost": None in agents.seen or fault == "lost-parent",
     }
@@ -206,6 +200,8 @@ def main(name: str, first: int, count: int, mix: Mix) -> None:
     provider = TracerProvider()
     trace.set_tracer_provider(provider)
     lextrace.instrument(tracer_provider=provider)
+    gc.freeze()  # Or each collection would walk all of LangChain.
+    gc.set_threshold(20_000)
     pipeline, truths, started = PIPELINES[name](), [], time.process_time()
     for seed in range(first, first + count):
         truths.append(run(pipeline, seed, mix))

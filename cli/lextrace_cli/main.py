@@ -1,5 +1,6 @@
 """The entry point: lists the commands and turns failures into exit statuses."""
 
+import gc
 import io
 import sys
 from importlib.metadata import version
@@ -7,6 +8,7 @@ from importlib.metadata import version
 from cyclopts import App, CycloptsError
 from cyclopts.config import Env
 
+from lextrace_collectors import YOUNG_OBJECTS
 from lextrace_collectors.errors import UserError
 
 # Name, then `module:function` in `commands`, then the line shown by `lextrace --help`.
@@ -48,6 +50,7 @@ def main() -> None:
     """A command returns its exit status, or None for 0."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # Korean is printed whatever the locale.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(YOUNG_OBJECTS)
     try:
         app(exit_on_error=False)
     except CycloptsError:  # Already printed.

@@ -25,7 +25,7 @@ from lextrace_collectors.store.derived import Result, failure, result_of
 from lextrace_collectors.store.queue import BATCH_TRACES, Claim
 
 MOST_EARLIER_TURNS = 50
-IDLE_SECONDS = 0.05
+IDLE_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +77,7 @@ class Analyst:
         pause = 0.0
         while not stop.wait(pause):
             try:
-                pause = 0.0 if self.analyse_batch() else IDLE_SECONDS
+                pause = 0.0 if self.analyse_batch() else min(2 * pause + 0.02, IDLE_SECONDS)
             except StoreUnavailable as error:
                 log.warning("analysis waits: %s", error)
                 pause = 1.0

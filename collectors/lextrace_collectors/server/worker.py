@@ -1,5 +1,6 @@
 """The process that works in the background, so that ingest never waits for it."""
 
+import gc
 import logging
 import signal
 import threading
@@ -7,7 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from functools import partial
 
-from lextrace_collectors import retention
+from lextrace_collectors import YOUNG_OBJECTS, retention
 from lextrace_collectors.settings.serving import Serving, handed_over
 from lextrace_collectors.store import Store
 
@@ -40,4 +41,5 @@ def _work(settings: Serving) -> None:
 
 if __name__ == "__main__":
     logging.basicConfig(format=LOG_FORMAT)
+    gc.set_threshold(YOUNG_OBJECTS)
     _work(handed_over())

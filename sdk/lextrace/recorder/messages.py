@@ -1,12 +1,12 @@
 """Message objects that the recorder has seen, and how to find them in an app's state."""
 
 import dataclasses
-import os
 import sys
 from collections import deque
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from lextrace.recorder import ids
 from lextrace.recorder.meaning import canonical, copied, essence
 from lextrace.recorder.privacy import Privacy, to_json
 
@@ -41,7 +41,7 @@ class Seen:
     def __init__(self, message: Any, privacy: Privacy) -> None:
         self.message = message
         self.view = _view_of(message) or _itself
-        self.key = os.urandom(8).hex()
+        self.key = f"{ids.bits(64):016x}"
         self.draft_of: Step | None = None  # The step that may still polish it.
         # If a bare call sent it last: that call's conversation, and its request's fields.
         self.ended_call: tuple[str, Mapping[str, Any]] | None = None

@@ -18,6 +18,7 @@ from opentelemetry.sdk.trace import ReadableSpan, Span, SpanLimits, SpanProcesso
 from opentelemetry.sdk.trace.id_generator import IdGenerator
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 
+from lextrace.recorder import ids
 from lextrace.recorder.outbox import Outbox
 from lextrace.recorder.privacy import Privacy
 from lextrace.recorder.settings import Settings
@@ -26,16 +27,14 @@ SCOPE = "lextrace"
 
 
 class _Ids(IdGenerator):
-    """Leaves the `random` module alone, which the app may have seeded."""
-
     def __init__(self) -> None:
         self.wanted = threading.local()
 
     def generate_span_id(self) -> int:
-        return int.from_bytes(os.urandom(8))
+        return ids.bits(64)
 
     def generate_trace_id(self) -> int:
-        return vars(self.wanted).pop("trace_id", 0) or int.from_bytes(os.urandom(16))
+        return vars(self.wanted).pop("trace_id", 0) or ids.bits(128)
 
 
 class _AppSpans(SpanProcessor):

@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import pytest
@@ -86,5 +87,5 @@ def test_pieces_cut_anywhere_join_to_the_redacted_whole(cuts, escaped):
         {"누구": "900101-1234567, kim@firm.example", "전화": "010-1234-5678"}, ensure_ascii=escaped
     )
     edges = [0, *sorted(cuts), 200]
-    pieces = [text[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    pieces = [text[start:end] for start, end in itertools.pairwise(edges)]
     assert "".join(REDACTOR.fragments(pieces)) == REDACTOR.text(text) != text

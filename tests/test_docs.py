@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from lextrace_cli.main import COMMANDS, app
+from lextrace_collectors.wording import catalogue
+
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("*/README.md")])
 PAGES = [page for page in PAGES if not page.parent.name.startswith(".")]
@@ -49,3 +52,27 @@ def test_every_link_within_the_project_leads_somewhere(page):
 def test_the_readme_leads_to_every_page():
     readme = text_of(ROOT / "README.md")
     assert [p.name for p in ROOT.glob("docs/*.md") if f"(docs/{p.name}" not in readme] == []
+
+
+def test_every_command_and_every_option_of_serve_is_in_the_manual():
+    manual = "".join(map(text_of, PAGES))
+    assert [
+        name for name, _, _ in COMMANDS if f"`{name}`" not in text_of(ROOT / "docs/cli.md")
+    ] == []
+    flags = {
+        argument.name for argument in app["serve"].assemble_argument_collection() if argument.show
+    }
+    spellings = {
+        flag: (flag, f"--no-{flag[2:]}", f"LEXTRACE_{flag[2:].upper().replace('-', '_')}")
+        for flag in flags
+    }
+    assert len(flags) > 20
+    assert [
+        flag for flag, names in spellings.items() if not any(name in manual for name in names)
+    ] == []
+
+
+def test_every_rule_is_in_the_manual():
+    manual = "".join(map(text_of, PAGES))
+    rules = {key.split(".")[1] for key in catalogue() if key.startswith("rule.")}
+    assert [rule for rule in sorted(rules) if f"`{rule}`" not in manual] == []

@@ -29,7 +29,7 @@ def test_every_place_in_a_span_and_a_log_is_reached():
         "list": [{"deep": PHONE}],
         PHONE: "key",
         "raw": PHONE.encode(),
-        "number": 9001019876543,
+        "number": 9001011987654,
     }
     step = span(f"call {PHONE}", **nested)
     step.status.message = step.trace_state = PHONE
@@ -37,7 +37,7 @@ def test_every_place_in_a_span_and_a_log_is_reached():
     step.links.add(attributes=key_values(nested))
     for request in (traces(step, service=PHONE), logs(log(nested, **nested))):
         assert "[phone:" in redacted(request)
-        assert b"9876" not in request.SerializeToString() and "9001019876543" not in str(request)
+        assert b"9876" not in request.SerializeToString() and "9001011987654" not in str(request)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import zstandard
 from sqlalchemy import select
 
 from lextrace_collectors import retention
+from lextrace_collectors.analysis import Analyst
 from lextrace_collectors.intake import Intake
 from lextrace_collectors.settings.privacy import RetentionSettings
 from lextrace_collectors.store import Record, Store, TraceFilter, search
@@ -122,6 +123,7 @@ def test_retention_is_shorter_without_an_ai_step_and_spares_what_is_held(store):
     ingest(store, *turn(6, at=-START_NS + 10**9))  # Its clock was never set.
     with patch("time.time_ns", return_value=time.time_ns() - 8 * DAY_NS):
         Intake(store).accept(logs(log("no span ever came", trace=7)))
+    Analyst(store).drain()
     store.holds.place("conversation", ["chat3"], "", "operator")
     stop = threading.Event()
     worker = threading.Thread(

@@ -116,7 +116,7 @@ def test_answers_are_found_by_provision_and_any_text_is_checked(browser, demo):
         follow(page, "Check a text")
         page.get_by_role("textbox").fill(f"{HOSTILE} 형법 제241조와 민법 제750조")
         press(page, "Check its citations")
-        expect(main(page)).to_contain_text("Of 2 citations: 1 wrong, 1 found to exist.")
+        expect(main(page)).to_contain_text("2 citations: 1 wrong, 1 found to exist.")
         assert_stays_text(page)
 
 

@@ -11,6 +11,7 @@ from lextrace_collectors.store import FindingFilter, Store
 from lextrace_collectors.views import agent_view
 from sample_traces.reference.faults import Fault
 from sample_traces.reference.fields import FIELDS
+from sample_traces.reference.scripted import QUESTIONS
 from sample_traces.reference.stories import STORIES
 from tests.support.llm import Call, Reply, ScriptedModel
 from tests.support.recording import CHECKOUT, record
@@ -66,7 +67,8 @@ def test_each_fault_raises_its_alarm_and_none_does_behind_the_guards(store, fold
     raised = {}
     for story in STORIES:
         turns = load(store, sample(story.name, folder))
-        assert len(turns) == len(story.questions)
+        asked = [store.traces.get(turn).question for turn in turns]
+        assert asked == [QUESTIONS[name]["text"] for name in story.questions]
         alarms = [
             f
             for t in turns

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from rapidfuzz import fuzz
+
 from lextrace_collectors.dialects.consultation import declared
 from lextrace_collectors.dialects.tree import Parents, lineage
 from lextrace_collectors.dialects.values import mapping, text
@@ -28,8 +30,18 @@ def question(steps: Mapping[str, Step], parents: Parents, calls: Sequence[Step])
     prompt = next(filter(None, sent), None)
     for step in _around(calls[0] if calls else None, steps, parents):
         if words := _last_words(step):
-            return _uncut(words, prompt)
+            return _as_first_sent(_uncut(words, prompt), prompt, calls)
     return prompt
+
+
+def _as_first_sent(words: str, prompt: str | None, calls: Sequence[Step]) -> str:
+    """Some instrumentors write a run's input at its end, when a step may have edited it."""
+    edited = prompt and words not in prompt and any(_last_words(c) == words for c in calls[1:])
+    return (
+        prompt
+        if prompt and edited and fuzz.partial_ratio(prompt[:500], words[:1000]) > 80
+        else words
+    )
 
 
 def answer(steps: Mapping[str, Step], parents: Parents, calls: Sequence[Step]) -> Answer:

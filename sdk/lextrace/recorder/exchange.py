@@ -33,6 +33,7 @@ class Exchange:
         self._wanted = step.pipeline.settings.fields
         self._privacy = step.privacy
         self._pending = bytearray()
+        self._last_blank: Json | None = None  # The last chunk without its text, if it had no more.
 
     @property
     def accepted(self) -> bool:
@@ -84,9 +85,28 @@ class Exchange:
         self.reply.add(event, size, fields, bool(self.protocol.reasons(event)))
 
     def _read_event(self, event: bytes) -> None:
-        data = b"\n".join(_DATA.findall(event))
-        if isinstance(parsed := _parsed(data), dict):
+        is_one_line = event.startswith(b"data: ") and b"\n" not in event
+        data = event[6:] if is_one_line else b"\n".join(_DATA.findall(event))
+        if not isinstance(parsed := _parsed(data), dict):
+            return
+        text, blank = _text_and_rest(parsed)
+        if blank and blank == self._last_blank:
+            self.reply.add_like_last(text, len(data))
+        else:
             self.add(parsed, len(data))
+        self._last_blank = blank
+
+
+def _text_and_rest(chunk: Json) -> tuple[str, Json | None]:
+    """Of a chat chunk that only carries text on. Half a character is not printable."""
+    try:
+        (choice,) = chunk["choices"]
+        text = choice["delta"]["content"]
+        if text and text.isprintable() and len(choice["delta"]) == 1 and not choice.get("index"):
+            return text, {**chunk, "choices": {**choice, "delta": None}, "obfuscation": None}
+    except (KeyError, ValueError, TypeError, AttributeError):
+        pass
+    return "", None
 
 
 def _parsed(data: bytes) -> Any:

@@ -12,12 +12,27 @@ MOST_CHUNKS = 200_000  # Twice the longest reply that a provider gives; later on
 
 class Reply:
     def __init__(self, protocol: str, started_ns: int) -> None:
-        self.assembler = Assembler(protocol, metadata={})
+        self._assembler = Assembler(protocol, metadata={})
+        self._unfed: list[str] = []
         self.count = 0
         self._started_ns = started_ns
         self._shapes: dict[tuple[str, tuple[str, ...]], int] = {}
         self._rows: list[int] = []  # Three numbers for each chunk.
         self._deltas: list[tuple[int, int | None, str, str | None, str | None]] = []
+
+    @property
+    def assembler(self) -> Assembler:
+        if self._unfed:
+            text, self._unfed = "".join(self._unfed), []
+            self._assembler.feed({"choices": [{"delta": {"content": text}}]})
+        return self._assembler
+
+    def add_like_last(self, text: str, size: int) -> None:
+        """A chat chunk that differs from the one before only in its text, as most do."""
+        self.count += 1
+        if self.count <= MOST_CHUNKS:
+            self._unfed.append(text)
+            self._rows += ((time.time_ns() - self._started_ns) // 1000, size, self._rows[-1])
 
     def add(self, event: Any, size: int | None, fields: Iterable[str], reasons: bool) -> None:
         self.count += 1

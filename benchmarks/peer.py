@@ -88,7 +88,7 @@ def is_idle(server):
 
 
 def burst(load, side, spans, senders, db=None):
-    """`side(db, port, port)` gives a command, and a test of whether so many spans are searchable."""
+    """`side` gives a command, and a test of whether so many spans are searchable."""
     now = datetime.now(UTC)
     (first, _), batches = load.encode(10, 1, now)[0], load.encode(spans, 2, now)
     with (

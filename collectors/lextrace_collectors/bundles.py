@@ -58,8 +58,8 @@ def check_bundle(file: IO[bytes]) -> Signed:
     try:
         with zipfile.ZipFile(file) as archive:
             return _check(archive)
-    except _DAMAGE as error:
-        raise Unsound(f"it cannot be read as a ZIP file: {error}") from None
+    except _DAMAGE:
+        raise Unsound("unreadable") from None
 
 
 def _check(archive: zipfile.ZipFile) -> Signed:
@@ -67,19 +67,19 @@ def _check(archive: zipfile.ZipFile) -> Signed:
     if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
         raise UserError(f"a bundle may hold at most {MOST_BYTES >> 30} GiB")
     if MANIFEST not in names or archive.getinfo(MANIFEST).file_size > LONGEST_MANIFEST:
-        raise Unsound(f"it has no {MANIFEST} of lextrace's")
+        raise Unsound("foreign")
     signed = signing.read_signed(archive.read(MANIFEST), "bundle")
     digests = signed.statement.get("files")
     if not isinstance(digests, dict) or not isinstance(signed.statement.get("trace_id"), str):
-        raise Unsound("its manifest lists no trace and files")
+        raise Unsound("foreign")
     if len(set(names)) < len(names):
-        raise Unsound("it holds two files of one name")
+        raise Unsound("doubled")
     for name in sorted({*names, *digests} - {MANIFEST}):
         if (name in names) != (name in digests):
-            raise Unsound(f"{name!r:.80} was {'added' if name in names else 'removed'}")
+            raise Unsound("added" if name in names else "removed", f"{name!r:.80}")
         with archive.open(name) as member:
             if hashlib.file_digest(member, "sha256").hexdigest() != digests[name]:  # type: ignore[call-overload]
-                raise Unsound(f"{name!r:.80} was changed")
+                raise Unsound("changed", f"{name!r:.80}")
     return signed
 
 

@@ -72,6 +72,12 @@ def texts_of(store: Store, records: Iterable[Record]) -> dict[str, str]:
     return {record.id: record.body["text"] for record in _texts_named(store, records)}
 
 
+def texts_intact(store: Store, records: Sequence[Record]) -> bool:
+    """Whether each statute text that these name is there, and still has its digest."""
+    texts = texts_of(store, records)
+    return all(key in texts and digest(texts[key]) == key for key in _digests_in(records))
+
+
 def records_of(store: Store, trace_id: str) -> list[Record]:
     """A trace's whole audit trail: its records, and the statute texts that they name."""
     own = store.records.of([trace_id])
@@ -172,5 +178,9 @@ def _better(new: Verdict, old: Verdict) -> Verdict:
 
 
 def _texts_named(store: Store, records: Iterable[Record]) -> list[Record]:
-    verdicts: Sequence[Mapping[str, str]] = [v for r in records for v in r.body.get("verdicts", ())]
-    return store.records.shared({v["text_sha256"] for v in verdicts if "text_sha256" in v})
+    return store.records.shared(_digests_in(records))
+
+
+def _digests_in(records: Iterable[Record]) -> set[str]:
+    verdicts = (verdict for record in records for verdict in record.body.get("verdicts", ()))
+    return {verdict["text_sha256"] for verdict in verdicts if "text_sha256" in verdict}

@@ -4,7 +4,7 @@ pytest loads this file in every run, so it imports the rest of lextrace only whe
 """
 
 from collections import defaultdict
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -54,6 +54,8 @@ class Check:
     def complaints(self) -> list[str]:
         from lextrace_collectors.findings import SEVERITIES
 
+        if self.fail_on not in SEVERITIES:
+            raise ValueError(f"fail_on is one of {SEVERITIES}, not {self.fail_on!r}")
         failing = SEVERITIES[: SEVERITIES.index(self.fail_on) + 1]
         return [
             f"{found.severity} [{found.rule}] {found.message()}"
@@ -70,17 +72,41 @@ def _record() -> None:
     recorder.divert(lambda span: _running[-1].spans.append(span) if _running else None)
 
 
+def _start() -> Check:
+    if not _running:
+        _record()
+        _running.append(Check())
+    return _running[-1]
+
+
+def _judge() -> None:
+    if _running and (found := _running[-1].complaints()):
+        _running.clear()
+        pytest.fail("lextrace found:\n" + "\n".join(found), pytrace=False)
+
+
 @pytest.fixture(name=FIXTURE)
-def lextrace_check() -> Iterator[Check]:
+def lextrace_check() -> Check:
     """Record the test's agent runs, and fail it on any error or warning."""
-    _record()
-    _running.append(Check())
-    yield _running[-1]
-    _running.pop()
+    return _start()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if FIXTURE in getattr(item, "fixturenames", ()):  # Another fixture may run the agent.
+        _start()
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+def pytest_runtest_call() -> Generator[None, None, None]:
     yield
-    if FIXTURE in getattr(item, "fixturenames", ()) and (found := _running[-1].complaints()):
-        pytest.fail("lextrace found:\n" + "\n".join(found), pytrace=False)
+    _judge()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown() -> Generator[None, None, None]:
+    try:
+        yield
+        _judge()  # A fixture may have held a consultation open until now.
+    finally:
+        _running.clear()

@@ -23,7 +23,7 @@ def expired(store: Store, settings: RetentionSettings, limit: int | None = None)
             found += store.erasure.expired(_ago(days), is_ai=is_ai, limit=limit)
     if settings.other_days and not (found and limit):
         strays = store.erasure.stray_logs(_ago(settings.other_days))
-        found += sorted(set(strays) - store.erasure.held(strays))
+        found += strays
     return found
 
 

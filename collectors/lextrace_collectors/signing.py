@@ -12,10 +12,18 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.secret_files import read_or_create
 from lextrace_collectors.settings.privacy import SigningSettings
+from lextrace_collectors.wording import Language, say
 
 
 class Unsound(Exception):
-    """A signed document is damaged or was changed. The message says how."""
+    """A signed document is damaged or was changed."""
+
+    def __init__(self, damage: str, name: str = "") -> None:
+        self._damage, self._name = damage, name
+        super().__init__(self.reason("en"))
+
+    def reason(self, language: Language) -> str:
+        return say(f"bundle.damage.{self._damage}", language, name=self._name)
 
 
 class Signed(NamedTuple):
@@ -42,11 +50,11 @@ def read_signed(document: bytes, kind: str) -> Signed:
         key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(parsed["public_key"]))
         key.verify(bytes.fromhex(parsed["signature"]), _canonical(parsed["statement"]))
         if parsed["statement"]["format"] != f"lextrace {kind} 1":
-            raise Unsound(f"it is not a {kind} that this release can read")
+            raise Unsound("foreign")
     except InvalidSignature:
-        raise Unsound("its signature does not match its contents") from None
+        raise Unsound("signature") from None
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise Unsound(f"it is not a signed {kind}") from None
+        raise Unsound("foreign") from None
     return Signed(parsed["statement"], key.public_bytes_raw().hex())
 
 

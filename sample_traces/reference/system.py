@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langchain_openai import ChatOpenAI
 from mcp import Client, StdioServerParameters
 from opentelemetry import trace
@@ -113,11 +113,15 @@ async def started(
 def _tool(client: Client, listed: Any) -> BaseTool:
     async def call(**arguments: Any) -> str:
         result: Any = await client.call_tool(listed.name, arguments, meta=to_meta())  # type: ignore[arg-type]
-        return "".join(block.text for block in result.content)
+        text = "".join(block.text for block in result.content)
+        if result.is_error:
+            raise ToolException(text)
+        return text
 
     return StructuredTool(
         name=listed.name,
         description=listed.description,
         args_schema=listed.input_schema,
         coroutine=call,
+        handle_tool_error=True,
     )

@@ -102,9 +102,16 @@ def test_it_verifies_on_a_machine_with_no_store_or_key(store, location, tmp_path
     assert not (tmp_path / "elsewhere").exists()
 
 
-def test_an_altered_record_is_not_signed(store):
+@pytest.mark.parametrize(
+    "statement",
+    [
+        records.update().where(records.c.kind == "sign_off").values(actor="x"),
+        records.update().where(records.c.kind == "statute_text").values(body='{"text": "없다"}'),
+    ],
+)
+def test_an_altered_record_or_statute_text_is_not_signed(store, statement):
     fill(store)
     with store.db.write() as connection:
-        connection.execute(records.update().where(records.c.kind == "sign_off").values(actor="x"))
+        connection.execute(statement)
     with pytest.raises(UserError, match="altered"):
         bundles.bundle(store, audited(store), SigningSettings(), "en")

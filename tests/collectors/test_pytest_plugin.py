@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 USERS_TESTS = """
+import pytest
 from langchain_core.messages import HumanMessage
 from langgraph.graph import START, MessagesState, StateGraph
 
@@ -26,6 +27,13 @@ def test_allowed(lextrace_check):
     lextrace_check.allow.add("message_mutated")
     run(edits)
 
+@pytest.fixture
+def answered():
+    run(edits)
+
+def test_faulty_in_an_earlier_fixture(answered, lextrace_check):
+    pass
+
 def test_without_the_fixture():
     run(edits)
 """
@@ -36,6 +44,6 @@ def test_only_the_test_whose_agent_is_at_fault_fails_and_nothing_is_sent(tmp_pat
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True
     )
-    assert "1 failed, 3 passed" in done.stdout
+    assert "2 failed, 3 passed" in done.stdout
     assert "error [message_mutated] The step “edits” changed" in done.stdout
     assert done.stderr == ""

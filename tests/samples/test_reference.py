@@ -29,7 +29,7 @@ RECORDED = {
     Fault.CUT_DELTAS: [("tool_ran_on_broken_input", "get_article")],
     Fault.CROSSED_DELTAS: [
         ("tool_call_invalid", "get_article"),
-        ("tool_ran_on_broken_input", "get_article"),
+        ("tool_call_invalid", "get_article"),
     ],
     Fault.INVENTED_ARGUMENT: [("tool_ran_on_invalid_input", "get_article")],
     Fault.WRONG_CITATION: [("deleted", None)],

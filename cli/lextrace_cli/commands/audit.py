@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from lextrace_cli.moments import day
-from lextrace_cli.opening import named_trace
+from lextrace_cli.opening import existing_store, named_trace
 from lextrace_cli.options import (
     DEFAULT_ANALYSIS,
     DEFAULT_API,
@@ -22,7 +22,6 @@ from lextrace_collectors.audit.as_json import as_json
 from lextrace_collectors.audit.model import worst_first
 from lextrace_collectors.audit.report import report
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.store import Store
 from lextrace_collectors.wording import Language, say
 
 
@@ -57,7 +56,7 @@ def audit(
     if json and (html or for_client):
         raise UserError("choose one of --json and --html")
     on = day("--as-of", as_of)
-    with Store(store.location) as opened:
+    with existing_store(store.location) as opened:
         trace = named_trace(opened, trace_id)
         if on or api.law_key:
             from lextrace_collectors.audit.lookups import consult

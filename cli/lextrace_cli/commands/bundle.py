@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lextrace_cli.opening import named_trace
+from lextrace_cli.opening import existing_store, named_trace
 from lextrace_cli.options import (
     DEFAULT_ANALYSIS,
     DEFAULT_SIGNING,
@@ -14,7 +14,6 @@ from lextrace_cli.options import (
 from lextrace_cli.saving import save
 from lextrace_collectors import bundles, signing
 from lextrace_collectors.audit import audit_of
-from lextrace_collectors.store import Store
 from lextrace_collectors.wording import Language
 
 
@@ -39,7 +38,7 @@ def bundle(
     language
         The language of the report.
     """
-    with Store(store.location) as opened:
+    with existing_store(store.location) as opened:
         trace = named_trace(opened, trace_id)
         packed = bundles.bundle(opened, audit_of(opened, trace, analysis), key, language)
         save(out := out or Path(f"trace-{trace.id[:8]}-bundle.zip"), [packed], opened)

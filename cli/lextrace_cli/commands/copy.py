@@ -1,10 +1,12 @@
 """`lextrace copy`"""
 
+import shutil
 from collections import Counter
 
 from rich.console import Console
 
 from lextrace_cli.opening import existing_store
+from lextrace_collectors.redaction import key_file
 from lextrace_collectors.store import Store, copying
 
 
@@ -30,4 +32,10 @@ def copy(source: str, target: str, /) -> None:
             status.update(f"Copying {table}: {copied[table]:,} rows")
 
         copying.copy(old.db, new.db, advance)
+        key, new_key = key_file(old), key_file(new)
+    if key and key.exists():
+        if new_key:
+            shutil.copy(key, new_key)
+        else:
+            print(f"Set LEXTRACE_REDACTION_KEY to the contents of {key} wherever the copy is used.")
     print(f"Copied {copied['traces']:,} traces and {copied['records']:,} records to {new.db.name}.")

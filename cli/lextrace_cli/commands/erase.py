@@ -75,7 +75,9 @@ def erase(
 def _named(store: Store, subject: Subject, redaction: RedactionFlags) -> list[str]:
     scope, values = subject.resolve(store, redaction)
     if scope != "trace_id":
-        return store.erasure.matching(scope, values)
+        if found := store.erasure.matching(scope, values):
+            return found
+        raise UserError(f"no trace has this {scope}; it must be typed exactly as the agent sent it")
     if not store.evidence.segments(values[0]) and not store.records.of(values):
         raise UserError(f"no trace {values[0]} is in {store.db.name}")
     return values

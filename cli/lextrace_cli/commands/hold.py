@@ -1,6 +1,7 @@
 """`lextrace hold`: legal holds, which block erasure and retention."""
 
 import getpass
+import sys
 
 from cyclopts import App
 
@@ -39,6 +40,8 @@ def place(
         hold_id = opened.holds.place(scope, values, reason, getpass.getuser())
         covered = len(opened.erasure.matching(scope, values))
     print(f"Placed hold {hold_id}. Traces that it covers now: {covered:,}.")
+    if not covered:
+        print("Check the spelling: it must be exactly as the agent sends it.", file=sys.stderr)
 
 
 @app.command(name="list")

@@ -1,9 +1,17 @@
 """`lextrace traces`"""
 
 from lextrace_cli.moments import Since, Until, local, time_range
-from lextrace_cli.options import DEFAULT_STORE, JsonFlag, Limit, StoreFlags
+from lextrace_cli.options import (
+    DEFAULT_REDACTION,
+    DEFAULT_STORE,
+    JsonFlag,
+    Limit,
+    RedactionFlags,
+    StoreFlags,
+)
 from lextrace_cli.output import print_json, print_table
 from lextrace_collectors.findings import Kind
+from lextrace_collectors.redaction import as_stored
 from lextrace_collectors.store import Store, TraceFilter
 
 
@@ -20,6 +28,7 @@ def traces(
     limit: Limit = 100,
     json: JsonFlag = False,
     store: StoreFlags = DEFAULT_STORE,
+    redaction: RedactionFlags = DEFAULT_REDACTION,
 ) -> None:
     """List traces, newest first.
 
@@ -50,7 +59,7 @@ def traces(
         until_ns=until_ns,
     )
     with Store(store.location) as opened:
-        found = opened.traces.find(wanted, limit=limit)
+        found = opened.traces.find(as_stored(opened, redaction, wanted), limit=limit)
     if json:
         print_json([summary.as_json() for summary in found])
         return

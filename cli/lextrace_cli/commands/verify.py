@@ -1,8 +1,8 @@
 """`lextrace verify`"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from cyclopts import Parameter
@@ -21,6 +21,8 @@ from lextrace_collectors.errors import UserError
 from lextrace_collectors.signing import Signed, Unsound
 from lextrace_collectors.store import verification
 from lextrace_collectors.store.verification import Head, Verification
+
+Facts = dict[str, Any]
 
 _BREAKS = {
     "altered": "was altered",
@@ -50,13 +52,14 @@ def verify(
     public_key
         The key that must have signed the bundle or the checkpoints.
     """
+    if bundle and checkpoint:
+        raise UserError("a checkpoint is of a store, so it cannot be checked against a bundle")
     required = signing.public_key(public_key) if public_key else None
+    signers = _Signers(required, required or signing.own_public_key(key))
     try:
-        if bundle:
-            trusted = required or signing.own_public_key(key)
-            facts, lines = _bundle(bundle, required, trusted)
-        else:
-            facts, lines = _store(store.location, checkpoint, required)
+        facts, lines = (
+            _bundle(bundle, signers) if bundle else _store(store.location, checkpoint, signers)
+        )
     except Unsound as error:
         facts, lines = {"intact": False, "problem": str(error)}, [f"Not verified: {error}."]
     except OSError as error:
@@ -68,57 +71,59 @@ def verify(
     return 0 if facts["intact"] else 1
 
 
-def _bundle(path: Path, required: str | None, trusted: str | None) -> tuple[Any, list[str]]:
+class _Signers(NamedTuple):
+    required: str | None
+    known: str | None
+
+    def judge(self, signed: Signed) -> tuple[Facts, str]:
+        key, signed_at = signed.public_key, signed.statement.get("signed_at")
+        if self.required and key != self.required:
+            raise Unsound("other_key", key)
+        is_known = key == self.known
+        whose = (
+            "the expected key"
+            if is_known
+            else "a key that is not known here. Ask its sender if it is theirs"
+        )
+        facts = {"signed_at": signed_at, "public_key": key, "key_known": is_known}
+        return facts, f"signed at {signed_at} with {whose}: {key}"
+
+
+def _bundle(path: Path, signers: _Signers) -> tuple[Facts, list[str]]:
     from lextrace_collectors.bundles import check_bundle
 
     with path.open("rb") as file:
-        statement, signer = _signed_by(check_bundle(file), required)
-    trace_id, signed_at = statement["trace_id"], statement.get("signed_at")
-    facts = {"intact": True, "trace_id": trace_id, "signed_at": signed_at, "public_key": signer}
-    whose = (
-        "This is the expected key."
-        if signer == trusted
-        else "Ask its sender if this key is theirs."
-    )
-    lines = [
-        f"The bundle of trace {trace_id} is as it was signed at {signed_at}.",
-        f"Key {signer}. {whose}",
-    ]
-    return facts | {"key_known": signer == trusted}, lines
+        signed = check_bundle(file)
+    (facts, how), trace_id = signers.judge(signed), signed.statement["trace_id"]
+    lines = [f"The bundle of trace {trace_id} is intact.", f"It was {how}"]
+    return {"intact": True, "trace_id": trace_id, **facts}, lines
 
 
-def _store(
-    location: str, checkpoints: tuple[Path, ...], required: str | None
-) -> tuple[Any, list[str]]:
-    witnessed = [head for path in checkpoints for head in _heads(path, required)]
+def _store(location: str, paths: Sequence[Path], signers: _Signers) -> tuple[Facts, list[str]]:
+    checkpoints = [signing.read_signed(path.read_bytes(), "checkpoint") for path in paths]
+    judged = list(map(signers.judge, checkpoints))
     with existing_store(location) as opened:
-        result = verification.verify(opened.db, witnessed)
+        result = verification.verify(opened.db, [h for each in checkpoints for h in _heads(each)])
     facts = {
         "intact": result.intact,
         "checked": result.checked,
-        "erased": len(result.erased),
+        "erased": sorted(result.erased),
         "traces": [
             {"trace_id": one_line(key) or None, "changes": sorted(changes)}
             for key, changes in sorted(result.changed.items())
         ],
         "breaks": [each._replace(writer=one_line(each.writer))._asdict() for each in result.breaks],
+        "checkpoints": [signature for signature, _ in judged],
     }
-    return facts, list(_describe(result))
+    return facts, [*(f"Checkpoint {how}" for _, how in judged), *_describe(result)]
 
 
-def _heads(path: Path, required: str | None) -> list[Head]:
+def _heads(checkpoint: Signed) -> list[Head]:
     try:
-        signed = _signed_by(signing.read_signed(path.read_bytes(), "checkpoint"), required)
-        heads = signed.statement["heads"]
+        heads = checkpoint.statement["heads"]
         return [msgspec.convert([head[name] for name in Head._fields], Head) for head in heads]
-    except (Unsound, msgspec.ValidationError, KeyError, TypeError) as error:
-        raise Unsound(f"{path}: {error}") from None
-
-
-def _signed_by(signed: Signed, required: str | None) -> Signed:
-    if required and signed.public_key != required:
-        raise Unsound(f"it was signed with another key, {signed.public_key}")
-    return signed
+    except (msgspec.ValidationError, KeyError, TypeError):
+        raise Unsound("foreign") from None
 
 
 def _describe(result: Verification) -> Iterator[str]:

@@ -15,6 +15,8 @@ from lextrace_collectors.api.alerts import group_json
 from lextrace_collectors.errors import StoreUnavailable, UserError
 from lextrace_collectors.findings import Kind, Severity
 from lextrace_collectors.otlp.to_json import to_json
+from lextrace_collectors.redaction import as_stored
+from lextrace_collectors.settings.privacy import RedactionSettings
 from lextrace_collectors.store import FindingFilter, Store, TraceFilter
 from lextrace_collectors.store.access_log import AccessLog
 from lextrace_collectors.wording import Language
@@ -40,8 +42,14 @@ class Period(msgspec.Struct):
 
 def _period(since: datetime | None = None, until: datetime | None = None) -> Period:
     """A time with no zone is UTC."""
-    times = (at and at.replace(tzinfo=at.tzinfo or UTC).timestamp() for at in (since, until))
-    return Period(*(at and min(max(round(at * 1e6) * 1000, 0), 2**63 - 1) for at in times))  # type: ignore[arg-type]
+    return Period(_ns(since), _ns(until))
+
+
+def _ns(moment: datetime | None) -> int | None:
+    if moment is None:
+        return None
+    seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return min(max(round(seconds * 1e6) * 1000, 0), 2**63 - 1)
 
 
 def _store(request: Request) -> Store:
@@ -83,6 +91,7 @@ def list_traces(
         until_ns=when.until_ns,
     )
     _log(request, "list")
+    wanted = as_stored(store, request.app.state.redaction, wanted)
     found = store.traces.find(wanted, limit=limit + 1, after=cursor)
     following = str(found[limit - 1].position) if len(found) > limit else None
     return Page(items=[summary.as_json() for summary in found[:limit]], next=following)
@@ -160,10 +169,10 @@ def _refused(_: Request, error: Exception) -> Response:
     return JSONResponse({"detail": str(error)}, 503 if isinstance(error, StoreUnavailable) else 400)
 
 
-def create_api(store: Store) -> FastAPI:
+def create_api(store: Store, redaction: RedactionSettings) -> FastAPI:
     # The interactive pages would load their scripts from another host.
     api = FastAPI(title="lextrace", version=version("lextrace"), docs_url=None, redoc_url=None)
-    api.state.store = store
+    api.state.store, api.state.redaction = store, redaction
     api.include_router(router)
     api.add_exception_handler(UserError, _refused)
     return api

@@ -42,7 +42,8 @@ def audit_of(
     recorded = results_recorded(trace)
     findings = store.findings.find(FindingFilter(trace_id=trace.id))
     alarms = [finding for finding in findings if finding.severity != "info"]
-    reviews = [r for r in store.records.of([trace.id]) if r.kind in (SIGN_OFF, RULING)]
+    records = store.records.of([trace.id])
+    reviews = [r for r in records if r.kind in (SIGN_OFF, RULING)]
     has_source = all(verdict.reason is not Reason.NO_SOURCE for verdict in verdicts)
     summary = store.traces.get(trace.id)
     unread = summary is None or summary.unanalysed or trace.span_count > len(trace.steps)
@@ -63,7 +64,7 @@ def audit_of(
             *coverage.unchecked(trace, has_statutes=has_source),
             "reasoning",
         ],
-        intact=verify_trace(store.db, trace.id).intact,
+        intact=verify_trace(store.db, trace.id).intact and comparisons.texts_intact(store, records),
         reviews=reviews,
         texts=comparisons.texts_of(store, reviews),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from lextrace.legal import CaseCitation, Status, Verdict
+from lextrace.legal import CaseCitation, Status, StatuteCitation, Verdict
 from lextrace.legal.citations import numbered
 from lextrace_collectors.audit.model import STANDINGS, Audit, Cited, Standing, tally
 from lextrace_collectors.store import Record
@@ -32,7 +32,9 @@ class Said(NamedTuple):
 
 def headline(audit: Audit, language: Language) -> Said:
     """It counts what was not checked, and never calls an answer right."""
-    faults = [found for found in audit.alarms if found.kind != "citation"]
+    dismissed = {key for key, made in audit.rulings.items() if made.body["decision"] == "dismissed"}
+    standing = [found for found in audit.alarms if found.id not in dismissed]
+    faults = [found for found in standing if found.kind != "citation"]
     tone, heading, _ = count_of(audit.cited, language)
     if not audit.trace.answer:
         heading = say("audit.no_answer", language)
@@ -40,12 +42,14 @@ def headline(audit: Audit, language: Language) -> Said:
         heading = f"{say('audit.faults', language, count=len(faults))} {heading}"
     if not audit.intact:
         heading = f"{say('audit.altered', language)} {heading}"
-    severities = {found.severity for found in audit.alarms}
+    severities = {found.severity for found in standing}
     if "error" in severities or not audit.intact:
         tone = "error"
     elif severities and tone != "error":
         tone = "warning"
     lines = [f"{title}." for title in dict.fromkeys(found.title(language) for found in faults)]
+    if set_aside := len(audit.alarms) - len(standing):
+        lines.append(say("audit.dismissed", language, count=set_aside))
     if invented := sum(c.could_be_grounded and not c.ground for c in audit.cited):
         lines.append(say("audit.ungrounded", language, count=invented))
     return Said(tone, heading, " ".join([*lines, say("audit.caveat", language)]))
@@ -57,6 +61,8 @@ def count_of(cited: Sequence[Cited], language: Language) -> Said:
         return Said("plain", say("audit.no_citations", language), "")
     parts = [say(f"audit.count.{s}", language, count=counts[s]) for s in STANDINGS if counts[s]]
     heading = say("audit.citations", language, count=len(cited), parts=", ".join(parts))
+    if counts["exists"] == len(cited):
+        heading = say("audit.all_exist", language, count=len(cited))
     tone = TONES[next(standing for standing in STANDINGS if counts[standing])]
     return Said(tone, heading, say("audit.caveat", language))
 
@@ -94,7 +100,10 @@ def remarks(verdict: Verdict, language: Language) -> Iterator[str]:
 def provenance(verdict: Verdict, language: Language) -> str:
     key = "audit.decided" if isinstance(verdict.citation, CaseCitation) else "audit.effective"
     effective = say(key, language, day=verdict.effective) if verdict.effective else None
-    return " · ".join(filter(None, [verdict.source, effective]))
+    source = verdict.source
+    if source and source.endswith(".md") and isinstance(verdict.citation, StatuteCitation):
+        source = say("audit.from_folder", language, law=verdict.citation.law)
+    return " · ".join(filter(None, [source, effective]))
 
 
 def supply(cited: Cited, trace_id: str, language: Language) -> str:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
-_GAP = r"(?:[ ]?[-.][ ]?|[ ])"
+_GAP = r"(?:[ ]{0,2}[-./·][ ]{0,2}|[ ]{1,3})"
 _BIRTH = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 _AREA = r"(?:1[016789]|2|[3-6][1-5]|50\d|70|80)"
+_NO_SUM = r"(?![ ]?(?:원(?!고|장|본)|달러|엔|유로|만[ ]?원))"
+_MASK = r"[*xX●○#]"
 # Digits with nothing between them are a number of their own only outside ids and fractions.
-_ALONE, _END = r"(?<![A-Za-z_])(?<!\d\.)", r"(?![A-Za-z_]|\.\d)"
+_ALONE, _END = r"(?<![A-Za-z_])(?<!\d\.)", rf"(?![A-Za-z_]|\.\d){_NO_SUM}"
 _NO_PROVISION = r"(?![조항호])"
 
 _NUMBERS = re.compile(
@@ -16,7 +18,7 @@ _NUMBERS = re.compile(
         (?<![0-9A-Za-z])(?:
             [0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4}}){{3}}-[0-9a-fA-F]{{12}}
           | \d\d-[0-9a-f]{{32}}-[0-9a-f]{{16}}-\d\d
-          | (?:19|20)\d\d-[01]\d-[0-3]\d(?![-\d])
+          | (?:19|20)\d\d-[01]\d-[0-3]\d(?!\d|-(?!(?:19|20)\d\d-))
         )
     )
     | (?<!\d)(?:
@@ -26,7 +28,7 @@ _NUMBERS = re.compile(
           | {_ALONE}[2-69]\d{{14,15}}{_END}
         )
       | (?P<rrn>
-            {_BIRTH}{_GAP}[1-8](?:\d{{6}}|\*{{6}})
+            {_BIRTH}{_GAP}[1-8](?:\d{{6}}|(?=[\d*xX●○#]{{6}})\d{{0,5}}{_MASK}{{1,6}})
           | {_ALONE}{_BIRTH}[1-8]\d{{6}}{_END}
         )
       | (?P<phone>
@@ -35,6 +37,7 @@ _NUMBERS = re.compile(
           | 0{_AREA}(?:\)[ ]?|{_GAP})\d{{3,4}}{_GAP}?\d{{4}}(?!-\d)
           | 0{_AREA}\d{{3,4}}-\d{{4}}(?!-\d)
           | {_ALONE}0{_AREA}\d{{7,8}}{_END}
+          | (?<![a-f])(?<!0\.)(?:82|0)10\d{{8}}{_END}
           | \+[1-9]\d{{0,2}}[- ]\(?\d{{2,4}}\)?[- ]\d{{3,4}}[- ]\d{{4}}
         )
       | (?<!\d-)(?P<account>\d{{2,6}}(?:-\d{{1,8}}){{2,4}}){_NO_PROVISION}
@@ -42,10 +45,18 @@ _NUMBERS = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
-# Written without hyphens, an account number is known only by the words near it.
-_NAMED_ACCOUNT = re.compile(
-    r"(?:계좌|통장|은행|뱅크|농협|수협|신협|금고|우체국|국민|신한|우리|하나|기업|(?i:account|acct))"
-    r"[^\d\n]{0,20}(?<![A-Za-z.])(\d(?:[ -]?\d){9,15})(?![\d원A-Za-z])",
+# In any other form, an account number is known only by the words near it.
+_BANK = r"계좌|통장|은행|뱅크|카뱅|케뱅|토스|농협|수협|신협|금고|우체국|신한|(?i:account|acct)"
+_EVERYDAY_BANK = r"(?:국민|우리|하나|기업)"  # Also ordinary words, so only right beside the number.
+_BANK_BEFORE = re.compile(
+    rf'(?:(?:{_BANK})(?:(?!",)[^.!?]){{0,40}}|{_EVERYDAY_BANK}[ :)]{{0,3}})\Z'
+)
+_BANK_AFTER = re.compile(
+    rf"[ (/,]{{0,3}}(?:[가-힣A-Z]{{0,5}}(?:{_BANK})|{_EVERYDAY_BANK}(?![가-힣]| [가-힣]))"
+)
+_LONG_NUMBER = re.compile(
+    rf"(?<![\w.-])\d{{2,16}}(?:(?P<gap>[-. ])\d{{1,8}}(?:(?P=gap)\d{{1,8}}){{0,3}})?"
+    rf"(?![\dA-Za-z]){_NO_SUM}",
     re.ASCII,
 )
 _EMAIL = re.compile(
@@ -63,21 +74,30 @@ def personal(text: str) -> Iterator[Found]:
         yield from ((*match.span(), "email") for match in _EMAIL.finditer(text))
     if not _DIGITS.search(text):
         return
-    spared = set()
+    settled = set()
     for match in _NUMBERS.finditer(text):
-        kind, digits = match.lastgroup or "", re.sub(r"\D", "", match[0])
+        kind = match.lastgroup or ""
         if kind == "spared":
-            spared.add(match.start())
-        elif _is_plausible(kind, match[0], digits):
+            settled.add(match.start())
+        elif _is_plausible(kind, match[0]):
+            settled.add(match.start())
             yield *match.span(), kind
-    for match in _NAMED_ACCOUNT.finditer(text):
-        if match.start(1) not in spared:
-            yield *match.span(1), "account"
+    for match in _LONG_NUMBER.finditer(text):
+        start, end = match.span()
+        if start not in settled and 10 <= len(_digits(match[0])) <= 16:
+            before = _BANK_BEFORE.search(text, max(start - 50, 0), start)
+            if before or _BANK_AFTER.match(text, end):
+                yield start, end, "account"
 
 
-def _is_plausible(kind: str, written: str, digits: str) -> bool:
-    if kind == "account":
-        return 10 <= len(digits) <= 16
+def _digits(written: str) -> str:
+    return re.sub(r"\D", "", written)
+
+
+def _is_plausible(kind: str, written: str) -> bool:
+    digits = _digits(written)
+    if kind == "account":  # A year first is a matter's or a document's number, if no bank is named.
+        return 10 <= len(digits) <= 16 and not re.match(r"(?:19|20)\d\d-", written)
     if kind == "card" and (written.isdigit() or re.fullmatch(r"(?:(?:19|20)\d\d\D?){4}", written)):
         return _passes_luhn(digits)  # Or it is some other long number, or a list of years.
     return True

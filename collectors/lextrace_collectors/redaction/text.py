@@ -12,9 +12,11 @@ from lextrace_collectors.redaction.patterns import Found, personal
 
 # JSON within JSON has more backslashes at each level.
 _DISGUISED = re.compile(
-    r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|([nrt\"/]))|%40|[\uff01-\uff5e\u2010-\u2015\u2212\xa0\u3000]"
+    r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|([nrt\"/]))|%40|[\uff01-\uff5e\u2010-\u2015\u2212\u3161\u318d\xa0\u3000]"
 )
-_DASHES = str.maketrans(dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-"))
+_DASHES = str.maketrans(
+    dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212\u3161\u318d", "-")
+)
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 _BEFORE_JSON_NUMBER = re.compile(r'(?:"\s?:|\[|\d,)\s*$')
 _AFTER_JSON_NUMBER = re.compile(r"\s*[,\]}]")

@@ -22,6 +22,7 @@ from lextrace_collectors.server import metrics
 from lextrace_collectors.server.gate import Gate
 from lextrace_collectors.server.receiver import SIGNALS, Receiver
 from lextrace_collectors.server.refusal import RETRY_SECONDS, UNFORESEEN, Cause, Refusal
+from lextrace_collectors.settings.serving import Serving
 from lextrace_collectors.store import Store
 
 JSON = "application/json"
@@ -31,7 +32,7 @@ UPLOAD_SECONDS = 120
 DIRECTIONS = "this is lextrace's collector: POST OTLP to /v1/traces or /v1/logs"
 
 
-def create_app(store: Store, receiver: Receiver, gate: Gate) -> Starlette:
+def create_app(store: Store, receiver: Receiver, gate: Gate, settings: Serving) -> Starlette:
     routes = [
         *(
             Route(f"/v1/{signal}", partial(_export, receiver, signal), methods=["POST"])
@@ -39,7 +40,7 @@ def create_app(store: Store, receiver: Receiver, gate: Gate) -> Starlette:
         ),
         Route("/healthz", partial(_health, store)),
         Route("/metrics", partial(_metrics, store)),
-        Mount("/api", partial(_read, cache(partial(_api, store)))),
+        Mount("/api", partial(_read, cache(partial(_api, store, settings)))),
     ]
     return Starlette(
         routes=routes,
@@ -107,10 +108,10 @@ async def _body(request: Request, hold: Callable[[int], None]) -> bytes:
     return b"".join(chunks)
 
 
-def _api(store: Store) -> ASGIApp:
+def _api(store: Store, settings: Serving) -> ASGIApp:
     from lextrace_collectors.api.reading import create_api  # It costs start-up time and memory.
 
-    return create_api(store)
+    return create_api(store, settings.redaction)
 
 
 async def _read(api: Callable[[], ASGIApp], scope: Scope, receive: Receive, send: Send) -> None:

@@ -67,7 +67,7 @@ async def _serve(
             address = server.address(server.grpc_port)
             await start(rpc.serving(address, receiver, gate, GRACE_SECONDS))
             announce("OTLP/gRPC", f"http://{address}")
-        await start(_serving_http(listener, create_app(store, receiver, gate)))
+        await start(_serving_http(listener, create_app(store, receiver, gate, settings)))
         announce("OTLP/HTTP", f"http://{server.address(server.otlp_port)}")
         if server.dashboard:
             await start(_background(_announce_dashboard(settings, announce)))

@@ -54,7 +54,7 @@ finding_activity = _sums(
         *("group_id", "rule", "kind", "severity", "culprit", "field", "tool"),
         *("release", "environment", "service", "model", "library"),
     ),
-    *integers("findings"),
+    *integers("findings", "steps"),  # One finding may stand for several calls.
 )
 
 
@@ -99,7 +99,11 @@ def tallies(
         group = (f.group_id, f.rule, f.kind, f.severity, f.culprit, f.field, f.tool)
         place = (trace.release, trace.environment, service, at.model, at.library)
         key = (period, *(name or "" for name in (*group, *place)))
-        yield "finding_activity", key, {"findings": 1}
+        yield (
+            "finding_activity",
+            key,
+            {"findings": 1, "steps": len(f.evidence.get("steps", ())) or 1},
+        )
 
 
 def merged(added: Iterable[Tally], removed: Iterable[Tally] = ()) -> list[Tally]:

@@ -35,7 +35,7 @@ class Erasure:
             return list(connection.scalars(query.order_by(traces.c.position)))
 
     def expired(self, before_ns: int, *, is_ai: bool, limit: int | None = None) -> list[str]:
-        """Analysed traces older than `before_ns` that no hold covers, oldest first."""
+        """Analysed traces older than `before_ns`, oldest first. A batch leaves out those held."""
         c = traces.c
         arrival = select(func.max(segments.c.arrived_ns)).where(segments.c.trace_id == c.trace_id)
         with self._db.read() as connection:
@@ -43,7 +43,7 @@ class Erasure:
                 c.is_ai == is_ai,
                 c.position < first_position(before_ns),
                 or_(c.start_ns > _CLOCK_SET_NS, arrival.scalar_subquery() < before_ns),
-                ~or_(false(), *holds.covering(holds.standing(connection))),
+                ~or_(false(), *holds.covering(holds.standing(connection) if limit else ())),
                 ~select(pending).where(pending.c.trace_id == c.trace_id).exists(),
             )
             return list(connection.scalars(query.order_by(c.position).limit(limit)))
@@ -102,7 +102,7 @@ class Erasure:
             if busy:
                 raise StoreUnavailable(
                     f"the traces are erased, but a reader keeps the log of {self._db.name} from "
-                    "being emptied; run the command again when it has finished"
+                    "being emptied; when it has finished, erase one of them again with --trace"
                 )
 
     def _delete(self, connection: Connection, trace_ids: Sequence[str]) -> None:

@@ -1,8 +1,10 @@
 """One summary row for each trace, and the questions that lists ask of them."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import (
@@ -35,6 +37,7 @@ from lextrace_collectors.store.columns import (
     trace_key,
 )
 from lextrace_collectors.store.database import Database
+from lextrace_collectors.store.records import ERASURE, records
 from lextrace_collectors.store.searchable import grams, words
 from lextrace_collectors.store.summary import KINDS, LATEST_NS, Summary, mask
 
@@ -84,6 +87,7 @@ details = Table(
 
 _SUMMARIES = select(traces, details.c.question, details.c.answer)
 _JOINED = details.c.trace_id == traces.c.trace_id
+_TOMBSTONE = select(records).where(records.c.trace_id == bindparam("id"), records.c.id == ERASURE)
 _EARLIER = (
     select(traces.c.start_ns, traces.c.trace_id)
     .where(traces.c.conversation == bindparam("conversation"))
@@ -159,6 +163,13 @@ class Traces:
         named = or_(key.between(start, start.ljust(32, "f")), key == start.zfill(32))
         with self._db.read() as connection:
             found = connection.scalars(select(key).where(named).limit(2)).all()
+            stone = connection.execute(_TOMBSTONE, {"id": start}).first() if not found else None
+        if stone:
+            day = datetime.fromtimestamp(stone.created_ns / 1e9, UTC)
+            reason = json.loads(stone.body)["reason"] or "no reason given"
+            raise UserError(
+                f"trace {start} was erased by {stone.actor} at {day:%Y-%m-%d %H:%M} UTC: {reason}"
+            )
         if not found:
             raise UserError(f"no trace {given} is in {self._db.name}")
         if len(found) > 1:

@@ -81,7 +81,7 @@ def _rates() -> None:
     )
     totals: Counter[str] = Counter()
     for row in losses:
-        totals[row[by]] += row["findings"]
+        totals[row[by]] += row["steps"]
     lines, rows = [], []
     for (name, total), colour in zip(totals.most_common(MOST_LINES), _COLOURS, strict=False):
         lost = axis.series(row for row in losses if row[by] == name)
@@ -90,7 +90,7 @@ def _rates() -> None:
         shown = say(f"field.{name}", name) if by == "field" else name
         shown = display.excerpt(shown, 60) or say("metadata.unnamed")
         times = sorted(made)
-        rates = [100 * lost[at]["findings"] / made[at]["calls"] for at in times]
+        rates = [100 * lost[at]["steps"] / made[at]["calls"] for at in times]
         marker = {"color": charts.COLOURS[colour], "size": 5}
         lines.append(go.Scatter(name=safe.plotly_text(shown), x=times, y=rates, marker=marker))
         count = sum(made[at]["calls"] for at in times)

@@ -26,7 +26,8 @@ def _case(trace: Trace, found: Finding) -> None:
     names = dict.fromkeys(reader["agent"] or reader["name"] for reader in readers)
     role = evidence.get("role")
     facts = {
-        say("mutations.culprit"): display.excerpt(culprit) or say("mutations.unknown"),
+        say("mutations.culprit"): display.excerpt(culprit)
+        or say("mutations.outside" if found.proof == "observed" else "mutations.unknown"),
         say("evidence.role"): role and say(f"role.{role}", role),
         say("mutations.path"): display.excerpt(evidence.get("path")),
         say("evidence.readers"): display.excerpt(", ".join(names), 200),

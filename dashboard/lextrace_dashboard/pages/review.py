@@ -86,7 +86,9 @@ def _bundle() -> None:
     try:
         statement, signer = bundles.check_bundle(file)
     except signing.Unsound as error:
-        safe.show(safe.notice("error", say("bundle.unsound"), str(error)))
+        safe.show(
+            safe.notice("error", say("bundle.unsound"), error.reason(viewer.current().language))
+        )
         return
     is_own = signer == signing.own_public_key(settings().signing)
     signed = say("bundle.signed", id=statement["trace_id"], moment=statement.get("signed_at"))

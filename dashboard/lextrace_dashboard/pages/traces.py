@@ -9,9 +9,11 @@ from markupsafe import Markup
 
 from lextrace_collectors.findings import SEVERITIES, Kind, Severity
 from lextrace_collectors.model import Message
+from lextrace_collectors.redaction import as_stored
 from lextrace_collectors.store import Summary, TraceFilter
 from lextrace_collectors.store.summary import KINDS
 from lextrace_dashboard import address, display, period, source
+from lextrace_dashboard.launch import settings
 from lextrace_dashboard.viewer import say
 from lextrace_dashboard.widgets import chat, controls, safe, trace_list
 
@@ -21,7 +23,7 @@ NAMED = ("user", "matter", "conversation", "correlation_id")
 
 def show() -> None:
     safe.show(safe.title(say("page.traces"), say("traces.subtitle")))
-    wanted = _filters()
+    wanted = as_stored(source.store(), settings().redaction, _filters())
     controls.refresh_when_changed(source.revision)
     found = source.store().traces.find(wanted, limit=PAGE + 1, after=_cursor())
     shown = found[:PAGE]

@@ -19,7 +19,7 @@ class Attempt:
 
     def __str__(self) -> str:
         """Names the place only: the words may be privileged, and this goes into logs."""
-        what = ", ".join(self.fields[:5]) or "the messages"
+        what = ", ".join(self.fields[:5]) or "the items"
         return f"{what} of {self.location or 'its input'}"
 
 

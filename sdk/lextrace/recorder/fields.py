@@ -14,7 +14,7 @@ Hops = dict[str, dict[str, Any]]
 
 GATEWAY_HEADER = "x-langsmith-gateway-metadata"
 PASSED_ON = {  # Request headers that every later call of a run should carry too.
-    "correlation_id": ("x-correlation-id", "correlation-id", "x-correlationid", "x-request-id"),
+    "correlation_id": ("x-correlation-id", "correlation-id", "x-correlationid"),
     "traceparent": ("traceparent",),
     "origin": ("x-origin", "x-lextrace-origin"),
 }

@@ -70,10 +70,11 @@ class Pipeline(SpanProcessor):
         """`lextrace run` comes before the app's own call. It keeps its destination, but what the
         app asks to have withheld is withheld."""
         first = self.settings
+        destination = first if first.endpoint or first.out else later
         self.settings = replace(
             first,
-            endpoint=first.endpoint or later.endpoint,
-            out=first.out or later.out,
+            endpoint=destination.endpoint,
+            out=destination.out,
             service=first.service or later.service,
             spool=first.spool or later.spool,
             spool_bytes=(first if first.spool else later).spool_bytes,

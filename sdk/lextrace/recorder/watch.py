@@ -41,6 +41,8 @@ class Watch:
         self._seen: dict[int, Seen] = {}
         self._open: dict[Step, set[int]] = {}  # With the messages whose lists the step has held.
         self._last_model_ns = 0
+        self._last_sent: Seen | None = None
+        self._refilled: tuple[Seen, dict[str, Any]] | None = None
 
     def enter(self, step: "Step") -> None:
         with lock:
@@ -69,6 +71,11 @@ class Watch:
                 if not draft and (step.is_agent or step.is_model):
                     seen.draft_of = None
                 found.append(seen)
+            if step.is_model and not draft and found:
+                # Sent last again, with no reply after it: it is a new question.
+                if self._refilled and self._refilled[0] is found[-1]:
+                    self._refilled[1]["excuse"] = "reused"
+                self._last_sent, self._refilled = found[-1], None
         return found
 
     def held(self, step: "Step", message: Any) -> None:
@@ -147,12 +154,14 @@ class Watch:
             "culprit": culprit,
             "candidates": names if len(names) > 1 else [],
             "basis": basis if culprit else "unknown",
-            "excuse": "reused"
-            if basis == "last" and _unrelated(old, new)
-            else _excuse(seen, culprit),
+            "excuse": _excuse(seen, culprit),
             "time_ns": time.time_ns(),
         }
         step.mutations[seen.key, culprit] = before, mutation
+        if basis == "last" and _unrelated(old, new):
+            mutation["excuse"] = "reused"
+        elif seen is self._last_sent and isinstance(seen.message, dict) and _unrelated(old, new):
+            self._refilled = seen, mutation
 
 
 def _unrelated(old: str, new: str) -> bool:
@@ -169,4 +178,6 @@ def _common_start(one: str, other: str) -> int:
 def _excuse(seen: Seen, culprit: str | None) -> str | None:
     if culprit and culprit.startswith(_REVIEWERS):
         return "reviewed"
+    if seen.role == "system" and isinstance(seen.message, dict):
+        return "reused"  # Plain apps give each agent its prompt so.
     return "draft" if seen.draft_of is not None else None

@@ -68,6 +68,7 @@ def server(tmp_path_factory):
         ("traces?limit=0", 422),
         ("traces?since=yesterday", 422),
         ("traces?since=9999-12-31T00:00:00", 200),
+        ("traces?since=1970-01-01", 200),
         ("findings?cursor=x", 422),
         ("traces?search=" + "+".join(f"w{n}" for n in range(300)), 400),
     ],

@@ -9,6 +9,7 @@ from lextrace_collectors.analysis import Analyst, load_trace
 from lextrace_collectors.audit import audit_of, reviews
 from lextrace_collectors.audit.as_json import as_json
 from lextrace_collectors.audit.model import marked
+from lextrace_collectors.audit.phrases import headline
 from lextrace_collectors.audit.report import report
 from lextrace_collectors.intake import Intake
 from lextrace_collectors.settings.store import AnalysisSettings
@@ -132,6 +133,15 @@ def test_sign_off_freezes_what_it_saw_and_a_new_alarm_returns_it_to_the_queue(st
     ]
     assert now.rulings[seen.alarms[0].id].body["decision"] == "dismissed"
     assert store.review_queue.flagged(None, None, limit=9) == [ONE]
+
+
+def test_a_dismissed_finding_leaves_the_headline_and_is_counted_beside_it(store):
+    ingest(store, *turn(1, answer="민법 제750조"), orphan(1))
+    assert headline(audited(store), "en").tone == "warning"
+    reviews.rule(store, audited(store).alarms[0], "dismissed", "", "reviewer")
+    tone, heading, body = headline(audited(store), "en")
+    assert (tone, heading) == ("good", "Its one citation was found to exist.")
+    assert body.startswith("A reviewer dismissed 1 finding.")
 
 
 def test_the_clients_report_has_no_tool_results_or_notes_and_text_stays_text(store):

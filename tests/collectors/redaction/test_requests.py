@@ -8,7 +8,7 @@ from lextrace_collectors.intake import Intake
 from lextrace_collectors.redaction import Redactor, redact_request
 from lextrace_collectors.settings.privacy import RedactionSettings
 from lextrace_collectors.store import Store
-from tests.support.cli import lextrace
+from tests.support.cli import lextrace, lextrace_json
 from tests.support.otlp import as_json, key_values, log, logs, span, trace_id, traces
 from tests.support.samples import FOLDER, load
 from tests.support.server import Server
@@ -143,3 +143,23 @@ def test_serve_needs_no_key_and_a_user_is_erased_by_their_real_address(tmp_path)
 def test_postgresql_needs_one_key_for_all_collectors(postgres):
     with Store(postgres.new_database()) as store, pytest.raises(UserError, match="--redaction-key"):
         Intake(store, RedactionSettings(redact=True))
+
+
+def test_a_name_is_found_behind_its_pseudonym_in_a_copy_and_never_missed_for_want_of_the_key(
+    tmp_path,
+):
+    name, db, copy = "고객번호 123456", tmp_path / "store.db", tmp_path / "copy.db"
+    with Store(str(db)) as store:
+        patterns = RedactionSettings(redact_pattern=(r"고객번호 \d{6}",))
+        Intake(store, patterns).accept(traces(*turn(1, **{"user.id": name})), complete=True)
+        Analyst(store).drain()
+        assert "고객번호" not in str(store.records.find())
+    lextrace("copy", db, copy)
+    assert len(lextrace_json("traces", "--user", name, "--db", copy)) == 1
+    assert "covers now: 1" in lextrace("hold", "place", "--user", name, "--db", copy).stdout
+    assert (
+        "typed exactly"
+        in lextrace("erase", "--user", "고객번호123456", "--db", copy, status=2).stderr
+    )
+    copy.with_name("copy.db.redaction-key").unlink()
+    assert "without its key" in lextrace("erase", "--user", name, "--db", copy, status=2).stderr

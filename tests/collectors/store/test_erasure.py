@@ -102,6 +102,9 @@ def test_a_dry_run_lists_and_a_hold_blocks(store, location):
     assert (would["erased"], would["held"], kept(store)) == ([ONE], [TWO], {1, 2, 3})
     assert "legal hold: 1" in lextrace("erase", "--user", "kim", *db, status=1).stdout
     assert kept(store) == {2, 3}
+    assert "was erased by" in lextrace("audit", ONE, *db, status=2).stderr
+    old = lextrace_json("erase", "--older-than", "1", "--dry-run", *db, status=1)
+    assert (old["erased"], old["held"]) == ([THREE], [TWO])
     [hold] = lextrace_json("hold", "list", *db)
     lextrace("hold", "lift", hold["id"][:6], *db)
     lextrace("erase", "--user", "kim", *db)

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
+from lextrace.streams.arguments import whole_object
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.checks.observed.attempts import Attempt, attempts
 from lextrace_collectors.findings import Finding, Rule
@@ -66,13 +67,25 @@ def _rule(attempt: Attempt) -> Rule | None:
         return RAN_BROKEN if ignored else REFUSED
     if _guard(attempt, "corrected") and not broken:
         return CORRECTED
-    if not problems:
+    if not problems or (ran and _only_converted(attempt)):
         return None
     if ran:
         return RAN_BROKEN if broken else RAN_INVALID
     # A call that was cancelled or failed leaves a stump, which nobody was asked to run.
     stump = tool is None and attempt.model is not None and attempt.model.outcome != "ok"
     return None if stump else ASKED
+
+
+def _only_converted(attempt: Attempt) -> bool:
+    """The model wrote "750", and the tool is known to have got 750."""
+    received = attempt.tool.recorded.received if attempt.tool and attempt.tool.recorded else None
+    asked, got = whole_object(attempt.call.arguments or ""), whole_object(received or "")
+    return bool(asked and got) and all(
+        p.rule == "type"
+        and isinstance(number := (got or {}).get(p.field), int | float)
+        and (asked or {}).get(p.field) == str(number)
+        for p in attempt.problems
+    )
 
 
 def _guard(attempt: Attempt, *actions: str) -> GuardEvent | None:

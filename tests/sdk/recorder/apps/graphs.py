@@ -451,6 +451,11 @@ def missing_argument_then_a_retry():
 
 
 @case
+def healthy_number_sent_as_text():
+    return agent_run(Reply(calls=[Call("get_article", {"law": "민법", "article": "750"})]))
+
+
+@case
 def unknown_tool():
     return agent_run(Reply(calls=[Call("get_case", {"number": "1"})]))
 

@@ -142,6 +142,26 @@ def healthy_form_filled_again():
 
 
 @case
+def healthy_prompt_and_form_reused_within_a_consultation():
+    history = [{"role": "system", "content": ""}, {"role": "user", "content": ""}]
+    turns = (
+        ("조사원입니다.", "보증금 판례를 찾으세요."),
+        ("검토자입니다.", "초안에 오류가 있나요?"),
+    )
+    with ScriptedModel(ANY) as llm, consulting():
+        for history[0]["content"], history[1]["content"] in turns:
+            openai.OpenAI(**llm.openai).chat.completions.create(model="gpt", messages=history)
+
+
+@case
+def healthy_request_id_for_one_call():
+    with ScriptedModel(ANY) as llm, consulting():
+        create = openai.OpenAI(**llm.openai).chat.completions.create
+        for headers in ({"x-request-id": "r1"}, {}):
+            create(model="gpt", messages=ASKED, extra_headers=headers)
+
+
+@case
 def healthy_history_rebuilt_with_a_correction():
     with ScriptedModel(ANY) as llm, consulting():
         create = openai.OpenAI(**llm.openai).chat.completions.create

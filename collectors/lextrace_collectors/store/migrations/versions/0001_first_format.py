@@ -64,6 +64,7 @@ def upgrade() -> None:
         sa.Column("model", sa.Text(), nullable=False),
         sa.Column("library", sa.Text(), nullable=False),
         sa.Column("findings", sa.BigInteger(), nullable=False),
+        sa.Column("steps", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint(
             "period",
             "group_id",

@@ -63,7 +63,7 @@ def test_metadata_shows_the_hop_the_chunks_and_the_rates(browser, demo):
         expect(page.locator("tr", has_text="Lost here").locator("td").nth(2)).to_contain_text(
             "Lost here"
         )
-        expect(page.locator(".st-key-lx-panel-heat .ytick").first).to_be_visible()
+        expect(page.locator(".st-key-lx-panel-heat svg").first).to_contain_text("token usage")
         for by, shown in (
             ("By model", "scripted-counsel"),
             ("By service", "legal-assistant"),
@@ -75,6 +75,7 @@ def test_metadata_shows_the_hop_the_chunks_and_the_rates(browser, demo):
 
 def test_tool_calls_replays_the_deltas_and_shows_the_retry(browser, demo):
     with visit(browser, demo, "tool-calls") as page:
+        follow(page, "broken request")
         expect(page.locator(".lx-replay tr").last).to_contain_text('{"law":"민법","article":75')
         follow(page, "Prevented or harmless")
         expect(main(page)).to_contain_text("The retry succeeded")

@@ -26,7 +26,7 @@ def watch(event, arguments):
         host = arguments[0]
     else:
         return
-    if host not in (None, "localhost", "127.0.0.1", "::1"):
+    if host not in (None, "localhost", b"localhost", "127.0.0.1", "::1"):
         with open(os.path.join(os.path.dirname(__file__), "contacts"), "a") as log:
             print(event, host, file=log)
         raise OSError("tests stay on loopback")

@@ -1,9 +1,10 @@
 """Sign-in against a real OpenID Connect provider on loopback."""
 
+import json
+import subprocess
 from contextlib import contextmanager
 
 import pytest
-from oidc_provider_mock import User, run_server_in_thread
 from playwright.sync_api import expect
 
 from lextrace_collectors.store import Store
@@ -11,31 +12,41 @@ from lextrace_collectors.store.access_log import AccessLog
 from tests.dashboard.consultations import QUESTION, consultation
 from tests.support.dashboard import main, running, settle
 from tests.support.otlp import trace_id
+from tests.support.server import free_ports, is_listening, wait_until
 
 AUDIT = f"audit?id={trace_id(1)}"
 USERS = [
-    User(sub="counsel", claims={"email": "Counsel@firm.example", "groups": ["legal"]}),
-    User(sub="clerk", claims={"email": "clerk@firm.example"}),
-    User(sub="outsider", claims={"email": "someone@notfirm.example"}),
-    User(sub="unconfirmed", claims={"email": "clerk@firm.example", "email_verified": False}),
+    {"sub": "counsel", "email": "Counsel@firm.example", "groups": ["legal"]},
+    {"sub": "clerk", "email": "clerk@firm.example"},
+    {"sub": "outsider", "email": "someone@notfirm.example"},
+    {"sub": "unconfirmed", "email": "clerk@firm.example", "email_verified": False},
 ]
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    with run_server_in_thread(user_claims=USERS) as provider:
-        flags = [
-            "--oidc-issuer",
-            f"http://localhost:{provider.server_port}",
-            "--oidc-client-id",
-            "lextrace",
-        ]
-        flags += ["--viewers", "@firm.example", "--reviewers", "group:legal"]
-        db = tmp_path_factory.mktemp("store") / "traces.db"
-        with running(db, *flags, env={"LEXTRACE_OIDC_CLIENT_SECRET": "not-a-real-secret"}) as site:
-            site.post(consultation(1))
-            site.settle()
-            yield site
+def issuer(python_with):
+    """In an environment of its own, since it needs an older Authlib than the dashboard gets."""
+    python, (port,) = python_with("oidc-provider-mock==0.3.4", "authlib==1.6.5"), free_ports(1)
+    users = [part for user in USERS for part in ("--user-claims", json.dumps(user))]
+    with subprocess.Popen(
+        [python.with_name("oidc-provider-mock"), "-p", str(port), *users]
+    ) as provider:
+        try:
+            wait_until(lambda: is_listening(port), "the provider")
+            yield f"http://localhost:{port}"
+        finally:
+            provider.terminate()
+
+
+@pytest.fixture(scope="module")
+def site(issuer, tmp_path_factory):
+    flags = ["--oidc-issuer", issuer, "--oidc-client-id", "lextrace"]
+    flags += ["--viewers", "@firm.example", "--reviewers", "group:legal"]
+    db = tmp_path_factory.mktemp("store") / "traces.db"
+    with running(db, *flags, env={"LEXTRACE_OIDC_CLIENT_SECRET": "not-a-real-secret"}) as site:
+        site.post(consultation(1))
+        site.settle()
+        yield site
 
 
 @contextmanager

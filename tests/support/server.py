@@ -23,6 +23,11 @@ def free_ports(count):
         return [each.getsockname()[1] for each in sockets]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def wait_until(condition, what):
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):

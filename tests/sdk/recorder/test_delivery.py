@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +13,7 @@ from lextrace_collectors.store import Store
 from tests.support.cli import lextrace
 from tests.support.llm import Reply, ScriptedModel
 from tests.support.recording import STRICT, Recording, record, write_app
-from tests.support.server import PATIENCE, Server, free_ports, wait_until
+from tests.support.server import PATIENCE, Server, free_ports, is_listening, wait_until
 
 CONSULT = """
 import sys, lextrace
@@ -79,11 +78,6 @@ def test_preloaded_gunicorn_records_every_request_and_one_whose_client_left(tmp_
     assert answers == dict(zip(questions, told, strict=True)) == {q: f"a-{q}" for q in questions}
     assert [trace.llm_calls for trace in recording.traces] == [1] * 13
     assert recording.alarms == []
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def test_sigterm_sends_the_open_consultation_and_still_ends_the_program(tmp_path):

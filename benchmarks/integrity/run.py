@@ -27,6 +27,7 @@ LEXTRACE = (sys.executable, "-m", "lextrace_cli")
 AFFECTED = "langchain-core==1.7.0"
 STRICT = {"LEXTRACE_STRICT": "1"}  # A fault in the recorder must not pass for a clean run.
 PART = 10_000
+COST_ROUNDS = 3
 RULES = {
     **dict.fromkeys(("assignment", "nested-edit", "parallel-edit"), "message_mutated"),
     "dropped-id": "chunk_field_lost",
@@ -93,12 +94,14 @@ def main(
             name: pool.submit(_arm, name, arms[name], size, pythons[arms[name].affected], bar)
             for name, size in sizes.items()
         }
-        figures = {}
-        for name, job in jobs.items():
-            figures[name] = job.result()
-            if out:
-                out.write_text(json.dumps(figures, indent=1) + "\n")
+        figures = {name: job.result() for name, job in jobs.items()}
+        for name, cost in _costs(
+            pythons, Path(scratch, "spans"), max(trajectories // 100, 1)
+        ).items():
+            figures[name] |= cost
     print(json.dumps(figures, indent=1))
+    if out:
+        out.write_text(json.dumps(figures, indent=1) + "\n")
 
 
 def _install(folder: Path) -> Path:
@@ -114,21 +117,34 @@ def _arm(name: str, arm: Arm, size: int, python: Path, bar: Progress) -> dict[st
     task, truths = bar.add_task(name, total=size), []
     with tempfile.TemporaryDirectory() as folder:
         spans, db = Path(folder, "spans.otlp.jsonl"), Path(folder, "store.db")
-
-        def trajectories(first: int, count: int, **env: str) -> Any:
-            program = [HERE / "trajectories.py", arm.pipeline, first, count, json.dumps(arm.mix)]
-            return json.loads(_lextrace("run", "--out", spans, "--", python, *program, **env))
-
-        bare = trajectories(0, timed := min(size, 2000), OTEL_SDK_DISABLED="true")
         for first in range(0, size, PART):
-            truths += trajectories(first, min(PART, size - first))["truths"]
+            truths += _trajectories(arm, python, spans, first, min(PART, size - first))["truths"]
             _lextrace("import", spans, "--db", db, "--statutes", STATUTES)
             bar.update(task, completed=len(truths))
         with Store(str(db)) as store:
             figures = measure(store).as_json()
             alarms = store.findings.find(FindingFilter(severity="warning"))
-    cost = {"cpu_ms": 1000 * bare["cpu_seconds"] / timed, "peak_mb": bare["peak_mb"]}
-    return figures | cost | _scored(truths, alarms)
+    return figures | _scored(truths, alarms)
+
+
+def _costs(pythons: dict[bool, Path], unused: Path, count: int) -> dict[str, dict[str, float]]:
+    """Each pipeline without the recorder, in turns, so that a busy machine weighs on each alike."""
+    runs = defaultdict(list)
+    for _ in range(COST_ROUNDS):
+        for name, arm in ARMS.items():
+            if not arm.mix:
+                bare = _trajectories(
+                    arm, pythons[arm.affected], unused, 0, count, OTEL_SDK_DISABLED="true"
+                )
+                runs[name].append((1000 * bare["cpu_seconds"] / count, bare["peak_mb"]))
+    return {
+        name: dict(zip(("cpu_ms", "peak_mb"), min(own), strict=True)) for name, own in runs.items()
+    }
+
+
+def _trajectories(arm: Arm, python: Path, out: Path, first: int, count: int, **env: str) -> Any:
+    program = [HERE / "trajectories.py", arm.pipeline, first, count, json.dumps(arm.mix)]
+    return json.loads(_lextrace("run", "--out", out, "--", python, *program, **env))
 
 
 def _lextrace(*arguments: object, **env: str) -> str:

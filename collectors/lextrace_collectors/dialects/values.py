@@ -109,12 +109,20 @@ def under(attributes: Attributes, prefix: str) -> dict[str, Any]:
 
 def lists(attributes: Attributes) -> dict[str, list[dict[str, Any]]]:
     """Rebuild flattened lists: `a.b.0.c` becomes the key `c` of the first item of `a.b`."""
-    found: dict[str, dict[int, dict[str, Any]]] = {}
-    for key, value in attributes.items():
+    return {
+        name: [{rest: attributes[key] for rest, key in item} for item in items]
+        for name, items in _layout(tuple(attributes))
+    }
+
+
+@lru_cache(maxsize=128)
+def _layout(keys: tuple[str, ...]) -> list[tuple[str, list[list[tuple[str, str]]]]]:
+    found: dict[str, dict[int, list[tuple[str, str]]]] = {}
+    for key in keys:
         if place := _place(key):
             name, index, rest = place
-            found.setdefault(name, {}).setdefault(index, {})[rest] = value
-    return {name: [items[index] for index in sorted(items)] for name, items in found.items()}
+            found.setdefault(name, {}).setdefault(index, []).append((rest, key))
+    return [(name, [items[index] for index in sorted(items)]) for name, items in found.items()]
 
 
 @lru_cache(maxsize=8192)

@@ -6,9 +6,21 @@ Every time zone is a whole number of quarters from UTC, so the sums add up to an
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Connection, Double, Table, bindparam, cast, func, select
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    Double,
+    Insert,
+    Table,
+    bindparam,
+    cast,
+    func,
+    select,
+)
 
 from lextrace_collectors.findings import Finding
 from lextrace_collectors.model import Trace
@@ -129,13 +141,18 @@ def apply(db: Database, connection: Connection, changes: Sequence[Tally]) -> Non
         ]
         if not rows:
             continue
-        insert = db.insert(table)
-        sums = {name: table.c[name] + insert.excluded[name] for name in zeros}
-        connection.execute(insert.on_conflict_do_update(index_elements=keys, set_=sums), rows)
+        connection.execute(_adding(db, table), rows)
         members = next(iter(zeros))
         if shrunk := {row["period"] for row in rows if row[members] < 0}:
             emptied = (table.c.period == bindparam("at")) & (table.c[members] <= 0)
             connection.execute(table.delete().where(emptied), [{"at": at} for at in shrunk])
+
+
+@lru_cache(12)
+def _adding(db: Database, table: Table) -> Insert:
+    insert = db.insert(table)
+    sums = {c.name: c + insert.excluded[c.name] for c in table.c if not c.primary_key}
+    return insert.on_conflict_do_update(index_elements=table.primary_key.columns, set_=sums)
 
 
 class Activity:

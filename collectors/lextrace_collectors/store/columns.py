@@ -19,7 +19,8 @@ def storable(text: str) -> str:
 
 def label(text: str) -> str:
     """`text`, short enough for an index. Different long texts stay different."""
-    text = storable(text)
+    if not text.isprintable():
+        text = storable(text)
     if len(text) <= LONGEST_LABEL:
         return text
     return f"{text[:200]}…{hashlib.sha256(text.encode()).hexdigest()[:16]}"

@@ -1,6 +1,7 @@
 """The n-gram index. It only narrows a search; the stored words decide each match."""
 
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Text, column, event, func, table, text
@@ -40,7 +41,18 @@ def _create(_target: object, connection: Connection, **_options: object) -> None
 
 
 def entry(words: str) -> str:
-    return " ".join(grams(words))
+    """A gram may stand in it twice, which neither index minds."""
+    each = [_usual(w) if len(w) <= _LONGEST_USUAL else _spelt(w) for w in words.split(" ")]
+    return " ".join(filter(None, each))
+
+
+def _spelt(word: str) -> str:
+    return " ".join(grams(word))
+
+
+# A field's vocabulary is small, so most words have been met before. Long ones are ids or data.
+_usual = lru_cache(8192)(_spelt)
+_LONGEST_USUAL = 40
 
 
 def add(connection: Connection, entries: Mapping[int, str]) -> None:

@@ -8,7 +8,8 @@ _DOTS = re.compile("[·・･‧∙•⋅]")
 
 def name_key(name: str) -> str:
     """Writers space a law's name as they please, and type its middle dot in several ways."""
-    return _DOTS.sub("ㆍ", "".join(name.split()))
+    joined = "".join(name.split())
+    return joined if joined.isalnum() else _DOTS.sub("ㆍ", joined)
 
 
 class LawNames:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from lextrace.legal.citations import CaseCitation, Citation, StatuteCitation
 from lextrace.legal.extraction import extract
@@ -30,6 +30,7 @@ _MISS = re.compile(
 _NOT_CONTENT = ("부칙", "개정문", "제개정이유", "별표", "query", "키워드")
 _DEEPEST = 40
 _LONGEST_REFUSAL = 200
+_LONGEST_USUAL = 200
 _PROSE = re.compile(r"[가-힣](?:다|함|음|니다)(?:[.\s]|$)")
 
 
@@ -68,17 +69,26 @@ class Supply:
 
     @cached_property
     def _contents(self) -> _Contents:
-        asked, found = _Contents(), _Contents(ignored=_NOT_CONTENT)
-        arguments = parsed(self._arguments)
-        self._read(arguments, None, asked, 0)
-        laws = {law for law, _ in asked.articles if law}
-        law = self._law_of(_fields(arguments)) if isinstance(arguments, Mapping) else None
-        self._read(self._result, law or (laws.pop() if len(laws) == 1 else None), found, 0)
+        usual = isinstance(self._arguments, str) and len(self._arguments) <= _LONGEST_USUAL
+        asked, law = (self._usual_request if usual else self._request)(self._arguments, self._names)
+        found = _Contents(ignored=_NOT_CONTENT)
+        self._read(self._result, law, found, 0)
         # Text that carries no number of its own is taken to be what was asked for.
         if found.prose and not (found.failed or found.numbered):
             found.articles |= {(law, article) for law, article in asked.articles if law}
             found.cases = found.cases or asked.cases
         return found
+
+    @staticmethod
+    def _request(arguments: object, names: LawNames) -> tuple[_Contents, str | None]:
+        """What a call asked for, and the one law that it named."""
+        reader, asked, arguments = Supply(None, None, names), _Contents(), parsed(arguments)
+        reader._read(arguments, None, asked, 0)
+        laws = {law for law, _ in asked.articles if law}
+        law = reader._law_of(_fields(arguments)) if isinstance(arguments, Mapping) else None
+        return asked, law or (laws.pop() if len(laws) == 1 else None)
+
+    _usual_request = staticmethod(lru_cache(1024)(_request))  # The same articles, all day.
 
     def _read(self, value: object, law: str | None, into: _Contents, depth: int) -> None:
         if depth > _DEEPEST:

@@ -10,7 +10,11 @@ from lextrace.legal.korea.referents import NO_ANTECEDENT, REACH, Found, Referent
 from lextrace.legal.names import LawNames
 
 # A bracketed name is stepped over whole, since it may hold an article number of its own.
-_ANCHOR = re.compile(r"「[^「」]{1,120}[법률령칙정]」|이하|제\s?[\d①-⑳]|\d\d*+|[§①-⑳]")
+# Dates and amounts are most of a text's numbers, and what follows them rules them out.
+_ANCHOR = re.compile(
+    r"(?=[「이제\d§①-⑳])(?:「[^「」]{1,120}[법률령칙정]」|이하|제\s?[\d①-⑳]|[§①-⑳]"
+    r"|(?<!\d)\d++(?=의|\s?(?:[조항호·ㆍ~및]|내지|,\s?제?\d{1,3}+\s?[조항호,·ㆍ~및내])))"
+)
 _LIST = re.compile(
     r"(?:[\s*_]|\(?[가-하]\)?\s?목|본문|단서|전단|후단|각\s?호|까지|\([^()]{0,60}\)|\[[^\[\]\d별]{0,30}\])*+"
     r"(?:[\s*_,·ㆍ~∼～/–-]|및|[와과]|또는|혹은|내지|부터|이?나|그리고|\(?[가-하]\)?\s?목)*+"

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, func, select, text
+from sqlalchemy import ColumnElement, Select, func, select
 
 from lextrace_collectors.findings import SEVERITIES
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.findings import findings
 from lextrace_collectors.store.records import records
-from lextrace_collectors.store.traces import between, details, traces
+from lextrace_collectors.store.traces import ALARMED, WORST_FIRST, between, details, traces
 
 SIGN_OFF = "sign_off"
 
@@ -32,9 +32,8 @@ class ReviewQueue:
             findings.c.severity < SEVERITIES.index("info"),
             ~seen.exists(),
         )
-        query = _answers().where(*between(c.position, since_ns, until_ns))
-        query = query.where(c.marks != text("0"), c.errors + c.warnings > 0, unseen.exists())
-        query = query.order_by(c.errors.desc(), c.warnings.desc(), c.position)
+        query = _answers().where(*between(c.position + 0, since_ns, until_ns))
+        query = query.where(ALARMED, unseen.exists()).order_by(*WORST_FIRST)
         return self._ids(query.limit(limit).offset(offset))
 
     def sample(self, since_ns: int | None, until_ns: int | None, lot: str, size: int) -> list[str]:

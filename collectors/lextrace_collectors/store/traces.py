@@ -62,7 +62,7 @@ traces = Table(
     *(Index(f"traces_by_{name}", name, "position") for name in ("is_ai", "service")),
     *(
         Index(f"traces_by_{name}", name, "position", sqlite_where=known, postgresql_where=known)
-        for name in ("user", "conversation", "correlation_id")
+        for name in ("user", "matter", "conversation", "correlation_id")
         for known in [text(f'"{name}" IS NOT NULL')]
     ),
     Index(
@@ -73,6 +73,9 @@ traces = Table(
         postgresql_where=text("marks != 0"),
     ),
 )
+ALARMED = text("errors + warnings > 0")
+WORST_FIRST = (traces.c.errors.desc(), traces.c.warnings.desc(), traces.c.position)
+Index("traces_worst_first", *WORST_FIRST, sqlite_where=ALARMED, postgresql_where=ALARMED)
 
 # Apart from `traces`, so that scanning summaries reads no long text.
 details = Table(
@@ -251,7 +254,7 @@ def _conditions(wanted: TraceFilter) -> Iterator[ColumnElement[Any]]:
     if wanted.ai_only:
         # Alone, the flag's index serves best; beside a rarer condition it would mislead SQLite.
         alone = not any((wanted.user, wanted.conversation, wanted.correlation_id, wanted.search))
-        alone &= not (wanted.kind or wanted.severity or wanted.service)
+        alone &= not (wanted.kind or wanted.severity or wanted.service or wanted.matter)
         yield traces.c.is_ai if alone else func.coalesce(traces.c.is_ai, False)
     if wanted.kind or wanted.severity:
         severities = SEVERITIES[: SEVERITIES.index(wanted.severity or "info") + 1]

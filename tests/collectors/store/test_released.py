@@ -1,0 +1,92 @@
+"""What earlier releases wrote. The files in `released/` were made by them, and never change."""
+
+import gzip
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from sqlalchemy import MetaData, select
+
+from lextrace_collectors.analysis import Analyst
+from lextrace_collectors.errors import UserError
+from lextrace_collectors.store import Store, TraceFilter
+from lextrace_collectors.store.chain import mentions
+from lextrace_collectors.store.database import Database
+from lextrace_collectors.store.evidence import segments
+from lextrace_collectors.store.migrations import migrate
+from lextrace_collectors.store.verification import verify, verify_trace
+from tests.support.cli import lextrace_json
+
+RELEASED = Path(__file__).with_name("released")
+MUTATED = "74f65e54e444d05f15bce2abf039d93e"
+REJECTED = "8dd0e9a16e687be87147f0775c86a2ae"  # Also under a hold.
+ERASED = "8afece10428fd173e95ad7fe8722f02a"
+
+
+@pytest.fixture
+def old_file(tmp_path):
+    path = tmp_path / "old.db"
+    path.write_bytes(gzip.decompress((RELEASED / "store-0001.db.gz").read_bytes()))
+    return str(path)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def old_store(request, old_file):
+    if request.param == "sqlite":
+        return old_file
+    location, tables = request.getfixturevalue("postgres").new_database(), MetaData()
+    with (
+        closing(Database(old_file)) as source,
+        closing(Database(location)) as target,
+        source.read() as reader,
+        target.write() as writer,
+    ):
+        migrate(writer, "0001")
+        tables.reflect(writer)
+        for name in tables.tables.keys() - {"search_index", "lextrace_version"}:
+            if rows := reader.execute(select(tables.tables[name])).mappings().all():
+                writer.execute(tables.tables[name].insert(), list(map(dict, rows)))
+    return location
+
+
+def test_a_store_of_the_first_format_opens_whole(old_store):
+    with Store(old_store) as store:
+        assert [s.trace_id for s in store.traces.find(TraceFilter(matter="M-2631"))] == [MUTATED]
+        assert store.review_queue.flagged(None, None, limit=9) == [MUTATED]
+        assert store.records.find("sign_off")[0].body["note"] == "삭제된 조문"
+        assert store.erasure.held([MUTATED, REJECTED]) == {REJECTED}
+        with pytest.raises(UserError, match="was erased"):
+            store.traces.resolve(ERASED)
+        assert len(store.traces.find()) == 2  # Two more were acknowledged and not yet analysed.
+        Analyst(store).drain()
+        assert len(store.traces.find()) == 4
+        assert verify(store.db).intact
+        with store.db.write() as connection:
+            connection.execute(segments.delete().where(segments.c.trace_id == MUTATED))
+        assert verify_trace(store.db, MUTATED).changed == {MUTATED: {"removed"}}
+        with store.db.read() as connection:
+            assert len(set(connection.scalars(select(mentions.c.trace_id)))) == 5
+
+
+def test_its_search_index_is_read_and_rebuilt(old_file):
+    def found(store):
+        return [summary.trace_id for summary in store.traces.find(TraceFilter(search="횡단보도"))]
+
+    with Store(old_file) as store:
+        assert found(store) == [MUTATED]
+        Analyst(store).refresh(MUTATED)
+        assert found(store) == [MUTATED]
+
+
+def test_a_tampered_link_does_not_stop_the_migration(old_file):
+    with closing(sqlite3.connect(old_file)) as connection, connection:
+        connection.execute("UPDATE links SET entries = 'x' WHERE number = 1")
+    with Store(old_file) as store:
+        assert verify(store.db).breaks == [("main", 1, "altered")]
+
+
+def test_its_checkpoint_and_bundle_still_verify(old_file):
+    checkpoint = RELEASED / "checkpoint-1.json"
+    assert lextrace_json("verify", "--db", old_file, "--checkpoint", checkpoint)["intact"]
+    assert lextrace_json("verify", RELEASED / "bundle-1.zip")["trace_id"] == REJECTED

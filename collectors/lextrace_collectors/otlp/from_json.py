@@ -162,7 +162,7 @@ def _reader(field: Any) -> Callable[[Any], Any]:
         return _id if field.name.endswith("_id") else _base64
     readers: dict[int, Callable[[Any], Any]] = {
         field.TYPE_STRING: text,
-        field.TYPE_DOUBLE: float,
+        field.TYPE_DOUBLE: _double,
         field.TYPE_BOOL: _boolean,
     }
     return readers.get(field.type, _integer)
@@ -187,8 +187,17 @@ def _id(value: Any) -> bytes:
 
 
 def _base64(value: Any) -> bytes:
-    bare = text(value).rstrip("=")
-    return b64decode(bare + "=" * (-len(bare) % 4), altchars=b"-_", validate=False)
+    bare = "".join(text(value).split()).rstrip("=")  # Some encoders break their lines.
+    try:
+        return b64decode(bare + "=" * (-len(bare) % 4), altchars=b"-_", validate=True)
+    except ValueError:
+        raise ValueError(f"expected base64, found {_shown(value)}") from None
+
+
+def _double(value: Any) -> float:
+    if isinstance(value, bool):
+        raise ValueError(f"expected a number, found {_shown(value)}")
+    return float(value)
 
 
 def _integer(value: Any) -> int:

@@ -16,6 +16,7 @@ from starlette.routing import Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lextrace_collectors.errors import StoreUnavailable
+from lextrace_collectors.keys import Key
 from lextrace_collectors.otlp.compression import ENCODINGS, TOO_LARGE
 from lextrace_collectors.otlp.protocol import MAX_REQUEST_BYTES, TooLarge
 from lextrace_collectors.server import metrics
@@ -28,6 +29,7 @@ from lextrace_collectors.store import Store
 JSON = "application/json"
 PROTOBUF = "application/x-protobuf"
 MEDIA_TYPES = (PROTOBUF, "application/protobuf", JSON)
+EXPORT_PATHS = {f"/v1/{signal}": signal for signal in SIGNALS}
 UPLOAD_SECONDS = 120
 DIRECTIONS = "this is lextrace's collector: POST OTLP to /v1/traces or /v1/logs"
 
@@ -35,8 +37,8 @@ DIRECTIONS = "this is lextrace's collector: POST OTLP to /v1/traces or /v1/logs"
 def create_app(store: Store, receiver: Receiver, gate: Gate, settings: Serving) -> Starlette:
     routes = [
         *(
-            Route(f"/v1/{signal}", partial(_export, receiver, signal), methods=["POST"])
-            for signal in SIGNALS
+            Route(path, partial(_export, receiver, signal), methods=["POST"])
+            for path, signal in EXPORT_PATHS.items()
         ),
         Route("/healthz", partial(_health, store)),
         Route("/metrics", partial(_metrics, store)),
@@ -44,7 +46,7 @@ def create_app(store: Store, receiver: Receiver, gate: Gate, settings: Serving) 
     ]
     return Starlette(
         routes=routes,
-        middleware=[Middleware(_Gated, gate)],
+        middleware=[Middleware(_Gated, gate, receiver)],
         exception_handlers={
             404: partial(_misdirected, Cause.NOT_FOUND),
             405: partial(_misdirected, Cause.WRONG_METHOD),
@@ -56,19 +58,30 @@ def create_app(store: Store, receiver: Receiver, gate: Gate, settings: Serving) 
 class _Gated:
     """Puts every route behind the gate, and answers for a route that raises."""
 
-    def __init__(self, app: ASGIApp, gate: Gate) -> None:
+    def __init__(self, app: ASGIApp, gate: Gate, receiver: Receiver) -> None:
         self._app = app
         self._gate = gate
+        self._receiver = receiver
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
         try:
-            scope["key"] = await self._gate.admit(scope["path"], headers)
+            scope["key"] = await self._admit(scope["path"], headers)
             await self._app(scope, receive, send)
         except Refusal as refusal:
             await _refuse(refusal, headers)(scope, receive, send)
         except StoreUnavailable as error:
             await _refuse(Refusal(Cause.UNAVAILABLE, str(error)), headers)(scope, receive, send)
+
+    async def _admit(self, path: str, headers: Headers) -> Key | None:
+        try:
+            return await self._gate.admit(path, headers)
+        except (Refusal, StoreUnavailable):
+            if path not in EXPORT_PATHS:
+                raise
+            # Counted and logged, or a sender with a wrong key would lose its traces unnoticed.
+            with self._receiver.exchange("http", EXPORT_PATHS[path]):
+                raise
 
 
 async def _export(receiver: Receiver, signal: str, request: Request) -> Response:

@@ -3,6 +3,7 @@
 from enum import Enum
 
 from google.rpc import code_pb2, status_pb2
+from google.rpc.error_details_pb2 import BadRequest
 
 RETRY_SECONDS = 2
 UNFORESEEN = "the collector failed unexpectedly; its log says why"
@@ -30,4 +31,7 @@ class Refusal(Exception):
         self.cause = cause
         self.http_status, code = cause.value
         self.status = status_pb2.Status(code=code, message=message)
+        if cause is Cause.MALFORMED:
+            violation = BadRequest.FieldViolation(description=message)
+            self.status.details.add().Pack(BadRequest(field_violations=[violation]))
         self.retryable: bool = code == code_pb2.UNAVAILABLE

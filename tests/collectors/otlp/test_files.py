@@ -109,11 +109,12 @@ def test_json_is_read_as_exporters_really_write_it():
             {"key": "n", "value": {"int_value": "-3"}},
             {"key": "text", "value": {"stringValue": "😀 \udc00"}},
             {"key": "empty"},
+            {"key": "bytes", "value": {"bytesValue": "-_\n8"}},
         ],
         "addedInAFutureVersion": 1,
     }
     [evidence], problems = read(with_spans(odd))
-    attributes = {"n": -3, "text": "😀 �", "empty": None}
+    attributes = {"n": -3, "text": "😀 �", "empty": None, "bytes": "+/8="}
     expected = Span("00000000000000ab", None, "cut �", 5, 1000, attributes, kind=3, failed=True)
     assert (evidence.trace_id, evidence.spans, problems) == ("01" * 16, (expected,), [])
 
@@ -145,6 +146,14 @@ def test_jaeger_tags_become_the_fields_they_came_from():
         ({"spanId": "not an id"}, "spanId: 'not an id' is neither a hex nor a base64 id"),
         ({"startTimeUnixNano": "noon"}, "startTimeUnixNano: expected a whole number, found 'noon'"),
         ({"attributes": {"a": 1}}, "attributes: expected a list, found an object"),
+        (
+            {"attributes": [{"key": "k", "value": {"bytesValue": "$750"}}]},
+            "attributes: value: bytesValue: expected base64, found '$750'",
+        ),
+        (
+            {"attributes": [{"key": "k", "value": {"doubleValue": True}}]},
+            "attributes: value: doubleValue: expected a number, found True",
+        ),
         (nested(31), "a value is nested more than 30 levels deep"),
     ],
 )

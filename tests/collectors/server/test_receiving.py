@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import grpc
 import pytest
 import zstandard
+from google.rpc.error_details_pb2 import BadRequest
 from google.rpc.status_pb2 import Status
 from opentelemetry.exporter.otlp.proto.grpc import log_exporter as grpc_logs
 from opentelemetry.exporter.otlp.proto.grpc import trace_exporter as grpc_traces
@@ -176,7 +177,10 @@ def test_protobuf_is_refused_in_protobuf(server):
     for body, cause in ((b"\x0a\xff", "not valid OTLP"), (deep.SerializeToString(), "nested")):
         reply = server.http.post("/v1/traces", content=body, headers=PROTOBUF)
         assert reply.status_code == 400
-        assert cause in Status.FromString(reply.content).message
+        status, details = Status.FromString(reply.content), BadRequest()
+        assert cause in status.message
+        assert status.details[0].Unpack(details)
+        assert [each.description for each in details.field_violations] == [status.message]
 
 
 @pytest.mark.parametrize(
@@ -250,6 +254,14 @@ def test_another_origin_can_neither_write_nor_read(server, trace, headers):
     assert server.post(traces(span(trace=trace)), **headers).status_code == 403
     assert server.http.get("/metrics", headers=headers).status_code == 403
     assert stored(server, trace).spans == ()
+
+
+def test_an_export_stopped_at_the_gate_is_counted_and_logged(server, trace):
+    labels = {"transport": "http", "signal": "traces", "outcome": "forbidden"}
+    before = figure(server, "lextrace_requests_total", **labels)
+    assert server.post(traces(span(trace=trace)), host="unknown.example").status_code == 403
+    assert figure(server, "lextrace_requests_total", **labels) == before + 1
+    assert "Refused traces: " in server.output
 
 
 @pytest.mark.parametrize(

@@ -79,10 +79,11 @@ class Assembler:
     def result(self) -> Assembly:
         """What the stream would give if it ended here. Reports nothing."""
         draft = self._draft
-        readings = [call.read() for call in draft.calls]
-        calls = list(map(self._judge.decide, draft.calls, readings))
+        standing = [call for call in draft.calls if not call.withdrawn]
+        readings = [call.read() for call in standing]
+        calls = list(map(self._judge.decide, standing, readings))
         faults = draft.faults | {each.recovery: None for each in readings if each.recovery}
-        if not draft.finish_reason:
+        if not (draft.finish_reason or draft.ended):
             faults["no_finish"] = None
         return Assembly(
             text=join_surrogates("".join(draft.text)),
@@ -99,6 +100,7 @@ class Assembler:
             provider_usage=plain(draft.provider_usage),
             provider_metadata=plain(draft.provider_metadata),
             metadata=self._metadata,
+            declined=join_surrogates("".join(draft.declined)),
         )
 
     def finish(self) -> Assembly:

@@ -20,6 +20,7 @@ class DraftCall:
     fragments: list[str] = field(default_factory=list)
     done_texts: list[str] = field(default_factory=list)
     closed: bool = False
+    withdrawn: bool = False
     refusal: Reason | None = None
 
     def read(self) -> Reading:
@@ -38,12 +39,14 @@ class Draft:
     def __init__(self, takes_no_arguments: Callable[[str], bool]) -> None:
         self.text: list[str] = []
         self.reasoning: list[str] = []
+        self.declined: list[str] = []
         self.calls: list[DraftCall] = []
         self.deltas: list[ToolCallDelta] = []
         self.faults: dict[Fault, None] = {}
         self.id: str | None = None
         self.model: str | None = None
         self.finish_reason: str | None = None
+        self.ended = False  # By a mark other than a finish reason.
         self.error: str | None = None
         self.usage: dict[str, int] = {}
         self.provider_usage: dict[str, Any] = {}
@@ -62,11 +65,23 @@ class Draft:
         if text and isinstance(text, str):
             (self.reasoning if reasoning else self.text).append(self._checked(text))
 
+    def decline(self, text: Any) -> None:
+        if text and isinstance(text, str):
+            self.declined.append(self._checked(text))
+
     def open(self, slot: int | None) -> DraftCall:
         call = self._latest[slot] = DraftCall(len(self.calls), slot)
         self.calls.append(call)
         self._unsettled.setdefault(slot, set()).add(call)
         return call
+
+    def withdraw(self, call: DraftCall) -> None:
+        """The provider took the call out of its response, so it needs neither a run nor a reply."""
+        call.withdrawn = True
+        self._unsettled[call.slot].discard(call)
+        self._by_id.pop((call.slot, call.id), None)
+        if self.latest(call.slot) is call:
+            del self._latest[call.slot]
 
     def latest(self, slot: int | None) -> DraftCall | None:
         return self._latest.get(slot)
@@ -128,6 +143,10 @@ class Draft:
         for call in self.calls[self._closed :]:
             call.closed = True
         self._closed = len(self.calls)
+
+    def refuse_all(self, reason: Reason) -> None:
+        for call in self.calls:
+            call.refusal = call.refusal or reason
 
     def fail(self, error: Any) -> None:
         self.fault("error_event")

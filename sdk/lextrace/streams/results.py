@@ -101,6 +101,7 @@ class Assembly:
     provider_usage: Mapping[str, Any]
     provider_metadata: Mapping[str, Any]
     metadata: Metadata
+    declined: str = ""  # The words with which the model refused to answer.
 
     @property
     def verdict(self) -> Verdict:

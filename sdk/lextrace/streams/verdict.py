@@ -18,6 +18,9 @@ _CAUSES: Mapping[Reason, str] = {
     "unclear_owner": "Its arguments were mixed up with those of another call.",
     "contradicted": "It arrived in two versions that differ.",
     "missing_name": "It names no tool.",
+    # These two when it is the provider that says so, and gives no particulars.
+    "unknown_tool": "It is not a call of any tool on offer.",
+    "schema": "The response that holds it does not meet its schema.",
 }
 
 

@@ -3,6 +3,8 @@
 import json
 
 import pytest
+from openai.lib.streaming.chat import ChatCompletionStreamState
+from openai.types.chat import ChatCompletionChunk
 
 from lextrace.streams import assemble
 from lextrace.tools import ToolInputValidator
@@ -151,3 +153,33 @@ def test_the_older_function_call_field_is_a_call_too():
     pieces = [{"name": "get_article", "arguments": A[:5]}, {"arguments": A[5:]}]
     chunks = [chat(function_call=piece) for piece in pieces]
     assert outcome(*chunks, finish="function_call") == (None, [TORT])
+
+
+def test_a_free_text_call_is_passed_over_and_blank_fields_make_none():
+    custom = {"index": 0, "id": "c", "type": "custom", "custom": {"name": "sql", "input": ""}}
+    function = {"name": "get_article", "arguments": A}
+    pieces = [
+        custom,
+        {"index": 0, "custom": {"input": "SELECT"}},
+        {"index": 0, "id": "c", "custom": {}},
+        {"index": 1, "id": "a", "function": function, "custom": {"name": "", "input": ""}},
+    ]
+    assert outcome(*(chat(tool_calls=[piece]) for piece in pieces)) == (None, [TORT])
+
+
+def test_a_blank_fragment_opens_no_call():
+    assert outcome(chat(content="네."), fragment("", id="", name=""), finish="stop") == (None, [])
+
+
+def test_the_sdks_own_events_are_not_the_providers_metadata():
+    state = ChatCompletionStreamState()
+    header = {"id": "r", "model": "m", "object": "chat.completion.chunk", "created": 1}
+    chunk = ChatCompletionChunk(**header, **chat("stop", role="assistant", content="네."))
+    result = assemble(state.handle_chunk(chunk))
+    assert (result.text, result.provider_metadata) == ("네.", {"created": 1})
+
+
+def test_a_spoken_answer_ends_with_its_expiry():
+    spoken = chat(audio={"id": "a", "data": "AAAA", "transcript": "네."})
+    assert assemble([spoken]).reason == "no_finish"
+    assert assemble([spoken, chat(audio={"expires_at": 1})]).verdict == "clean"

@@ -7,7 +7,7 @@ from google.genai.types import GenerateContentResponse
 from langchain_core.messages import AIMessageChunk
 
 from lextrace.streams import assemble
-from tests.support.streams import TOOLS, calls_of
+from tests.support.streams import TOOLS, calls_of, chat
 
 TORT = {"law": "민법", "article": 750}
 WHOLE = json.dumps(TORT)
@@ -103,6 +103,89 @@ def test_only_its_own_stop_closes_an_empty_block():
     assert outcome([*opened, stop]) == ("no_finish", [("list_laws", {})])
 
 
+def ending(reason):
+    return {"type": "message_delta", "delta": {"stop_reason": reason}}
+
+
+def incomplete(events):
+    return [*events[:-1], {**events[-1], "incomplete": True}]
+
+
+def fallback(index):
+    start = {"type": "fallback", "from": {"model": "first"}, "to": {"model": "second"}}
+    return [
+        {"type": "content_block_start", "index": index, "content_block": start},
+        {"type": "content_block_stop", "index": index},
+    ]
+
+
+@pytest.mark.parametrize("pieces", [(), ("{}",)])
+def test_a_block_that_stops_as_incomplete_is_refused(pieces):
+    assert outcome(incomplete(block(0, "tool_use", "list_laws", *pieces))) == ("truncated", [])
+
+
+@pytest.mark.parametrize("reason", ["max_tokens", "refusal", "model_context_window_exceeded"])
+def test_a_cut_reopens_only_the_last_block_and_only_if_it_is_empty(reason):
+    first, second = (block(n, "tool_use", "list_laws") for n in (0, 1))
+    assert outcome([*first, *second, ending(reason)]) == ("truncated", [("list_laws", {})])
+    assert outcome([*block(0, "tool_use", "get_article", WHOLE), ending(reason)]) == (
+        None,
+        RELEASED,
+    )
+
+
+def test_no_call_runs_if_anthropic_could_not_enforce_the_schema():
+    reason = "schema_enforcement_failed"
+    events = block(0, "tool_use", "get_article", input=TORT)
+    message = {"content": [events[0]["content_block"]], "stop_reason": reason}
+    call = {"name": "get_article", "args": TORT, "id": "t0"}
+    for chunks in (
+        [*events, ending(reason)],
+        [{"type": "message_start", "message": message}],
+        [AIMessageChunk("", tool_calls=[call], response_metadata={"stop_reason": reason})],
+    ):
+        assert outcome(chunks) == ("schema", [])
+
+
+def test_a_resumable_response_keeps_only_the_calls_of_the_model_that_took_over():
+    chunks = [
+        {"type": "message_start", "message": {"model": "first", "incomplete_content": []}},
+        *block(0, "tool_use", "get_article", OTHER),
+        *incomplete(block(1, "tool_use", "get_article", OTHER[:9])),
+        *fallback(1),
+        *block(2, "tool_use", "get_article", WHOLE),
+        STOP,
+    ]
+    assert outcome(chunks) == (None, RELEASED)
+    assert assemble(chunks).model == "second"
+
+
+def test_any_other_response_keeps_the_whole_calls_from_before_a_fallback():
+    before = [*block(0, "tool_use", "get_article", WHOLE), *block(1, "tool_use", "list_laws")]
+    assert outcome([*before, *fallback(2), STOP]) == ("truncated", RELEASED)
+
+
+def test_a_block_written_again_replaces_the_incomplete_one():
+    cut = incomplete(block(0, "tool_use", "get_article", OTHER[:9]))
+    assert outcome([*cut, *block(0, "tool_use", "get_article", WHOLE), STOP]) == (None, RELEASED)
+
+
+def test_fields_beside_anthropics_last_delta_are_metadata():
+    edits = {"context_management": {"applied_edits": []}}
+    assert assemble([{**STOP, **edits}]).provider_metadata == edits
+
+
+def test_a_models_refusal_is_kept_apart_from_its_text():
+    pieces = "도울 수 ", "없습니다."
+    for chunks in (
+        [chat(refusal=piece) for piece in pieces],
+        [{"type": "response.refusal.delta", "delta": piece} for piece in pieces],
+        [AIMessageChunk([{"type": "refusal", "refusal": "".join(pieces)}])],
+    ):
+        result = assemble(chunks)
+        assert (result.text, result.declined) == ("", "도울 수 없습니다.")
+
+
 def gemini(*parts, finish=None):
     return {"candidates": [{"content": {"parts": list(parts)}, "finishReason": finish}]}
 
@@ -140,6 +223,42 @@ def test_gemini_thoughts_are_not_text_and_a_malformed_call_is_a_refusal():
     parts = {"text": "음", "thought": True}, {"text": "네."}
     result = assemble([gemini(*parts, finish="MALFORMED_FUNCTION_CALL")])
     assert (result.text, result.reasoning, result.reason) == ("네.", "음", "invalid_json")
+
+
+@pytest.mark.parametrize(
+    ("path", "key"),
+    [
+        (r"$['client\'s \\ name']", "client's \\ name"),
+        (r'$["a \"b\" \uac11\ud83d\ude00"]', 'a "b" 갑😀'),
+        ("""$[ 'a"].b' ]""", 'a"].b'),
+        ("$['']", ""),
+    ],
+)
+def test_a_gemini_path_may_quote_any_name(path, key):
+    result = assemble(piecewise({"jsonPath": path, "boolValue": False}))
+    assert calls_of(result) == [("get_article", {key: False})]
+
+
+@pytest.mark.parametrize(
+    ("finish", "reason"),
+    [
+        ("UNEXPECTED_TOOL_CALL", "unknown_tool"),
+        ("MALFORMED_RESPONSE", "error_event"),
+        ("MISSING_THOUGHT_SIGNATURE", "error_event"),
+        ("FINISH_REASON_UNSPECIFIED", "no_finish"),
+        ("SAFETY", None),
+    ],
+)
+def test_gemini_reports_some_failures_only_as_a_finish_reason(finish, reason):
+    assert outcome([gemini(finish=finish)]) == (reason, [])
+
+
+@pytest.mark.parametrize(
+    ("blocked", "finish"), [("SAFETY", "SAFETY"), ("BLOCKED_REASON_UNSPECIFIED", None)]
+)
+def test_a_blocked_prompt_finishes_a_gemini_stream(blocked, finish):
+    result = assemble([{"prompt_feedback": {"block_reason": blocked}}])
+    assert (result.protocol, result.finish_reason) == ("gemini", finish)
 
 
 @pytest.mark.parametrize(("provider", "output_tokens"), [("anthropic", 5), ("openai", 3)])

@@ -1,9 +1,11 @@
 """Gemini, whose calls come as objects: whole, or on Vertex AI one value at a time."""
 
+import json
 import re
 from functools import lru_cache
 from typing import Any
 
+from lextrace._json import join_surrogates
 from lextrace.streams.draft import Draft, DraftCall
 from lextrace.streams.fields import fields, plain
 from lextrace.streams.protocols.reader import Fields, Reader
@@ -20,7 +22,12 @@ _NOT_METADATA = frozenset(
         "parsed",
     }
 )
-_STEP = re.compile(r"""\.([^.\[\]]+)|\['([^'\\]*)'\]|\["([^"\\]*)"\]|\[([0-9]{1,9})\]""")
+_FAILURES = ("MALFORMED_RESPONSE", "MISSING_THOUGHT_SIGNATURE")
+_ESCAPE = re.compile(r"""(\\[bfnrt/\\'"]|\\u[0-9a-fA-F]{4})""")
+_STEP = re.compile(
+    r"\.(?P<name>[^.\[\]]+)|\[\s*(?:(?P<index>[0-9]{1,9})|(?P<quote>['\"])"
+    rf"(?P<quoted>(?:(?!(?P=quote))[^\\]|{_ESCAPE.pattern})*)(?P=quote))\s*\]"
+)
 _MAX_STEPS = 100
 
 
@@ -32,6 +39,22 @@ def _snake_case(key: str) -> str:
 def _fields(value: Any) -> Fields:
     """The wire has camelCase where the SDK has snake_case."""
     return {_snake_case(key): item for key, item in fields(value).items()}
+
+
+def _step(found: re.Match[str]) -> str | int:
+    """A name or an index of RFC 9535, whose escapes are JSON's and the single quote."""
+    if found["index"]:
+        return int(found["index"])
+    return found["name"] or join_surrogates(_ESCAPE.sub(_unescaped, found["quoted"]))
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return "'" if escape[0] == "\\'" else str(json.loads(f'"{escape[0]}"'))
+
+
+def _stated(reason: Any) -> str | None:
+    name = plain(reason)
+    return name if name and not str(name).endswith("_UNSPECIFIED") else None
 
 
 class _PartialCall:
@@ -58,7 +81,7 @@ class _PartialCall:
             self.call.refusal = "conflicting_arguments"
 
     def _put(self, path: str, value: Any) -> bool:
-        steps = [int(i) if i else a or b or c for a, b, c, i in _STEP.findall(path)]
+        steps = list(map(_step, _STEP.finditer(path)))
         if _STEP.sub("", path) != "$" or not 0 < len(steps) <= _MAX_STEPS:
             return False
         holders: list[Any] = [[] if isinstance(step, int) else {} for step in steps[1:]]
@@ -82,7 +105,8 @@ class GeminiReader(Reader):
 
     @staticmethod
     def recognises(chunk: Fields) -> bool:
-        return not {"candidates", "promptFeedback", "usageMetadata"}.isdisjoint(chunk)
+        own = {"candidates", "promptFeedback", "prompt_feedback", "usageMetadata"}
+        return not own.isdisjoint(chunk)
 
     def read(self, chunk: Fields) -> None:
         draft = self.draft
@@ -91,8 +115,8 @@ class GeminiReader(Reader):
         draft.add_metadata(chunk, _NOT_METADATA)
         usage = _fields(chunk.get("usage_metadata"))
         draft.add_usage(usage, "prompt_token_count", "candidates_token_count")
-        if blocked := _fields(chunk.get("prompt_feedback")).get("block_reason"):
-            draft.finish_reason = plain(blocked)
+        if blocked := _stated(_fields(chunk.get("prompt_feedback")).get("block_reason")):
+            draft.finish_reason = blocked
         for candidate in map(_fields, chunk.get("candidates") or ()):
             if (candidate.get("index") or 0) == self.choice:
                 self._read_candidate(candidate)
@@ -103,11 +127,14 @@ class GeminiReader(Reader):
             draft.add_text(part.get("text"), reasoning=bool(part.get("thought")))
             if part.get("function_call") is not None:
                 self._read_call(_fields(part["function_call"]))
-        reason = plain(candidate.get("finish_reason"))
-        if reason and reason != "FINISH_REASON_UNSPECIFIED":
+        if reason := _stated(candidate.get("finish_reason")):
             draft.finish_reason = reason
         if reason == "MALFORMED_FUNCTION_CALL":  # The provider withholds the call itself.
             draft.open(len(draft.calls)).refusal = "invalid_json"
+        elif reason == "UNEXPECTED_TOOL_CALL" and not draft.calls:
+            draft.open(0).refusal = "unknown_tool"
+        elif reason in _FAILURES:
+            draft.fail(candidate.get("finish_message") or reason)
 
     def _read_call(self, piece: Fields) -> None:
         draft = self.draft

@@ -4,6 +4,7 @@ Only `tool_call_chunks` is read from a chunk: its `tool_calls` are already "repa
 """
 
 from lextrace.streams.fields import fields
+from lextrace.streams.protocols.anthropic import SCHEMA_FAILED
 from lextrace.streams.protocols.reader import Fields, Reader
 
 _FINISH_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
@@ -38,6 +39,8 @@ class LangChainReader(Reader):
             draft.finish_reason = reason
             if str(reason).lower() in _CLOSING:
                 draft.close_all()
+            elif reason == SCHEMA_FAILED:
+                draft.refuse_all("schema")
 
     def _read_usage(self, usage: Fields) -> None:
         """LangChain's chunks hold increments, but ChatOpenAI passes running totals on as such."""

@@ -35,3 +35,5 @@ class Reader(ABC):
                 self.draft.add_text(fields(block).get("text"))
             elif kind in ("thinking", "reasoning"):
                 self.draft.add_text(fields(block).get(kind), reasoning=True)
+            elif kind == "refusal":
+                self.draft.decline(fields(block).get(kind))

@@ -27,6 +27,8 @@ class ResponsesReader(Reader):
                 draft.add_text(chunk.get("delta"))
             case "reasoning_text.delta" | "reasoning_summary_text.delta":
                 draft.add_text(chunk.get("delta"), reasoning=True)
+            case "refusal.delta":
+                draft.decline(chunk.get("delta"))
             case "output_item.added" if is_call:
                 call = draft.known(slot, item.get("call_id")) or self._unnamed(slot)
                 draft.know_as(call, item.get("id"))

@@ -1,0 +1,24 @@
+"""Times the dashboard's server, by asking for a page over the socket that a browser uses."""
+
+import time
+
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from websockets.sync.client import connect
+
+
+def seconds_for(server, address):
+    """From the request until the page's last element has arrived. A failed page raises."""
+    request = BackMsg()
+    request.rerun_script.page_name, _, request.rerun_script.query_string = address.partition("?")
+    url = f"ws://127.0.0.1:{server.dashboard_port}/_stcore/stream"
+    with connect(url, subprotocols=["streamlit"], max_size=None, proxy=None) as socket:
+        began = time.perf_counter()
+        socket.send(request.SerializeToString())
+        while True:
+            message = ForwardMsg.FromString(socket.recv(timeout=300))
+            element = message.delta.new_element
+            if message.HasField("page_not_found") or element.HasField("exception"):
+                raise RuntimeError(f"{address} failed: {message}")
+            if message.HasField("script_finished"):
+                return time.perf_counter() - began

@@ -1,0 +1,226 @@
+"""Fills a store through `lextrace serve`, then compares it with a small one.
+
+    python benchmarks/scale.py FOLDER [--spans 1000000] [--parts pages] [--parts ingest] ...
+
+The stores stay in the folder, so a later run goes on from there. docs/benchmarks.md has the method.
+"""
+
+import json
+import secrets
+import subprocess
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from statistics import median
+
+import cyclopts
+import load
+from pages import seconds_for
+from servers import LEXTRACE, ask, lextrace, stored_bytes, until
+
+SMALL, BURST, POOL = 10_000, 20_000, 100_000
+FAULTY = 0.04
+ROUNDS = 7
+
+
+@cache
+def pool(spans):
+    requests = load.generate(spans, 1, datetime.now(UTC), FAULTY)
+    return [request.SerializeToString() for request in requests]
+
+
+def new_spans(pooled=POOL):
+    """Requests without end, each of traces that no store has."""
+    while True:
+        lap = secrets.token_hex(3)
+        yield from (load.renewed(body, lap).SerializeToString() for body in pool(pooled))
+
+
+def spans_in(db):
+    return ask(db, "SELECT coalesce(sum(spans), 0) FROM reception")
+
+
+@contextmanager
+def ready(db, *flags):
+    with lextrace(db, load.STATUTES, *flags) as server:
+        until(server.answers)
+        until(lambda: not server.backlog() and server.is_idle(), pause=1)
+        yield server
+
+
+def report(name, figures):
+    print(json.dumps({name: figures}, ensure_ascii=False), flush=True)
+
+
+def fill(db, spans):
+    """A flood, as fast as the collector takes it. Reports memory and backlog at each tenth."""
+    with ready(db) as server:
+        had, sent = spans_in(db), new_spans(min(spans, POOL))
+        tenth = -(-(spans - had) // load.REQUEST_SPANS // 10)
+        for _ in range(10 if spans > had else 0):
+            began = time.perf_counter()
+            for body in islice(sent, tenth):
+                server.post(body)
+            state = {"spans": spans_in(db), "memory_mb": server.memory_mb()}
+            state["per_second"] = round(tenth * load.REQUEST_SPANS / (time.perf_counter() - began))
+            report("fill", state | {"backlog": server.backlog(), "refusals": server.refusals})
+        until(lambda: not server.backlog(), pause=1)
+        size = round(stored_bytes(db) / spans_in(db))
+        report("filled", {"spans": spans_in(db), "bytes_per_span": size, "mb": server.memory_mb()})
+
+
+def rates(db):
+    with ready(db) as server:
+        server.post(load.renewed(pool(BURST)[-1], secrets.token_hex(3)).SerializeToString())
+        bodies = list(islice(new_spans(BURST), len(pool(BURST))))
+        until(lambda: not server.backlog() and server.is_idle())
+        began = time.perf_counter()
+        acknowledged = server.send(bodies, senders=4)
+        until(lambda: not server.backlog(), pause=0.1)
+        return BURST / acknowledged, BURST / (time.perf_counter() - began)
+
+
+def ingest(_small, large):
+    turns = []
+    for _ in range(5):
+        with tempfile.TemporaryDirectory(dir=large.parent) as folder:
+            turns.append((*rates(f"{folder}/empty.db"), *rates(large)))
+    figures = [round(median(column)) for column in zip(*turns, strict=True)]
+    for at, name in enumerate(("acknowledged_per_second", "searchable_per_second")):
+        empty, full = figures[at], figures[at + 2]
+        report(name, {"empty": empty, "large": full, "ratio": round(full / empty, 2)})
+
+
+def addresses(db):
+    trace = ask(db, "SELECT trace_id FROM findings WHERE kind = 'citation' LIMIT 1")
+    conversation = ask(db, f"SELECT conversation FROM traces WHERE trace_id = '{trace}'")
+    matter = ask(db, f"SELECT matter FROM traces WHERE trace_id = '{trace}'")
+    searches = {
+        "a common word": "퇴직금",
+        "two syllables": "치료",
+        "a citation": "민법 제750조",
+        "a rare amount": "7,319만",
+        "five words": "목포 누수 보험사 2019년 11월",
+        "an absent word": "가처분",
+        "an absent syllable": "뷁",
+        "absent, of common pieces": "퇴직금을독촉",
+        "an id": trace,
+    }
+    named = ("traces", "review", "mutations", "metadata", "tool-calls", "citations", "upload")
+    return {
+        "overview": "",
+        **{name: name for name in named},
+        "trace": f"trace?id={trace}",
+        "audit": f"audit?id={trace}",
+        "answers citing": "review?tab=citing&cites=민법 제750조",
+        "traces with errors": "traces?severity=error",
+        "traces of a user": "traces?user=client-7",
+        "traces of a matter": f"traces?matter={matter}",
+        "a conversation": f"traces?conversation={conversation}",
+        **{f"search: {name}": f"traces?q={words}" for name, words in searches.items()},
+    }
+
+
+def compare(title, turns):
+    """`turns` has, for each page, pairs of its time in the easy case and in the hard one."""
+    for name, pairs in turns.items():
+        easy, hard = (median(column) for column in zip(*pairs, strict=True))
+        times = {"ms": [round(1000 * easy), round(1000 * hard)], "ratio": round(hard / easy, 2)}
+        report(title, {"page": name, **times})
+
+
+def pages(small, large):
+    with ready(small) as one, ready(large) as other:
+        few, many = addresses(small), addresses(large)
+        turns = {
+            name: [
+                (seconds_for(one, few[name]), seconds_for(other, many[name]))
+                for _ in range(1 + ROUNDS)
+            ][1:]  # The first imports the page's code.
+            for name in few
+        }
+    compare("small and large", turns)
+
+
+@contextmanager
+def sending(server, pause=0.0):
+    """Gives the time that each request took to be acknowledged, retries included."""
+    stop, waits, bodies = threading.Event(), [], new_spans()
+    next(bodies)
+
+    def keep_on():
+        while not stop.wait(pause):
+            waits.append(server.send([next(bodies)]))
+
+    with ThreadPoolExecutor(1) as thread:
+        sender = thread.submit(keep_on)
+        try:
+            yield waits
+        finally:
+            stop.set()
+            sender.result()
+
+
+def flood(_small, large):
+    with ready(large) as server:
+        chosen = addresses(large)
+
+        def each_page():
+            return {name: seconds_for(server, address) for name, address in chosen.items()}
+
+        idle = [each_page() for _ in range(1 + ROUNDS)][1:]
+        with sending(server) as waits:
+            began = time.perf_counter()
+            busy = [each_page() for _ in range(ROUNDS)]
+            rate = len(waits) * load.REQUEST_SPANS / (time.perf_counter() - began)
+    pairs = list(zip(idle, busy, strict=True))
+    compare("idle and flooded", {name: [(a[name], b[name]) for a, b in pairs] for name in chosen})
+    report("flood", {"per_second": round(rate)})
+
+
+def upkeep(_small, large):
+    """Retention erases the oldest 2,000 traces, and `recheck` takes as many, beside ingest."""
+
+    def start_of(place):
+        start_ns = ask(large, f"SELECT start_ns FROM traces ORDER BY position {place}")
+        return datetime.fromtimestamp(start_ns / 1e9, UTC)
+
+    def erased():
+        return ask(large, "SELECT count(*) FROM records WHERE kind = 'erasure'")
+
+    oldest, newest = start_of("LIMIT 1 OFFSET 2000"), start_of("DESC LIMIT 1 OFFSET 2000")
+    days, before = (datetime.now(UTC) - oldest) / timedelta(days=1), erased()
+    pool(POOL)
+    with lextrace(large, load.STATUTES, "--keep-days", days) as server:
+        until(server.answers)
+        with sending(server, pause=1) as waits:
+            began = time.perf_counter()
+            flags = ["--db", large, "--statutes", load.STATUTES, "--since", newest.isoformat()]
+            done = subprocess.run([*LEXTRACE, "recheck", *flags], check=True, capture_output=True)
+            until(lambda: erased() - before >= 2000, pause=0.5)
+        figures = {"seconds": round(time.perf_counter() - began), "erased": erased() - before}
+        figures |= {"recheck": done.stdout.decode().strip(), "requests": len(waits)}
+        figures |= {"slowest_seconds": round(max(waits), 2), "refusals": server.refusals}
+    report("upkeep", figures)
+
+
+PARTS = {part.__name__: part for part in (pages, ingest, upkeep, flood)}
+
+
+def main(folder: Path, *, spans: int = 1_000_000, parts: tuple[str, ...] = tuple(PARTS)):
+    """Print one line of JSON for each figure."""
+    small, large = folder / "small.db", folder / "large.db"
+    fill(small, SMALL)
+    fill(large, spans)
+    for name in parts:
+        PARTS[name](small, large)
+
+
+if __name__ == "__main__":
+    cyclopts.run(main)

@@ -63,12 +63,15 @@ def check_bundle(file: IO[bytes]) -> Signed:
 
 
 def _check(archive: zipfile.ZipFile) -> Signed:
-    names = archive.namelist()
+    folder = _folder(archive.namelist())
+    members = [each for each in archive.infolist() if each.filename != folder or each.file_size]
+    names = [member.filename.removeprefix(folder) for member in members]
+    by_name = dict(zip(names, members, strict=True))
     if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
         raise UserError(f"a bundle may hold at most {MOST_BYTES >> 30} GiB")
-    if MANIFEST not in names or archive.getinfo(MANIFEST).file_size > LONGEST_MANIFEST:
+    if MANIFEST not in names or by_name[MANIFEST].file_size > LONGEST_MANIFEST:
         raise Unsound("foreign")
-    signed = signing.read_signed(archive.read(MANIFEST), "bundle")
+    signed = signing.read_signed(archive.read(by_name[MANIFEST]), "bundle")
     digests = signed.statement.get("files")
     if not isinstance(digests, dict) or not isinstance(signed.statement.get("trace_id"), str):
         raise Unsound("foreign")
@@ -77,10 +80,16 @@ def _check(archive: zipfile.ZipFile) -> Signed:
     for name in sorted({*names, *digests} - {MANIFEST}):
         if (name in names) != (name in digests):
             raise Unsound("added" if name in names else "removed", f"{name!r:.80}")
-        with archive.open(name) as member:
+        with archive.open(by_name[name]) as member:
             if hashlib.file_digest(member, "sha256").hexdigest() != digests[name]:  # type: ignore[call-overload]
                 raise Unsound("changed", f"{name!r:.80}")
     return signed
+
+
+def _folder(names: list[str]) -> str:
+    """A browser may unpack a download, and packing it again puts its files in a folder."""
+    manifests = (name for name in names if name == MANIFEST or name.endswith(f"/{MANIFEST}"))
+    return min(manifests, key=len, default="").removesuffix(MANIFEST)
 
 
 def _json(document: object) -> bytes:

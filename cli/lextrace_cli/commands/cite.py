@@ -82,7 +82,12 @@ def texts(content: str) -> Iterator[str]:
         if not line.strip():
             continue
         try:
-            row = json.loads(line)
+            row = json.loads(line.removeprefix("\ufeff"))  # Files joined by `cat` keep theirs.
+        except json.JSONDecodeError as error:
+            raise UserError(
+                f"line {number} is not JSON: {error.msg} (column {error.colno}); "
+                '--jsonl takes one {"text": ...} a line'
+            ) from error
         except (ValueError, RecursionError) as error:
             raise UserError(f"line {number} is not JSON: {error}") from error
         if not isinstance(row, dict) or not isinstance(row.get("text"), str):

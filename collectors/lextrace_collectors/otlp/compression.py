@@ -11,6 +11,7 @@ import zstandard
 from lextrace_collectors.otlp.protocol import MAX_REQUEST_BYTES, MIB, Malformed, TooLarge
 
 BUFFER_BYTES = 256 * 1024
+ZSTD_STEP_BYTES = 512  # Which unpack to 16 MiB at most.
 ENCODINGS = ("identity", "gzip", "x-gzip", "deflate", "zstd")
 DAMAGED = (EOFError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError)
 TOO_LARGE = (
@@ -25,10 +26,9 @@ def decompress(body: bytes, encoding: str) -> bytes:
     try:
         if encoding == "deflate":
             plain = _inflate(body)
-        elif encoding == "zstd":
-            plain = _zstd_frames(body)
         else:
-            plain = _gunzip(io.BytesIO(body)).read(MAX_REQUEST_BYTES + 1)
+            reader = _unzstd if encoding == "zstd" else _gunzip
+            plain = reader(io.BytesIO(body)).read(MAX_REQUEST_BYTES + 1)
     except DAMAGED as error:
         raise Malformed(f"the body is not valid {encoding}: {error}") from None
     if len(plain) > MAX_REQUEST_BYTES:
@@ -78,10 +78,36 @@ def _gunzip(stream: IO[bytes]) -> IO[bytes]:
 
 
 def _unzstd(stream: IO[bytes]) -> IO[bytes]:
-    reader = zstandard.ZstdDecompressor().stream_reader(
-        stream, read_across_frames=True, closefd=False
-    )
-    return io.BufferedReader(cast(io.RawIOBase, reader))
+    return io.BufferedReader(_Zstd(stream))
+
+
+class _Zstd(io.RawIOBase):
+    """The library's own reader takes a frame that is cut short for the end of the file."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self._decompressor = zstandard.ZstdDecompressor()
+        self._frame: zstandard.ZstdDecompressionObj | None = None
+        self._unused = b""
+        self._plain = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._plain:
+            packed, self._unused = self._unused or self._stream.read(ZSTD_STEP_BYTES), b""
+            if not packed:
+                if self._frame:
+                    raise EOFError("it ends early")
+                return 0
+            self._frame = self._frame or self._decompressor.decompressobj()
+            self._plain = memoryview(self._frame.decompress(packed))
+            if self._frame.eof:
+                self._unused, self._frame = self._frame.unused_data, None
+        size = min(len(buffer), len(self._plain))
+        buffer[:size], self._plain = self._plain[:size], self._plain[size:]
+        return size
 
 
 def _inflate(body: bytes) -> bytes:
@@ -91,15 +117,4 @@ def _inflate(body: bytes) -> bytes:
     plain = inflater.decompress(body, MAX_REQUEST_BYTES + 1)
     if not inflater.eof and len(plain) <= MAX_REQUEST_BYTES:
         raise EOFError("it ends early")
-    return plain
-
-
-def _zstd_frames(body: bytes) -> bytes:
-    plain = _unzstd(io.BytesIO(body)).read(MAX_REQUEST_BYTES + 1)
-    if len(plain) <= MAX_REQUEST_BYTES:
-        # The reader that can stop at a limit does not notice a frame that is cut short.
-        whole = zstandard.ZstdDecompressor().decompressobj()
-        whole.decompress(body)
-        if not whole.eof:
-            raise EOFError("it ends early")
     return plain

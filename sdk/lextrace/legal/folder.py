@@ -89,7 +89,7 @@ class StatuteFolder:
             return
         listed = [name for (name,) in read_columns(names, "name")]
         short = {row[0]: row[1] for row in read_columns(abbreviations, "abbreviation", "name")}
-        self._directories = {folder_name(path.name): path for path in root.glob("*/")}
+        self._directories = {folder_name(_spelt(path.name)): path for path in root.glob("*/")}
         known = LawNames(listed, short, base=COMMON_LAWS)
         held = [key for key in self._directories if not known.official(key)]
         self._names = LawNames(held, base=known)
@@ -103,12 +103,18 @@ class StatuteFolder:
                 text = path.read_text(encoding="utf-8-sig")
                 header = read_header(text)
                 if name_key(header.name) == key and not header.repealed:
-                    laws.append(read_law(text, path.relative_to(self.path).as_posix()))
+                    laws.append(read_law(text, _spelt(path.relative_to(self.path).as_posix())))
             except (OSError, UnicodeDecodeError, SourceError) as error:
                 log.warning("Cannot read %s: %s", path, error)
                 # It may be the live law, and an obsolete namesake must not stand in for that.
-                damaged = damaged or bool(_DECREE.search(key)) == path.name.startswith("시행")
+                is_decree = _spelt(path.name).startswith("시행")
+                damaged = damaged or bool(_DECREE.search(key)) == is_decree
         return Reason.UNAVAILABLE if damaged else live_version(laws)
+
+
+def _spelt(file_name: str) -> str:
+    """Under an ASCII locale, Python hands over a Korean file name as escaped bytes."""
+    return file_name.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

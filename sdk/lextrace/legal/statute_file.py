@@ -9,11 +9,16 @@ from lextrace.legal.provisions import Article, Law
 from lextrace.legal.sources import SourceError
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---", re.DOTALL)
-_ADDENDA = re.compile(r"^#+\s*부\s?칙", re.MULTILINE)
-_HEADING = re.compile(r"^(?:#+|\*\*제\d+[항목관] )(.*)$", re.MULTILINE)
-_ARTICLE = re.compile(r"\s*제(\d+)조(의\d+)?(?![가-힣])\s*(?:\((.*)\))?(.*)")
+_ADDENDA = re.compile(r"^ {0,3}#+[\s*]*부\s*칙", re.MULTILINE)
+_HEADING = re.compile(r"^(?: {0,3}#+|\*\*제\d+[항목관] )(.*)$", re.MULTILINE)
+_ARTICLE = re.compile(
+    r"\s*제\s*(\d+)\s*조(?:\s*의\s*(\d+))?(?![가-힣])\s*"
+    r"(?:[(（]((?:[^()（）]|[(（][^()（）]*[)）])*|.*)[)）])?(.*)"
+)
+_BARE_ARTICLE = re.compile(r"^(?:\*\*)?제\d+조(?:의\d+)? ?\(", re.MULTILINE)
 _MARKUP = re.compile(r"\*\*|\\(?=[.\[\]<>*_])")
-_DATE = re.compile(r"(\d{4})\D{0,2}?(\d\d?)\D{0,2}?(\d\d?)\D?")
+_DATE = re.compile(r"(\d{4})(\d\d)(\d\d)(?!\d)|(\d{4})\D{1,3}(\d\d?)\D{1,3}(\d\d?)(?!\d)")
+_NO = ("", "false", "no", "n", "off", "0", "아니오", "아니요")
 
 
 @dataclass(frozen=True)
@@ -27,39 +32,56 @@ class Header:
 def read_header(text: str) -> Header:
     import yaml
 
-    match = _FRONT_MATTER.match(unicodedata.normalize("NFC", text))
+    match = _FRONT_MATTER.match(_normal(text))
     try:
         fields = yaml.load(match[1], yaml.BaseLoader) if match else None
     except yaml.YAMLError as error:
         raise SourceError(f"its front matter is not YAML: {error}") from error
+    except RecursionError:
+        raise SourceError("its front matter is nested too deeply") from None
     if not isinstance(fields, dict) or not fields.get("제목"):
         raise SourceError("it has no front matter with a 제목")
+    effective = _field(fields, "시행일자")
+    if re.search(r"\d", effective) and not _DATE.match(effective):
+        raise SourceError(f"its 시행일자 is {effective!r:.40}; write it as 2026-01-31")
     return Header(
-        name=str(fields["제목"]),
-        effective=read_date(str(fields.get("시행일자", ""))),
-        excerpt=str(fields.get("발췌", "")).lower() not in ("", "false", "no"),
+        name=_field(fields, "제목"),
+        effective=read_date(effective),
+        excerpt=_field(fields, "발췌").lower() not in _NO,
         repealed=fields.get("상태") == "폐지",
     )
 
 
 def read_law(text: str, source: str) -> Law:
     header = read_header(text)
-    main = _ADDENDA.split(unicodedata.normalize("NFC", text), maxsplit=1)[0]
+    main = _ADDENDA.split(_normal(text), maxsplit=1)[0]
     parts = _HEADING.split(main)
     articles: dict[str, Article] = {}
     for heading, body in zip(parts[1::2], parts[2::2], strict=True):
-        if (match := _ARTICLE.match(heading)) and match[1] != "0":  # 제0조 is a repeal stub.
+        match = _ARTICLE.match(heading.replace("**", ""))
+        if match and match[1] != "0":  # 제0조 is a repeal stub.
             lines = _MARKUP.sub("", match[4] + body).splitlines()
             article = Article(match[3], "\n".join(filter(None, map(str.strip, lines))))
-            articles.setdefault(match[1] + (match[2] or ""), article)
+            articles.setdefault("의".join(filter(None, match.group(1, 2))), article)
+    if not any(map(_ARTICLE.match, parts[1::2])) and not articles and _BARE_ARTICLE.search(main):
+        raise SourceError("its articles have no headings; start each as `##### 제1조 (목적)`")
     return Law(header.name, source, header.effective, articles, header.excerpt)
 
 
 def read_date(text: str) -> date | None:
     """`2026-01-02`, `2026. 1. 2.` or `20260102`."""
-    text = text.strip()
-    match = re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text) or _DATE.fullmatch(text)
+    match = _DATE.match(text.strip())
     try:
-        return date(*map(int, match.groups())) if match else None
+        return date(*map(int, filter(None, match.groups()))) if match else None
     except ValueError:
         return None
+
+
+def _field(fields: dict[str, object], key: str) -> str:
+    if not isinstance(value := fields.get(key) or "", str):
+        raise SourceError(f"its {key} is not plain text")
+    return value.strip()
+
+
+def _normal(text: str) -> str:
+    return unicodedata.normalize("NFC", text).replace("\r\n", "\n")

@@ -44,7 +44,7 @@ def sync(name: str, path: Path, repository: str, timeout: float = 30.0) -> Law:
         partial.replace(target)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise SourceError(f"cannot download {name}: {error}") from error
-    except (OSError, UnicodeDecodeError, SourceError) as error:
+    except (OSError, UnicodeError, SourceError) as error:
         raise SourceError(f"cannot save {name}: {error}") from error
     return law
 

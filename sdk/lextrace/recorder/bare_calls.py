@@ -3,7 +3,7 @@
 import os
 import re
 from asyncio import CancelledError
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -95,8 +95,8 @@ class BareCall(ModelCall):
         for values in hops.values():
             if (value := next(iter(values.values()))) is not None:
                 values["record"] = value
-        self._turn.asked.update(call.id for call in read.tool_calls)
-        self._turn.asked.update(call.id for call in read.refused)
+        ids = [call.id for call in read.tool_calls] + [call.id for call in read.refused]
+        self._turn.asked.update(id for id in ids if isinstance(id, Hashable))
         self._continue_history(hops)
         self.record_hops(hops)
         tools = exchange.body.get("tools") or exchange.body.get("functions")

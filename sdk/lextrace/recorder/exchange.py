@@ -2,17 +2,21 @@
 
 import json
 import re
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from itertools import compress
 from typing import Any
 
+from lextrace.recorder.boundary import log
 from lextrace.recorder.protocols import CARRIED, Json, Protocol
 from lextrace.recorder.reply import Reply
 from lextrace.recorder.steps import Step
 
 LARGEST_BODY = 64 * 2**20
-_EVENT_END = re.compile(rb"\r?\n\r?\n")
-_DATA = re.compile(rb"^data: ?([^\r\n]*)", re.M)
+DEEPEST = 100
+_DATA = re.compile(rb"^data: ?(.*)", re.M)
+# What reading a field of the wrong type raises.
+_MISSHAPEN = (TypeError, ValueError, AttributeError, LookupError, OverflowError, RecursionError)
 _decode = json.JSONDecoder(strict=False).decode
 
 
@@ -33,6 +37,8 @@ class Exchange:
         self._wanted = step.pipeline.settings.fields
         self._privacy = step.privacy
         self._pending = bytearray()
+        self._at_start = True
+        self._after_return = False
         self._last_blank: Json | None = None  # The last chunk without its text, if it had no more.
 
     @property
@@ -55,13 +61,16 @@ class Exchange:
         pending = self._pending
         if len(pending) > LARGEST_BODY:
             return
-        searched = max(len(pending) - 3, 0)
-        pending += data
+        searched = max(len(pending) - 1, 0)
+        pending += self._with_line_feeds(data) if self._after_return or b"\r" in data else data
+        if self._at_start and len(pending) >= len(BOM_UTF8):
+            self._at_start, searched = False, 0
+            pending = self._pending = pending.removeprefix(BOM_UTF8)
         if self.body.get("stream") and not self.reply.count:  # Some proxies mislabel a stream.
             self.streamed = self.streamed or pending.startswith((b"data:", b"event:"))
-        if self.streamed and _EVENT_END.search(pending, searched):
-            *events, rest = _EVENT_END.split(pending)
-            self._pending = bytearray(rest)
+        if self.streamed and pending.find(b"\n\n", searched) >= 0:
+            *events, rest = bytes(pending).split(b"\n\n")
+            self._pending, self._at_start = bytearray(rest), False
             for event in events:
                 self._read_event(event)
 
@@ -71,11 +80,33 @@ class Exchange:
             self.error_text = rest[:4000].decode(errors="replace")
         elif self.streamed:
             self._read_event(rest)
-        elif (body := _parsed(rest)) is not None:
-            for event in self.protocol.as_events(body):
-                self.add(event, len(rest))
+        elif (body := self._parsed(rest)) is not None:
+            try:
+                for event in self.protocol.as_events(body):
+                    self.add(event, len(rest))
+            except _MISSHAPEN as error:
+                self._pass_over(error)
 
     def add(self, event: Json, size: int | None) -> None:
+        try:
+            self._add(event, size)
+        except _MISSHAPEN as error:
+            self._pass_over(error)
+
+    def _pass_over(self, error: Exception) -> None:
+        if self.reply.whole:
+            log.warning("lextrace could not read part of a reply (%s)", type(error).__name__)
+            log.debug("The cause:", exc_info=error)
+        self.reply.has_gap = True
+
+    def _with_line_feeds(self, data: bytes) -> bytes:
+        """A line may end in CR, LF or both, and the pair may come in two reads."""
+        rest = data.removeprefix(b"\n") if self._after_return else data
+        if data:
+            self._after_return = data.endswith(b"\r")
+        return rest.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+    def _add(self, event: Json, size: int | None) -> None:
         fields = list(compress(CARRIED, self.protocol.carried(event)))
         for name, key in self._wanted.items():
             holder = event.get("message") or event.get("response") or event
@@ -87,14 +118,26 @@ class Exchange:
     def _read_event(self, event: bytes) -> None:
         is_one_line = event.startswith(b"data: ") and b"\n" not in event
         data = event[6:] if is_one_line else b"\n".join(_DATA.findall(event))
-        if not isinstance(parsed := _parsed(data), dict):
+        if not isinstance(parsed := self._parsed(data), dict):
             return
         text, blank = _text_and_rest(parsed)
-        if blank and blank == self._last_blank:
+        if blank and not self.reply.has_gap and blank == self._last_blank:
             self.reply.add_like_last(text, len(data))
         else:
             self.add(parsed, len(data))
         self._last_blank = blank
+
+    def _parsed(self, data: bytes) -> Any:
+        try:
+            value = _decode(data.decode(errors="replace"))
+            if isinstance(value, dict | list) and data.count(b"[") + data.count(b"{") > DEEPEST:
+                _check_depth(value)
+        except ValueError:  # `[DONE]`, a comment, or a body that was cut.
+            return None
+        except RecursionError as error:
+            self._pass_over(error)
+            return None
+        return value
 
 
 def _text_and_rest(chunk: Json) -> tuple[str, Json | None]:
@@ -109,8 +152,12 @@ def _text_and_rest(chunk: Json) -> tuple[str, Json | None]:
     return "", None
 
 
-def _parsed(data: bytes) -> Any:
-    try:
-        return _decode(data.decode(errors="replace"))
-    except ValueError:  # `[DONE]`, a comment, or a body that was cut.
-        return None
+def _check_depth(value: Any) -> None:
+    """The parser takes more levels than the code that later copies and compares them."""
+    level = [value]
+    for _ in range(DEEPEST):
+        holders = (v.values() if isinstance(v, dict) else v for v in level)
+        level = [item for items in holders for item in items if isinstance(item, dict | list)]
+        if not level:
+            return
+    raise RecursionError(f"nested more than {DEEPEST} levels deep")

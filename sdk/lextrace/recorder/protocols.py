@@ -137,8 +137,8 @@ def token_counts(usage: Mapping[str, Any]) -> tuple[int | None, int | None, int 
         counts = [count for key in keys if isinstance(count := usage.get(key), int)]
         return sum(counts) if counts else None
 
-    details = usage.get("prompt_tokens_details") or usage.get("input_tokens_details") or {}
-    details = details or usage.get("input_token_details") or {}
+    held = map(usage.get, ("prompt_tokens_details", "input_tokens_details", "input_token_details"))
+    details = next((each for each in held if each and isinstance(each, Mapping)), None) or {}
     return (
         total("prompt_tokens")
         or total("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")

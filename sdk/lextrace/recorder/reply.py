@@ -15,6 +15,7 @@ class Reply:
         self._assembler = Assembler(protocol, metadata={})
         self._unfed: list[str] = []
         self.count = 0
+        self.has_gap = False  # A chunk could not be read, so a call that looks cut may be sound.
         self._started_ns = started_ns
         self._shapes: dict[tuple[str, tuple[str, ...]], int] = {}
         self._rows: list[int] = []  # Three numbers for each chunk.
@@ -35,10 +36,11 @@ class Reply:
             self._rows += ((time.time_ns() - self._started_ns) // 1000, size, self._rows[-1])
 
     def add(self, event: Any, size: int | None, fields: Iterable[str], reasons: bool) -> None:
-        self.count += 1
-        if self.count > MOST_CHUNKS:
+        if self.count >= MOST_CHUNKS:
+            self.count += 1
             return
         chunk = self.assembler.feed(event)
+        self.count += 1
         for delta in chunk.deltas:
             self._deltas.append((self.count - 1, delta.slot, delta.arguments, delta.name, delta.id))
         if chunk.deltas:
@@ -52,7 +54,7 @@ class Reply:
 
     @property
     def whole(self) -> bool:
-        return self.count <= MOST_CHUNKS
+        return self.count <= MOST_CHUNKS and not self.has_gap
 
     def log(self, privacy: Privacy) -> str | None:
         if not self.count:

@@ -36,11 +36,16 @@ def records(value: object) -> list[Record]:
 
 
 def text(value: object) -> str:
-    if isinstance(value, dict):
-        return text(value.get("content"))
-    if isinstance(value, list):
-        return "\n".join(map(text, value))
-    return "" if value is None else str(value).strip()
+    lines, waiting = [], [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, dict):
+            waiting.append(item.get("content"))
+        elif isinstance(item, list):
+            waiting += reversed(item or [None])
+        else:
+            lines.append("" if item is None else str(item).strip())
+    return "\n".join(lines).encode(errors="replace").decode()  # JSON can hold half a character.
 
 
 def versions(rows: list[Record]) -> list[Version]:

@@ -188,4 +188,4 @@ class LawGoKr:
         count = replies.text(reply.get("totalCnt"))
         if not rows and page == 1 and count != "0":
             raise Unavailable("its reply held no list")
-        return rows, int(count) if count.isdecimal() else len(rows)
+        return rows, int(count) if count.isdecimal() and len(count) < 10 else len(rows)

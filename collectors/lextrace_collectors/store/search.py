@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Text, column, event, func, tab
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from lextrace_collectors.store.columns import metadata
-from lextrace_collectors.store.searchable import grams
+from lextrace_collectors.store.searchable import grams, syllables
 
 # Rows are numbered by their trace's position, so that SQLite finds the newest matches first.
 index = table("search_index", column("rowid"), column("grams"), column("search_index"))
@@ -43,7 +43,7 @@ def _create(_target: object, connection: Connection, **_options: object) -> None
 def entry(words: str) -> str:
     """A gram may stand in it twice, which neither index minds."""
     each = [_usual(w) if len(w) <= _LONGEST_USUAL else _spelt(w) for w in words.split(" ")]
-    return " ".join(filter(None, each))
+    return " ".join([*filter(None, each), *syllables(words)])
 
 
 def _spelt(word: str) -> str:

@@ -11,6 +11,7 @@ MOST_CHARACTERS = 1_000_000
 
 _MARKUP = re.compile(r"\]\([^()\s]{0,2000}\)|</?(?:b|br|code|em|i|mark|p|strong|sub|sup|u) ?/?>")
 _PUNCTUATION = re.compile(r"[^\w\s]+")
+_ASCII = frozenset(map(chr, range(128)))
 # Trigrams cannot match two-syllable words such as 불법; bigrams of Latin letters match everything.
 _GRAM = re.compile(r"(?=([^ 0-9a-z][^ ]|[0-9a-z](?:[^ 0-9a-z]|[0-9a-z]{2})))")
 
@@ -26,6 +27,11 @@ def words(text: str) -> list[str]:
 def grams(joined_words: str) -> set[str]:
     """Any part of a word has only grams that the whole word has."""
     return set(_GRAM.findall(joined_words))
+
+
+def syllables(joined_words: str) -> set[str]:
+    """For a search of one character, such as 빚. Any Latin letter is in the latest traces."""
+    return set(joined_words) - _ASCII
 
 
 def searchable(trace: Trace) -> str:

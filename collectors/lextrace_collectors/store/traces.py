@@ -38,7 +38,7 @@ from lextrace_collectors.store.columns import (
 )
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.records import ERASURE, records
-from lextrace_collectors.store.searchable import grams, words
+from lextrace_collectors.store.searchable import grams, syllables, words
 from lextrace_collectors.store.summary import KINDS, LATEST_NS, Summary, mask
 
 MOST_SEARCH_WORDS = 200
@@ -211,7 +211,8 @@ class Traces:
         query = _SUMMARIES.where(
             *_conditions(wanted), *(locate(details.c.words, term) > 0 for term in terms)
         )
-        needed = sorted(grams(" ".join(terms)), reverse=True)[:_MOST_GRAMS]
+        pieces = {piece for term in terms for piece in grams(term) or syllables(term)}
+        needed = sorted(pieces, reverse=True)[:_MOST_GRAMS]
         if not needed:
             return query.join(details, _JOINED), traces.c.position
         indexed = search.index.join(traces, traces.c.position == search.index.c.rowid)

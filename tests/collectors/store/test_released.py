@@ -10,11 +10,13 @@ from sqlalchemy import MetaData, select
 
 from lextrace_collectors.analysis import Analyst
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.store import Store, TraceFilter
+from lextrace_collectors.store import Store, TraceFilter, search
 from lextrace_collectors.store.chain import mentions
 from lextrace_collectors.store.database import Database
+from lextrace_collectors.store.derived import forget
 from lextrace_collectors.store.evidence import segments
 from lextrace_collectors.store.migrations import migrate
+from lextrace_collectors.store.searchable import grams
 from lextrace_collectors.store.verification import verify, verify_trace
 from tests.support.cli import lextrace_json
 
@@ -47,6 +49,10 @@ def old_store(request, old_file):
         for name in tables.tables.keys() - {"search_index", "lextrace_version"}:
             if rows := reader.execute(select(tables.tables[name])).mappings().all():
                 writer.execute(tables.tables[name].insert(), list(map(dict, rows)))
+        placed = "SELECT position, words FROM traces JOIN trace_details USING (trace_id)"
+        search.add(
+            writer, {at: " ".join(grams(words)) for at, words in reader.exec_driver_sql(placed)}
+        )
     return location
 
 
@@ -69,14 +75,20 @@ def test_a_store_of_the_first_format_opens_whole(old_store):
             assert len(set(connection.scalars(select(mentions.c.trace_id)))) == 5
 
 
-def test_its_search_index_is_read_and_rebuilt(old_file):
+@pytest.mark.parametrize("words", ["횡단보도", "횡"])
+def test_its_search_index_is_read_rebuilt_and_erased(old_store, words):
     def found(store):
-        return [summary.trace_id for summary in store.traces.find(TraceFilter(search="횡단보도"))]
+        return [summary.trace_id for summary in store.traces.find(TraceFilter(search=words))]
 
-    with Store(old_file) as store:
+    with Store(old_store) as store:
         assert found(store) == [MUTATED]
         Analyst(store).refresh(MUTATED)
         assert found(store) == [MUTATED]
+        with store.db.write() as connection:
+            forget(store.db, connection, [MUTATED])
+            entries = select(search.index.c.rowid)
+            left = entries.where(search.has_all(["횡"], is_sqlite=store.db.is_sqlite))
+            assert connection.execute(left).all() == []
 
 
 def test_a_tampered_link_does_not_stop_the_migration(old_file):

@@ -35,6 +35,8 @@ def test_search_finds_what_a_reader_sees(store):
         "불법": [2],  # Not across the gap in 지불 법률.
         "니다": [2, 1],
         "법": [3, 2],
+        "료 원": [2],  # The end of one word, and the whole of another.
+        "빚": [],
         "SEVERANCE": [1],
         "「민법」 제750조에 따라 불법행위로 인한 손해를 배상합니다.": [2],
         MARKDOWN: [2],

@@ -1,4 +1,4 @@
-"""Indexes that keep the audit, the review queue and a matter's traces quick in a large store."""
+"""Indexes that keep the audit, the review queue, matters and search quick in a large store."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,6 +10,12 @@ ENTRY_BYTES = 48  # A trace id, then a digest.
 
 
 def upgrade() -> None:
+    _index_traces()
+    _index_links()
+    _index_syllables()
+
+
+def _index_traces() -> None:
     known = sa.text('"matter" IS NOT NULL')
     op.create_index(
         "traces_by_matter",
@@ -26,6 +32,9 @@ def upgrade() -> None:
         sqlite_where=alarmed,
         postgresql_where=alarmed,
     )
+
+
+def _index_links() -> None:
     mentions = op.create_table(
         "mentions",
         sa.Column("trace_id", sa.Text(), primary_key=True),
@@ -46,3 +55,22 @@ def upgrade() -> None:
         ]
         if rows:
             connection.execute(mentions.insert(), rows)
+
+
+def _index_syllables() -> None:
+    connection = op.get_bind()
+    add = {
+        # An index without content takes a second row of one number as more words of the first.
+        "sqlite": "INSERT INTO search_index (rowid, grams) VALUES (:position, :more)",
+        "postgresql": "UPDATE search_index SET grams = grams || string_to_array(:more, ' ')"
+        " WHERE rowid = :position",
+    }[connection.dialect.name]
+    stored = sa.text(
+        "SELECT position, words FROM traces JOIN trace_details USING (trace_id) ORDER BY position"
+    ).execution_options(yield_per=200)
+    for some in connection.execute(stored).partitions():
+        rows = [
+            {"position": position, "more": " ".join(c for c in set(words) if not c.isascii())}
+            for position, words in some
+        ]
+        connection.execute(sa.text(add), rows)

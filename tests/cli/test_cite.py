@@ -3,6 +3,8 @@ import pytest
 from tests.support.cli import lextrace, lextrace_json
 from tests.support.statutes import loopback, statute, write_statute
 
+ASCII_LOCALE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+
 
 def test_citations_are_listed_with_no_statute_folder():
     statute_citation, case = lextrace_json("cite", input="민법 제750조, 2019다12345")
@@ -18,6 +20,25 @@ def test_json_lines_give_a_list_for_each_text(tmp_path):
         "cite", "--jsonl", input=lines, env={"LEXTRACE_STATUTES": str(tmp_path)}
     )
     assert [[verdict["status"] for verdict in result] for result in results] == [["deleted"], []]
+
+
+def test_json_lines_joined_from_windows_files_are_all_read():
+    results = lextrace_json("cite", "--jsonl", input='\ufeff{"text": "민법 제1조"}\n' * 2)
+    assert [verdict["article"] for [verdict] in results] == ["1", "1"]
+
+
+def test_a_line_that_is_not_json_is_named_once_with_the_form_wanted():
+    done = lextrace("cite", "--jsonl", input='{"text": ""}\n{"text": ""},\n', status=2)
+    assert 'line 2 is not JSON: Extra data (column 13); --jsonl takes one {"text"' in done.stderr
+
+
+def test_korean_file_names_are_read_under_an_ascii_locale(tmp_path):
+    write_statute(tmp_path)
+    write_statute(tmp_path, "Damaged", "도서대여법/시행령.md")
+    text = "도서대여법 제1조, 도서대여법 시행령 제1조"
+    act, decree = lextrace_json("cite", "--statutes", tmp_path, input=text, env=ASCII_LOCALE)
+    assert (act["status"], act["source"]) == ("verified", "kr/도서대여법/법률.md")
+    assert decree["reason"] == "unavailable"
 
 
 def test_a_person_sees_the_difference_and_the_date(tmp_path):

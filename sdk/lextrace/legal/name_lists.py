@@ -1,10 +1,15 @@
 """Reads law_names.tsv and abbreviations.tsv."""
 
 import csv
+import logging
 import unicodedata
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from lextrace.legal.names import unbracketed
 from lextrace.legal.sources import SourceError
+
+log = logging.getLogger(__name__)
 
 
 def read_columns(path: Path, *columns: str) -> list[list[str]]:
@@ -24,12 +29,31 @@ def read_columns(path: Path, *columns: str) -> list[list[str]]:
                 cells = next(csv.reader([line], delimiter=delimiter))
                 header = [cell.strip().lower() for cell in cells]
                 if set(columns) <= set(header):
-                    # Or else a quote left open would swallow the rows after it.
-                    rows = csv.reader(lines[number + 1 :], delimiter=delimiter, strict=True)
-                    places = [header.index(column) for column in columns]
-                    whole = (row for row in rows if len(row) > max(places))
-                    picked = ([" ".join(row[place].split()) for place in places] for row in whole)
-                    return [row for row in picked if all(row)]
+                    places = {column: header.index(column) for column in columns}
+                    body = [""] * (number + 1) + lines[number + 1 :]  # Keeps the lines' numbers.
+                    return list(_rows(path, body, delimiter, places))
     except csv.Error as error:
         raise SourceError(f"cannot read {path}: {error}; check its quotation marks") from error
     raise SourceError(f"{path} needs a header row with {' and '.join(map(repr, columns))}")
+
+
+def _rows(
+    path: Path, lines: Iterable[str], delimiter: str, places: dict[str, int]
+) -> Iterator[list[str]]:
+    # Unless strict, a quote left open would swallow the rows after it.
+    rows = csv.reader(lines, delimiter=delimiter, strict=True)
+    nameless = []
+    for row in rows:
+        cells = {
+            column: unbracketed(" ".join(row[place].split())) if place < len(row) else ""
+            for column, place in places.items()
+        }
+        if all(cells.values()):
+            yield list(cells.values())
+        elif not cells["name"] and any(map(str.strip, row)):  # A law may have no abbreviation.
+            nameless.append(rows.line_num)
+    if nameless:
+        log.warning(
+            "%s: left out %d with no name, the first on line %d; its separator is %r",
+            *(path, len(nameless), nameless[0], delimiter),
+        )

@@ -4,12 +4,19 @@ import re
 from collections.abc import Iterable, Mapping
 
 _DOTS = re.compile("[·・･‧∙•⋅]")
+_BRACKETED = re.compile("[「『｢]([^「」『』｢｣]*)[」』｣]")
 
 
 def name_key(name: str) -> str:
     """Writers space a law's name as they please, and type its middle dot in several ways."""
     joined = "".join(name.split())
     return joined if joined.isalnum() else _DOTS.sub("ㆍ", joined)
+
+
+def unbracketed(name: str) -> str:
+    """Lawyers write a law's name as 「민법」."""
+    match = _BRACKETED.fullmatch(name)
+    return match[1].strip() if match else name
 
 
 class LawNames:

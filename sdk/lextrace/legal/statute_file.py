@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from datetime import date
 
+from lextrace.legal.names import unbracketed
 from lextrace.legal.provisions import Article, Law
 from lextrace.legal.sources import SourceError
 
@@ -40,12 +41,12 @@ def read_header(text: str) -> Header:
     except RecursionError:
         raise SourceError("its front matter is nested too deeply") from None
     if not isinstance(fields, dict) or not fields.get("제목"):
-        raise SourceError("it has no front matter with a 제목")
+        raise SourceError("it has no front matter: start with the lines `---`, `제목: 민법`, `---`")
     effective = _field(fields, "시행일자")
-    if re.search(r"\d", effective) and not _DATE.match(effective):
+    if re.search("[1-9]", effective) and not read_date(effective):
         raise SourceError(f"its 시행일자 is {effective!r:.40}; write it as 2026-01-31")
     return Header(
-        name=_field(fields, "제목"),
+        name=unbracketed(_field(fields, "제목")),
         effective=read_date(effective),
         excerpt=_field(fields, "발췌").lower() not in _NO,
         repealed=fields.get("상태") == "폐지",
@@ -63,7 +64,7 @@ def read_law(text: str, source: str) -> Law:
             lines = _MARKUP.sub("", match[4] + body).splitlines()
             article = Article(match[3], "\n".join(filter(None, map(str.strip, lines))))
             articles.setdefault("의".join(filter(None, match.group(1, 2))), article)
-    if not any(map(_ARTICLE.match, parts[1::2])) and not articles and _BARE_ARTICLE.search(main):
+    if not articles and not any(map(_ARTICLE.match, parts[1::2])) and _BARE_ARTICLE.search(main):
         raise SourceError("its articles have no headings; start each as `##### 제1조 (목적)`")
     return Law(header.name, source, header.effective, articles, header.excerpt)
 
@@ -84,4 +85,4 @@ def _field(fields: dict[str, object], key: str) -> str:
 
 
 def _normal(text: str) -> str:
-    return unicodedata.normalize("NFC", text).replace("\r\n", "\n")
+    return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\xa0", " ")

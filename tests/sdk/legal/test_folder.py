@@ -1,9 +1,14 @@
 import unicodedata
+from datetime import date
+from pathlib import Path
 
 import pytest
 
 from lextrace.legal import SourceError, StatuteFolder, verify
-from tests.support.statutes import statute, write_statute
+from lextrace.legal.name_lists import read_columns
+from lextrace.legal.statute_file import read_header, read_law
+from lextrace.legal.sync import sync
+from tests.support.statutes import loopback, statute, write_statute
 
 
 def outcome(folder, text="도서대여법 제1조"):
@@ -53,3 +58,93 @@ def test_a_wrong_folder_or_list_is_refused_with_the_cause(tmp_path):
     (tmp_path / "law_names.tsv").write_text("민법\n", encoding="utf-8")
     with pytest.raises(SourceError, match="header row with 'name'"):
         StatuteFolder(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("usual", "typed"),
+    [
+        ("\n", "\r\n"),
+        (" ", "\xa0"),
+        ("제목: 도서대여법", "제목: 「도서대여법」"),
+        ("제목: 도서대여법", 'ID: 1\n제목: "도서대여법 "'),
+        ("#####", "   #####"),
+        ("제1조 (목적)", "**제1조 (목적)**"),
+        ("제1조 (목적)", "제 1 조（목적）"),
+        ("제2조의2", "제2조 의 2"),
+        ("## 부칙", " ## **부  칙**"),
+        ("2022-01-01", "2022년 1월 1일"),
+        ("2022-01-01", "2022-01-01T00:00:00+09:00"),
+        ("2022-01-01", "20220101 (예정)"),
+    ],
+)
+def test_a_law_typed_another_way_is_the_same_law(usual, typed):
+    assert read_law(statute().replace(usual, typed), "") == read_law(statute(), "")
+
+
+def test_a_title_ends_at_its_own_bracket():
+    text = statute(articles="##### 제1조(대여(貸與)) 기간(연장 포함)은 14일로 한다.")
+    article = read_law(text, "").articles["1"]
+    assert (article.title, article.body) == ("대여(貸與)", "기간(연장 포함)은 14일로 한다.")
+
+
+def test_an_excerpt_is_denied_in_any_usual_word():
+    words = ("False", "N", "off", "0", "아니요", "예", "TRUE")
+    excerpts = [read_header(statute(more=f"발췌: {word}\n")).excerpt for word in words]
+    assert excerpts == [False] * 5 + [True] * 2
+
+
+@pytest.mark.parametrize(
+    ("typed", "effective"),
+    [("2022.1.11", date(2022, 1, 11)), ("", None), ("미정", None), ("0000-00-00", None)],
+)
+def test_the_effective_date_may_be_unknown(typed, effective):
+    assert read_header(statute(effective=typed)).effective == effective
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (statute(effective="01/02/2022"), "시행일자 is '01/02/2022'; write it as 2026-01-31"),
+        (statute(effective="2022111"), "시행일자 is '2022111'"),
+        (statute(effective="2022-02-30"), "시행일자 is '2022-02-30'"),
+        (statute("[도서대여법]"), "제목 is not plain text"),
+        (statute(more=f"비고: {'[' * 3000}\n"), "nested too deeply"),
+        (statute(articles="제1조(목적) 대여를 정한다."), "its articles have no headings"),
+        ("# 도서대여법\n", "no front matter"),
+    ],
+    ids=range(7),
+)
+def test_a_law_that_cannot_be_read_is_unchecked_with_the_cause(tmp_path, caplog, text, cause):
+    write_statute(tmp_path, text)
+    assert outcome(StatuteFolder(tmp_path)) == "unavailable"
+    assert cause in caplog.text
+
+
+def abbreviations(folder, rows):
+    path = folder / "abbreviations.tsv"
+    path.write_text(f"약칭 목록\nabbreviation\tname\n{rows}", encoding="utf-8")
+    return read_columns(path, "abbreviation", "name")
+
+
+@pytest.mark.parametrize("name", ['"도서\n대여법"', "도서\xa0 대여법", "「도서 대여법」"])
+def test_a_listed_name_may_be_wrapped_or_in_brackets(tmp_path, caplog, name):
+    assert abbreviations(tmp_path, f"도대법\t{name}\n\t\n\t민법\n") == [["도대법", "도서 대여법"]]
+    assert not caplog.records
+
+
+def test_a_row_with_another_separator_is_named(tmp_path, caplog):
+    rows = "도대법\t도서대여법\n\n열람법  도서열람법\n복사법,도서복사법\n"
+    assert abbreviations(tmp_path, rows) == [["도대법", "도서대여법"]]
+    assert "left out 2 with no name, the first on line 5" in caplog.text
+
+
+def test_a_quote_left_open_does_not_swallow_the_list(tmp_path):
+    with pytest.raises(SourceError, match="check its quotation marks"):
+        abbreviations(tmp_path, '도대법\t"도서대여법\n열람법\t도서열람법\n')
+
+
+def test_a_name_that_the_file_system_cannot_spell_is_not_saved(tmp_path, monkeypatch):
+    with loopback(lambda path, query: statute()) as (url, _):
+        monkeypatch.setattr(Path, "write_bytes", lambda path, data: path.name.encode("ascii"))
+        with pytest.raises(SourceError, match="cannot save 도서대여법: 'ascii' codec"):
+            sync("도서대여법", tmp_path, url)

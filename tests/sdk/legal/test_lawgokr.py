@@ -215,6 +215,23 @@ def test_a_failure_is_unchecked_and_shows_no_key(recorded, caplog, failure, stag
     assert KEY not in caplog.text
 
 
+def test_half_a_character_in_a_reply_is_replaced():
+    with service(one_law("민법", document("민법", "내용\ud83d"))) as (source, _):
+        assert source.law("민법", date(2026, 1, 1)).articles["1"].body == "내용?"
+
+
+def test_text_nested_in_any_number_of_lists_is_read():
+    reply = document("민법", "<text>").replace('"<text>"', "[" * 600 + '"내용"' + "]" * 600)
+    with service(one_law("민법", reply)) as (source, _):
+        assert source.law("민법", date(2026, 1, 1)).articles["1"].body == "내용"
+
+
+def test_an_absurd_count_of_results_is_ignored():
+    rows = listing(row("민법"), total="9" * 5000)
+    with service(lambda query: document("민법") if "MST" in query else rows) as (source, _):
+        assert outcomes("민법 제1조", source) == ["verified"]
+
+
 def test_a_burst_of_404s_is_retried():
     failures = [(404, ""), (404, "")]
     works = one_law("민법", document("민법"))

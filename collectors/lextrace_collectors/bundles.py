@@ -3,6 +3,7 @@
 import hashlib
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from typing import IO
@@ -23,6 +24,8 @@ from lextrace_collectors.wording import Language
 MANIFEST = "manifest.json"
 MOST_BYTES = 2 << 30
 LONGEST_MANIFEST = 1 << 20
+# The folder is not signed, so it must not lead out of the place where the bundle is unpacked.
+_MANIFEST_PATH = re.compile(r"(?:[^./\\:][^/\\:]*/)?" + re.escape(MANIFEST))
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -88,8 +91,7 @@ def _check(archive: zipfile.ZipFile) -> Signed:
 
 def _folder(names: list[str]) -> str:
     """A browser may unpack a download, and packing it again puts its files in a folder."""
-    manifests = (name for name in names if name == MANIFEST or name.endswith(f"/{MANIFEST}"))
-    return min(manifests, key=len, default="").removesuffix(MANIFEST)
+    return min(filter(_MANIFEST_PATH.fullmatch, names), key=len, default="").removesuffix(MANIFEST)
 
 
 def _json(document: object) -> bytes:

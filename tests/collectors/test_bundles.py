@@ -91,6 +91,27 @@ def test_a_file_added_or_removed_or_a_changed_manifest_is_noticed(packed):
             bundles.check_bundle(altered)
 
 
+def in_folder(folder, files):
+    return {folder + name: content for name, content in {"": b"", **files}.items()}
+
+
+def test_a_bundle_unpacked_and_packed_again_in_a_folder_verifies(packed):
+    signed = bundles.check_bundle(zipped(in_folder("답변 (1)/", files_of(packed))))
+    assert signed.statement["trace_id"] == KEY
+
+
+def test_a_folder_hides_no_other_file_and_leads_nowhere_else(packed):
+    files = files_of(packed)
+    for altered, cause in (
+        (in_folder("answer/", files) | {"extra": b""}, "'extra' was added"),
+        (in_folder("answer/", files) | {"report.html": b""}, "two files of one name"),
+        (in_folder("../", files), "not a signed file"),
+        (in_folder("/", files), "not a signed file"),
+    ):
+        with pytest.raises(Unsound, match=cause):
+            bundles.check_bundle(zipped(altered))
+
+
 def test_it_verifies_on_a_machine_with_no_store_or_key(store, location, tmp_path):
     fill(store)
     out, elsewhere = tmp_path / "answer.zip", {"XDG_DATA_HOME": str(tmp_path / "elsewhere")}

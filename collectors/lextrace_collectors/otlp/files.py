@@ -48,6 +48,8 @@ def read_file(stream: IO[bytes], report: Report = _refuse) -> Iterator[Request]:
         yield from _protobuf(content.read(MAX_DOCUMENT_BYTES + 1), "", report)
     elif head[:1] < b"\x09" and head[4:5] == FIRST and SECOND in head:
         yield from _framed_protobuf(content, report)
+    elif head.startswith(b"PK\x03\x04") or head[257:263] in (b"ustar\0", b"ustar "):
+        report("this is a ZIP or tar archive; unpack it and import the files in it")
     else:
         text = io.TextIOWrapper(content, json.detect_encoding(head), "surrogateescape")
         try:

@@ -1,6 +1,8 @@
 import gzip
 import io
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 import zstandard
@@ -8,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lextrace_collectors import otlp
-from lextrace_collectors.otlp import files
+from lextrace_collectors.otlp import compression, files
 from lextrace_collectors.spans import Event, Span
 from tests.support.otlp import as_json, evidence_in, evidence_of, log, logs, span, traces
 
@@ -184,6 +186,28 @@ def test_a_gzip_file_cut_short_gives_what_it_holds():
     evidence, [problem] = read(gzip.compress(JSONL)[:-4])
     assert evidence == evidence_in(REQUESTS)
     assert "cut short" in problem
+
+
+def test_a_zstd_file_cut_in_a_later_frame_gives_the_earlier_ones():
+    evidence, [problem] = read(b"".join(zstandard.compress(x + b"\n") for x in LINES)[:-1])
+    assert evidence == evidence_in(REQUESTS[:-1])
+    assert "cut short" in problem
+
+
+def test_a_zstd_body_is_read_across_frames_and_refused_if_the_last_is_cut():
+    body = b"".join(map(zstandard.compress, PROTOBUF))
+    assert compression.decompress(body, "zstd") == b"".join(PROTOBUF)
+    with pytest.raises(otlp.Malformed, match="ends early"):
+        compression.decompress(body[:-1], "zstd")
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar", "gztar"])
+def test_an_archive_of_trace_files_is_named_as_one(tmp_path, kind):
+    (tmp_path / "traces").mkdir()
+    (tmp_path / "traces/spans.jsonl").write_bytes(JSONL)
+    archive = Path(shutil.make_archive(tmp_path / "archive", kind, tmp_path / "traces"))
+    evidence, [problem] = read(archive.read_bytes())
+    assert (evidence, problem.partition(";")[0]) == ([], "this is a ZIP or tar archive")
 
 
 @pytest.mark.parametrize(

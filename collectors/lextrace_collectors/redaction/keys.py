@@ -8,6 +8,7 @@ import base64
 import hmac
 import json
 import secrets
+from codecs import BOM_UTF8
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -79,7 +80,7 @@ def _new_key(store: Store) -> bytes:
         )
     if store.records.find(KIND, limit=1) and not path.exists():
         raise UserError(f"this store's redaction key is not in {path}; set --redaction-key")
-    return read_or_create(path, lambda: secrets.token_hex(32).encode()).strip()
+    return _key_in(path)
 
 
 def _key(store: Store, settings: RedactionSettings) -> bytes:
@@ -87,7 +88,15 @@ def _key(store: Store, settings: RedactionSettings) -> bytes:
     if settings.redaction_key:
         return settings.redaction_key.encode()
     path = key_file(store)
-    return read_or_create(path, bytes).strip() if path and path.exists() else b""
+    return _key_in(path) if path and path.exists() else b""
+
+
+def _key_in(path: Path) -> bytes:
+    """One that was restored by hand has whatever its editor put around it."""
+    saved = read_or_create(path, lambda: secrets.token_hex(32).encode())
+    if not (key := saved.removeprefix(BOM_UTF8).strip()):
+        raise UserError(f"the redaction key in {path} is empty; restore it or set --redaction-key")
+    return key
 
 
 def _cipher(key: bytes) -> "Fernet":

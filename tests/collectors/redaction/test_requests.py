@@ -5,7 +5,7 @@ import pytest
 from lextrace_collectors.analysis import Analyst, load_trace
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.intake import Intake
-from lextrace_collectors.redaction import Redactor, redact_request
+from lextrace_collectors.redaction import Redactor, keys, redact_request
 from lextrace_collectors.settings.privacy import RedactionSettings
 from lextrace_collectors.store import Store
 from tests.support.cli import lextrace, lextrace_json
@@ -138,6 +138,17 @@ def test_serve_needs_no_key_and_a_user_is_erased_by_their_real_address(tmp_path)
         assert (summary.user[:7], summary.question[:10]) == ("[email:", "번호 [phone:")
         assert len(store.evidence.segments(summary.trace_id)) == 1
         assert "erased: 1" in lextrace("erase", "--user", "kim@firm.example", "--db", db).stdout
+
+
+def test_a_key_file_saved_by_an_editor_is_the_same_key_and_an_empty_one_is_refused(tmp_path):
+    settings, address = RedactionSettings(redact=True), "kim@example.com"
+    with Store(str(tmp_path / "store.db")) as store:
+        pseudonym, file = keys.redactor(store, settings).text(address), keys.key_file(store)
+        file.write_text(file.read_text() + "\r\n", encoding="utf-8-sig")
+        assert keys.redactor(store, settings).text(address) == pseudonym != address
+        file.write_text("\n")
+        with pytest.raises(UserError, match="is empty"):
+            keys.redactor(store, settings)
 
 
 def test_postgresql_needs_one_key_for_all_collectors(postgres):

@@ -7,11 +7,11 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
 
-def seconds_for(server, address):
+def seconds_for(port, address):
     """From the request until the page's last element has arrived. A failed page raises."""
     request = BackMsg()
     request.rerun_script.page_name, _, request.rerun_script.query_string = address.partition("?")
-    url = f"ws://127.0.0.1:{server.dashboard_port}/_stcore/stream"
+    url = f"ws://127.0.0.1:{port}/_stcore/stream"
     with connect(url, subprotocols=["streamlit"], max_size=None, proxy=None) as socket:
         began = time.perf_counter()
         socket.send(request.SerializeToString())
@@ -22,3 +22,7 @@ def seconds_for(server, address):
                 raise RuntimeError(f"{address} failed: {message}")
             if message.HasField("script_finished"):
                 return time.perf_counter() - began
+
+
+def each_page(port, addresses):
+    return {name: seconds_for(port, address) for name, address in addresses.items()}

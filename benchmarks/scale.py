@@ -11,17 +11,17 @@ import subprocess
 import tempfile
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from statistics import median
 
 import cyclopts
 import load
-from pages import seconds_for
+from pages import each_page, seconds_for
 from servers import LEXTRACE, ask, lextrace, stored_bytes, until
 
 SMALL, BURST, POOL = 10_000, 20_000, 100_000
@@ -109,6 +109,7 @@ def addresses(db):
         "five words": "목포 누수 보험사 2019년 11월",
         "an absent word": "가처분",
         "an absent syllable": "뷁",
+        "two absent Latin letters": "qz",
         "absent, of common pieces": "퇴직금을독촉",
         "an id": trace,
     }
@@ -140,7 +141,10 @@ def pages(small, large):
         few, many = addresses(small), addresses(large)
         turns = {
             name: [
-                (seconds_for(one, few[name]), seconds_for(other, many[name]))
+                (
+                    seconds_for(one.dashboard_port, few[name]),
+                    seconds_for(other.dashboard_port, many[name]),
+                )
                 for _ in range(1 + ROUNDS)
             ][1:]  # The first imports the page's code.
             for name in few
@@ -168,16 +172,14 @@ def sending(server, pause=0.0):
 
 
 def flood(_small, large):
-    with ready(large) as server:
+    """Pages are timed in a process of their own, which the sender cannot hold up."""
+    with ready(large) as server, ProcessPoolExecutor(1) as viewer:
         chosen = addresses(large)
-
-        def each_page():
-            return {name: seconds_for(server, address) for name, address in chosen.items()}
-
-        idle = [each_page() for _ in range(1 + ROUNDS)][1:]
+        look = partial(viewer.submit, each_page, server.dashboard_port, chosen)
+        idle = [look().result() for _ in range(1 + ROUNDS)][1:]
         with sending(server) as waits:
             began = time.perf_counter()
-            busy = [each_page() for _ in range(ROUNDS)]
+            busy = [look().result() for _ in range(ROUNDS)]
             rate = len(waits) * load.REQUEST_SPANS / (time.perf_counter() - began)
     pairs = list(zip(idle, busy, strict=True))
     compare("idle and flooded", {name: [(a[name], b[name]) for a, b in pairs] for name in chosen})

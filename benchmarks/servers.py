@@ -101,8 +101,9 @@ def started(command, port, folder=None, env=None):
     try:
         yield server
     finally:
-        members = server.family()
-        process.terminate()
+        members = server.family() if process.poll() is None else []
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
         for straggler in psutil.wait_procs(members, timeout=10)[1]:
             straggler.kill()
 

@@ -2,7 +2,9 @@
 
 import gc
 import logging
+import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -41,5 +43,7 @@ def _work(settings: Serving) -> None:
 
 if __name__ == "__main__":
     logging.basicConfig(format=LOG_FORMAT)
+    if sys.platform != "win32":
+        os.nice(5)  # In a flood, pages and acknowledgements come first.
     gc.set_threshold(YOUNG_OBJECTS)
     _work(handed_over())

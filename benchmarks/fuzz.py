@@ -8,6 +8,7 @@ saved, and `--replay FILE` runs it again with its traceback. The exit status is 
 
 import argparse
 import gzip
+import hashlib
 import io
 import json
 import logging
@@ -19,6 +20,7 @@ import sys
 import tempfile
 import time
 import traceback
+import zipfile
 from contextlib import closing, suppress
 from datetime import date
 from functools import cache
@@ -36,12 +38,14 @@ from lextrace.recorder.hooks.http import Tap
 from lextrace.recorder.pipeline import Pipeline
 from lextrace.recorder.settings import Settings
 from lextrace.streams import assemble
-from lextrace_collectors import otlp, prices
+from lextrace_collectors import bundles, otlp, prices, signing
 from lextrace_collectors.checks import check
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.dialects import read_trace
+from lextrace_collectors.errors import UserError
 from lextrace_collectors.otlp.from_json import from_json
 from lextrace_collectors.otlp.protocol import Rejections
+from lextrace_collectors.settings.privacy import SigningSettings
 from lextrace_collectors.store.derived import result_of
 
 SAMPLES = Path(__file__).parents[1] / "sample_traces"
@@ -483,7 +487,42 @@ def xml(value, tag=None):
     return f"<{tag}>{inner}</{tag}>" if tag else str(inner)
 
 
-KINDS = (Traces, Streams, Assembler, Citations, Statutes, Replies)
+class Bundles:
+    """A bundle is refused with a cause, or holds just the files that were signed."""
+
+    FILES = (("report.html", "민법 제750조".encode() * 9), ("findings.json", b"[]\n"))
+
+    def __init__(self, options, scratch):
+        digests = {name: hashlib.sha256(content).hexdigest() for name, content in self.FILES}
+        key = SigningSettings(signing_key=scratch / "key.pem")
+        self.manifest = signing.sign(key, "bundle", {"trace_id": "1", "files": digests})
+
+    def make(self, rng):
+        files = dict(self.FILES) | {bundles.MANIFEST: self.manifest}
+        if (chance := rng.random()) < 0.2:
+            files[bundles.MANIFEST] = encoded(dumps(reshaped(rng, json.loads(self.manifest))))
+        elif chance < 0.4:
+            name = rng.choice((*files, "extra"))
+            files[name] = damaged(rng, files.get(name, b""))
+        packed, folder = io.BytesIO(), rng.choice(("", "", "answer/"))
+        method = rng.choice((zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_LZMA))
+        with zipfile.ZipFile(packed, "w", method) as archive:
+            for name, content in files.items():
+                archive.writestr(folder + name, content)
+        return packed.getvalue() if chance < 0.4 else damaged(rng, packed.getvalue())
+
+    def run(self, data):
+        try:
+            bundles.check_bundle(io.BytesIO(data))
+        except (signing.Unsound, UserError):
+            return
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            held = [(Path(name).name, archive.read(name)) for name in archive.namelist()]
+        others = [file for file in held if file[0] != bundles.MANIFEST]
+        require(sorted(others) == sorted(self.FILES), "a bundle that verifies holds the same files")
+
+
+KINDS = (Traces, Streams, Assembler, Citations, Statutes, Replies, Bundles)
 TARGETS = {kind.__name__.lower(): kind for kind in KINDS}
 
 

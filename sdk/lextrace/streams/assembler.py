@@ -59,7 +59,12 @@ class Assembler:
         if not self._recognised:
             self._recognise(event)
         if self._reader:
-            self._reader.read(event)
+            try:
+                self._reader.read(event)
+            except (TypeError, AttributeError) as error:
+                raise TypeError(f"a chunk's field has the wrong type: {error}") from error
+            except (ValueError, RecursionError) as error:
+                raise ValueError(f"a chunk cannot be read: {error}") from error
         if event.get("error") or event.get("type") in ("error", "response.error"):
             draft.fail(event.get("error") or event)
         text = join_surrogates(self._half + "".join(draft.text[start:]))

@@ -146,3 +146,8 @@ def test_the_guards_load_no_framework():
     program = "import sys, lextrace.streams, lextrace.tools; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {"langchain_core", "mcp", "openai", "pydantic", "jsonschema"}.isdisjoint(loaded)
+
+
+def test_a_field_of_the_wrong_type_is_named_as_the_cause():
+    with pytest.raises(TypeError, match="a chunk's field has the wrong type"):
+        assemble([{"choices": 1}])

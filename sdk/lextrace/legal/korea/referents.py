@@ -222,10 +222,12 @@ class Referents:
 
     def _bracketed(self, mark: str, end: int) -> Found | None:
         start = self.text.rfind(mark, max(0, end - 130), end - 1)
+        if start < 0:
+            return None
         inner = self.text[start + 1 : end - 1].strip(_FILLER)
         if not self.names.official(inner):
             inner = inner[: _opening(inner)].rstrip()
-        if start < 0 or not (words := inner.split()):
+        if not (words := inner.split()):
             return None
         former = self._is_former(start)
         if words[0] == "구" and len(words) > 1:

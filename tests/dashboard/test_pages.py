@@ -179,7 +179,7 @@ def test_markdown_html_and_dollars_stay_text_in_every_view_of_a_trace(browser, s
         for name in ("Raw attributes", "Messages", "Streams", "Timeline"):
             assert_stays_text(page)
             click(page, name)
-        label = page.locator(".annotation-text").nth(1)
+        label = page.locator(".textpoint").nth(1)
         expect(label).to_contain_text(HOSTILE[:27])
         bar = page.locator(".barlayer .trace").last.locator(".point").nth(1)
         bar.hover(force=True)

@@ -37,10 +37,20 @@ function draw({ svg: source, labels }) {
   return box;
 }
 
+// A wide graph opens on its selected step, not on its left edge.
+function centre(box) {
+  const canvas = box.querySelector(".lx-graph-canvas");
+  const node = canvas?.querySelector(".selected");
+  if (!node) return;
+  const middle = (part) => (({ left, right }) => (left + right) / 2)(part.getBoundingClientRect());
+  canvas.scrollLeft += middle(node) - middle(canvas);
+}
+
 export default function ({ data, parentElement }) {
   let box = parentElement.querySelector(".lx-graph");
   // Redrawing an unchanged graph would lose the reader's zoom and place.
-  if (box?.source !== data.svg) {
+  const isNew = box?.source !== data.svg;
+  if (isNew) {
     box?.remove();
     box = Object.assign(draw(data), { source: data.svg });
     parentElement.append(box);
@@ -59,4 +69,5 @@ export default function ({ data, parentElement }) {
     }
     node.parentNode.setAttribute("href", data.targets[id]);
   }
+  if (isNew) requestAnimationFrame(() => centre(box));
 }

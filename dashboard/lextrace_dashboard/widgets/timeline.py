@@ -63,9 +63,20 @@ def show(trace: Trace, rows: Sequence[Row], marks: Mapping[str, Severity], selec
     figure.update_layout(barmode="overlay", dragmode=False, hovermode="closest")
     figure.update_xaxes(title=say("timeline.axis"), showgrid=True, zeroline=False, domain=[0.36, 1])
     figure.update_yaxes(range=[len(rows) - 0.5, -0.5], visible=False)
-    # Annotations, since an axis cannot align its labels left to show how steps nest.
-    labels = [_label(place, row, marks.get(row.step.id)) for place, row in enumerate(rows)]
-    figure.update_layout(annotations=labels)
+    # An axis cannot align labels left to show how steps nest, and annotations are slow to draw.
+    figure.add_scatter(
+        xaxis="x2",
+        x=[min(row.depth, DEEPEST_INDENT) for row in rows],
+        y=list(places),
+        text=[_label(row, marks.get(row.step.id)) for row in rows],
+        mode="text",
+        textposition="middle right",
+        cliponaxis=False,
+        hoverinfo="skip",
+        showlegend=False,
+    )
+    names = {"domain": [0, 0.36], "range": [0, 22], "visible": False, "fixedrange": True}
+    figure.update_layout(xaxis2=names)
 
     def select() -> None:
         for point in st.session_state["timeline"].selection.points:
@@ -74,15 +85,14 @@ def show(trace: Trace, rows: Sequence[Row], marks: Mapping[str, Severity], selec
     charts.show(figure, "timeline", 100 + 26 * len(rows), on_select=select, selection_mode="points")
 
 
-def _label(place: int, row: Row, mark: Severity | None) -> dict[str, object]:
+def _label(row: Row, mark: Severity | None) -> str:
     indent = min(row.depth, DEEPEST_INDENT)
     name = safe.plotly_text(display.excerpt(row.step.name, 30 - indent))
     if mark in ("error", "warning"):
         name = f'<span style="color:{charts.COLOURS[mark]}"><b>▲ {name}</b></span>'
     elif row.step.outcome == "failed":
         name = f"✕ {name}"
-    at = {"xref": "paper", "x": 0, "xanchor": "left", "xshift": 9 * indent, "y": place}
-    return {"text": name, "showarrow": False, **at}
+    return name
 
 
 def _hover(step: Step) -> str:

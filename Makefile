@@ -3,13 +3,16 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 unexport PYTHONDONTWRITEBYTECODE # Tests start many interpreters.
 
-.PHONY: samples demo test lint format
+.PHONY: samples benchmark demo test lint format
 
 demo: .venv/product
 	$(BIN)/lextrace demo $(ARGS)
 
 samples: .venv/tools
 	$(BIN)/python -m sample_traces.reference.record
+
+benchmark: .venv/tools
+	$(BIN)/python benchmarks/peer.py $(ARGS)
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)

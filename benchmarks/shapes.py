@@ -35,7 +35,8 @@ SYSTEM = {"role": "system", "content": load.INSTRUCTIONS}
 def answered(run, root, history, answer):
     reply = {"role": "assistant", "content": answer}
     run.add("ChatOpenAI", "LLM", root, 4000, load.model_call(history, reply))
-    run.add("counsel", "AGENT", b"", 10, load.exchange(history[-1]["content"], answer), root)
+    question = [message["content"] for message in history if message["role"] == "user"][-1]
+    run.add("LangGraph", "CHAIN", b"", 10, load.exchange(question, answer), root)
     return run.spans
 
 
@@ -59,7 +60,8 @@ def dense_graph(rng, share):
     for stage, node in enumerate(path):
         metadata = load.dumps({"langgraph_node": f"전문가 {node}", "langgraph_step": stage})
         run.add(f"전문가 {node}", "CHAIN", root, 10, {"metadata": metadata})
-    return answered(run, root, [{"role": "user", "content": load.story(rng, 4)}], "검토했습니다.")
+    run.add("LangGraph", "CHAIN", b"", 10, load.exchange(load.story(rng, 4), "검토했습니다."), root)
+    return run.spans
 
 
 def long_message(rng, share):
@@ -122,7 +124,7 @@ new PerformanceObserver((tasks) => {
     for (const task of tasks.getEntries()) longest = Math.max(longest, task.duration);
 }).observe({type: "longtask"});
 """
-DRAWN = """
+DRAWN = """() =>
 document.querySelector('[data-test-script-state="notRunning"] .lx')
 && !document.querySelector('[data-testid="stSkeleton"], [data-testid="stException"]')
 && (!/tab=graph|view=spans/.test(location.search) || document.querySelector(".lx-graph svg .node"))

@@ -65,7 +65,7 @@ def dense_graph(rng, share):
 
 
 def long_message(rng, share):
-    """A statement of 5 MB that is changed near its end, and an answer as long, full of citations."""
+    """A statement of 5 MB, changed near its end, and an answer as long, full of citations."""
     run, root = load.Run(rng, START_NS, {}), rng.randbytes(8)
 
     def text(part):

@@ -82,6 +82,15 @@ def test_tool_calls_replays_the_deltas_and_shows_the_retry(browser, demo):
         expect(main(page)).to_contain_text("as_of")
 
 
+def test_citations_shows_the_statute_and_leads_to_the_audit(browser, demo):
+    with visit(browser, demo, "citations") as page:
+        card = page.locator(".lx-finding").last
+        expect(card).to_contain_text("형법 제241조")
+        expect(card.locator(".lx-source").first).to_contain_text("삭제 <2016.1.6>")
+        follow(page, "Audit this answer")
+        expect(page.locator("h1")).to_contain_text("1 wrong")
+
+
 def test_a_lawyer_audits_signs_off_and_exports_in_korean(browser, demo, tmp_path):
     with visit(browser, demo, "review", locale="ko-KR") as page:
         follow(page, "배우자의 외도")

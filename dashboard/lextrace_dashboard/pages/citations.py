@@ -1,11 +1,13 @@
 """Citations: which faults recur in what answers cite?"""
 
+from lextrace_collectors.audit import audit_of
 from lextrace_collectors.findings import Finding
 from lextrace_collectors.model import Trace
-from lextrace_dashboard import address
+from lextrace_dashboard import address, source
+from lextrace_dashboard.launch import settings
 from lextrace_dashboard.pages import problems
 from lextrace_dashboard.viewer import say
-from lextrace_dashboard.widgets import finding, safe
+from lextrace_dashboard.widgets import citations, finding, safe
 
 
 def show() -> None:
@@ -14,4 +16,8 @@ def show() -> None:
 
 def _case(trace: Trace, found: Finding) -> None:
     opens = safe.link(address.to("audit", id=trace.id), say("audit.open"), cls="lx-button")
-    safe.show(finding.evidence(found.evidence, trace), safe.tag("p", opens))
+    label = found.evidence.get("citation")
+    cited = audit_of(source.store(), trace, settings().analysis).cited
+    own = [each for each in cited if each.verdict.citation.label == label]
+    shown = citations.cards(own, trace.id) if own else finding.evidence(found.evidence, trace)
+    safe.show(shown, safe.tag("nav", opens, cls="lx-pager"))

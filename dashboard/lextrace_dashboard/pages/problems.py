@@ -1,4 +1,4 @@
-"""What the three alert pages share: groups of findings, their triage, and one case at a time."""
+"""What the alert pages share: groups of findings, their triage, and one case at a time."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence

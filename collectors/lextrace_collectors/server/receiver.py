@@ -6,6 +6,7 @@ import logging
 import math
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -84,7 +85,12 @@ class Receiver:
             refusal = _refusal(error)
             outcome = refusal.cause.name.lower()
             self._warn(refusal.cause, f"Refused {signal}: {refusal}")
-            raise refusal from error
+            # Frames that hold their own error would keep the body until Python next looks for
+            # cycles, which is seldom.
+            traceback.clear_frames(error.__traceback__)
+            cause, message = refusal.cause, str(refusal)
+            del refusal
+            raise Refusal(cause, message) from error
         finally:
             self._count_in_flight(-held)
             metrics.REQUESTS.labels(transport, signal, outcome).inc()

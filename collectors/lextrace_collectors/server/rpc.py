@@ -76,4 +76,5 @@ async def _export(
             # Python's exporter looks for the delay here, and the others in the status.
             trailers.append(("google.rpc.retryinfo-bin", retry.SerializeToString()))
         trailers.append(("grpc-status-details-bin", status.SerializeToString()))
-        await context.abort(CODES[status.code], status.message, tuple(trailers))
+    del body  # gRPC keeps this frame, with the error that `abort` raises and any that led to it.
+    await context.abort(CODES[status.code], status.message, tuple(trailers))

@@ -167,6 +167,35 @@ def test_a_backlog_past_its_bound_gets_429_until_it_is_analysed(db):
         assert server.post(traces(span(trace=5))).status_code == 200
 
 
+@pytest.mark.parametrize("status", [400, 429])
+@pytest.mark.parametrize("transport", ["http", "grpc"])
+def test_a_flood_of_refused_requests_is_not_kept_in_memory(db, transport, status):
+    body = b"\xff" * 2_000_000
+    with Server(db, "--max-backlog", 1) as server, grpc.insecure_channel(server.grpc) as channel:
+        export = channel.unary_unary("/opentelemetry.proto.collector.trace.v1.TraceService/Export")
+        headers = {"content-type": "application/x-protobuf"}
+
+        def memory_after(requests):
+            for _ in range(requests):
+                if transport == "http":
+                    reply = server.http.post("/v1/traces", content=body, headers=headers)
+                    assert reply.status_code == status
+                else:
+                    with pytest.raises(grpc.RpcError):
+                        export(body, timeout=PATIENCE)
+            return psutil.Process(server.process.pid).memory_info().rss
+
+        (worker := server.child("worker")).suspend()
+        try:
+            if status == 429:
+                server.post(traces(span(trace=1), span(trace=2)))
+                wait_until(lambda: server.post(traces(span())).status_code == 429, "a refusal")
+            before = memory_after(10)
+            assert memory_after(100) - before < 25 * len(body)
+        finally:
+            worker.resume()
+
+
 def test_an_unforeseen_failure_is_answered_with_503_and_logged(db):
     with Server(db, grpc=False) as server, closing(sqlite3.connect(db, timeout=PATIENCE)) as other:
         other.execute(

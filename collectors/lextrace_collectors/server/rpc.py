@@ -77,4 +77,4 @@ async def _export(
             trailers.append(("google.rpc.retryinfo-bin", retry.SerializeToString()))
         trailers.append(("grpc-status-details-bin", status.SerializeToString()))
     del body  # gRPC keeps this frame, with the error that `abort` raises and any that led to it.
-    await context.abort(CODES[status.code], status.message, tuple(trailers))
+    return await context.abort(CODES[status.code], status.message, tuple(trailers))

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Column, Connection, LargeBinary, Table, Text, bindparam
 
-from lextrace_collectors.store.columns import integers, metadata, required, trace_key
+from lextrace_collectors.store.columns import integers, metadata, required
 from lextrace_collectors.store.database import Database
 
 START = bytes(32)
@@ -32,15 +32,6 @@ heads = Table(
     Column("writer", Text, primary_key=True),
     *integers("number"),
     *required(LargeBinary, "hash"),
-)
-# The links that name each trace. It is only an index: no hash covers it, and `verify` reads none.
-mentions = Table(
-    "mentions",
-    metadata,
-    trace_key(),
-    Column("writer", Text, primary_key=True),
-    Column("number", BigInteger, primary_key=True),
-    sqlite_with_rowid=False,
 )
 _MOVE_HEAD = heads.update().where(heads.c.writer == bindparam("own"))
 
@@ -70,7 +61,4 @@ def extend(db: Database, connection: Connection, stored: Iterable[tuple[str, byt
     link = {"writer": db.writer, "number": number, "time_ns": time.time_ns(), "entries": packed}
     link["hash"] = link_hash(previous, link)
     connection.execute(links.insert(), link)
-    if named := sorted({trace for trace, _ in entries(packed)} - {""}):
-        rows = [{"trace_id": trace, "writer": db.writer, "number": number} for trace in named]
-        connection.execute(db.insert(mentions).on_conflict_do_nothing(), rows)
     connection.execute(_MOVE_HEAD, {"own": db.writer, "hash": link["hash"]})

@@ -63,7 +63,7 @@ def _result(
         (name, [label(part) if isinstance(part, str) else part for part in key], amounts)
         for name, key, amounts in activity.tallies(trace, summary, found, costs)
     )
-    words = searchable(trace) if trace else ""
+    words = searchable(trace, found) if trace else ""
     row = msgspec.structs.asdict(summary)
     detail = {name: row.pop(name) for name in ("question", "answer")}
     detail |= {"trace_id": summary.trace_id, "words": words}

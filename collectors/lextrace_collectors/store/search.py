@@ -1,14 +1,16 @@
 """The n-gram index. It only narrows a search; the stored words decide each match."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Text, column, event, func, table, text
+from sqlalchemy import ColumnElement, Connection, Text, and_, column, event, func, table, text
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from lextrace_collectors.store.columns import metadata
-from lextrace_collectors.store.searchable import grams, syllables
+from lextrace_collectors.store.searchable import grams, holders, pairs, syllables
+
+_MOST_GRAMS, _MOST_PAIRS = 48, 2
 
 # Rows are numbered by their trace's position, so that SQLite finds the newest matches first.
 index = table("search_index", column("rowid"), column("grams"), column("search_index"))
@@ -41,13 +43,13 @@ def _create(_target: object, connection: Connection, **_options: object) -> None
 
 
 def entry(words: str) -> str:
-    """A gram may stand in it twice, which neither index minds."""
+    """Changing this takes a migration that rebuilds the index, or `remove` corrupts it."""
     each = [_usual(w) if len(w) <= _LONGEST_USUAL else _spelt(w) for w in words.split(" ")]
     return " ".join([*filter(None, each), *syllables(words)])
 
 
 def _spelt(word: str) -> str:
-    return " ".join(grams(word))
+    return " ".join([*grams(word), *pairs(word)])
 
 
 # A field's vocabulary is small, so most words have been met before. Long ones are ids or data.
@@ -70,7 +72,27 @@ def _write(connection: Connection, sql: Mapping[str, str], entries: Mapping[int,
         connection.execute(text(sql[connection.dialect.name]), rows)
 
 
-def has_all(wanted: Collection[str], *, is_sqlite: bool) -> ColumnElement[Any]:
+def may_hold(terms: Collection[str], *, is_sqlite: bool) -> ColumnElement[Any] | None:
+    """The rows that can have every term; None if the index cannot tell."""
+    pieces = {piece for term in terms for piece in grams(term) or syllables(term)}
+    needed = sorted(pieces, reverse=True)[:_MOST_GRAMS]
+    short = [term for term in terms if pairs(term) == [term]][:_MOST_PAIRS]
+    if not (needed or short):
+        return None
+    return has_all(needed, [holders(pair) for pair in short], is_sqlite=is_sqlite)
+
+
+def has_all(
+    wanted: Collection[str], choices: Iterable[Collection[str]] = (), *, is_sqlite: bool
+) -> ColumnElement[Any]:
+    """Each of `wanted`, and at least one gram of each of the `choices`."""
     if is_sqlite:
-        return index.c.search_index.op("MATCH")(" ".join(f'"{gram}"' for gram in wanted))
-    return index.c.grams.op("@>")(func.string_to_array(" ".join(wanted), " ", type_=ARRAY(Text)))
+        groups = [*([gram] for gram in wanted), *choices]
+        either = (" OR ".join(f'"{gram}"' for gram in group) for group in groups)
+        return index.c.search_index.op("MATCH")(" AND ".join(f"({one})" for one in either))
+    tests = [("@>", wanted)] * bool(wanted) + [("&&", choice) for choice in choices]
+    return and_(*(index.c.grams.op(test, is_comparison=True)(_array(g)) for test, g in tests))
+
+
+def _array(listed: Collection[str]) -> ColumnElement[Any]:
+    return func.string_to_array(" ".join(listed), " ", type_=ARRAY(Text))

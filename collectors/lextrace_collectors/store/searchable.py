@@ -2,9 +2,11 @@
 
 import html
 import re
+import string
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from lextrace_collectors.findings import Finding
 from lextrace_collectors.model import Trace
 
 MOST_CHARACTERS = 1_000_000
@@ -12,6 +14,8 @@ MOST_CHARACTERS = 1_000_000
 _MARKUP = re.compile(r"\]\([^()\s]{0,2000}\)|</?(?:b|br|code|em|i|mark|p|strong|sub|sup|u) ?/?>")
 _PUNCTUATION = re.compile(r"[^\w\s]+")
 _ASCII = frozenset(map(chr, range(128)))
+_LATIN = string.digits + string.ascii_lowercase
+_PAIR = re.compile(r"(?<![0-9a-z])[0-9a-z]{2}(?![0-9a-z])")
 # Trigrams cannot match two-syllable words such as 불법; bigrams of Latin letters match everything.
 _GRAM = re.compile(r"(?=([^ 0-9a-z][^ ]|[0-9a-z](?:[^ 0-9a-z]|[0-9a-z]{2})))")
 
@@ -34,8 +38,20 @@ def syllables(joined_words: str) -> set[str]:
     return set(joined_words) - _ASCII
 
 
-def searchable(trace: Trace) -> str:
-    texts = dict.fromkeys(filter(None, _texts(trace)))
+def pairs(word: str) -> list[str]:
+    """Runs of just two Latin letters or digits, such as PF in PF대출, which no trigram holds."""
+    return _PAIR.findall(word)
+
+
+def holders(pair: str) -> list[str]:
+    """A text that contains the pair has one of these among its pairs or grams."""
+    return [pair, *(gram for letter in _LATIN for gram in (letter + pair, pair + letter))]
+
+
+def searchable(trace: Trace, found: Iterable[Finding] = ()) -> str:
+    """A changed message counts in its new form too, though that is only ever replayed."""
+    changed = (text for finding in found if isinstance(text := finding.evidence.get("after"), str))
+    texts = dict.fromkeys(filter(None, [*_texts(trace), *changed]))
     return " ".join(words(" ".join(texts)[:MOST_CHARACTERS]))
 
 

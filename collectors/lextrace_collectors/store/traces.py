@@ -38,11 +38,10 @@ from lextrace_collectors.store.columns import (
 )
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.records import ERASURE, records
-from lextrace_collectors.store.searchable import grams, syllables, words
+from lextrace_collectors.store.searchable import words
 from lextrace_collectors.store.summary import KINDS, LATEST_NS, Summary, mask
 
 MOST_SEARCH_WORDS = 200
-_MOST_GRAMS = 48
 
 traces = Table(
     "traces",
@@ -211,15 +210,12 @@ class Traces:
         query = _SUMMARIES.where(
             *_conditions(wanted), *(locate(details.c.words, term) > 0 for term in terms)
         )
-        pieces = {piece for term in terms for piece in grams(term) or syllables(term)}
-        needed = sorted(pieces, reverse=True)[:_MOST_GRAMS]
-        if not needed:
+        narrowed = search.may_hold(terms, is_sqlite=self._db.is_sqlite)
+        if narrowed is None:
             return query.join(details, _JOINED), traces.c.position
         indexed = search.index.join(traces, traces.c.position == search.index.c.rowid)
         query = query.select_from(indexed.join(details, _JOINED))
-        return query.where(
-            search.has_all(needed, is_sqlite=self._db.is_sqlite)
-        ), search.index.c.rowid
+        return query.where(narrowed), search.index.c.rowid
 
     def _page(
         self,

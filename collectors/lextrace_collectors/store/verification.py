@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, func, select, tuple_
+from sqlalchemy import Connection, Select, Table, func, select
 
-from lextrace_collectors.store.chain import START, entries, heads, link_hash, links, mentions
+from lextrace_collectors.store.chain import START, entries, heads, link_hash, links
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.evidence import segment_digest, segments
 from lextrace_collectors.store.records import ERASURE, record_digest, records
@@ -60,23 +60,16 @@ def verify(db: Database, witnessed: Sequence[Head] = ()) -> Verification:
 
 def verify_trace(db: Database, trace_id: str) -> Verification:
     """One trace against the links that name it. It leaves the rest of each chain unchecked."""
-    listed = select(mentions.c.writer, mentions.c.number).where(mentions.c.trace_id == trace_id)
-    result = _verify_by(db, trace_id, tuple_(links.c.writer, links.c.number).in_(listed))
-    if result.intact:
-        return result
-    # The index may be at fault. Only the chains themselves can accuse a trace.
-    locate = func.instr if db.is_sqlite else func.pg_catalog.position
-    return _verify_by(db, trace_id, locate(links.c.entries, bytes.fromhex(trace_id)) > 0)
-
-
-def _verify_by(db: Database, trace_id: str, names_it: ColumnElement[bool]) -> Verification:
     result = Verification()
     expected: dict[bytes, str] = {}
+    locate = func.instr if db.is_sqlite else func.pg_catalog.position
     earlier = links.alias()
     previous = select(earlier.c.hash).where(
         earlier.c.writer == links.c.writer, earlier.c.number == links.c.number - 1
     )
-    naming = select(links, previous.scalar_subquery().label("previous")).where(names_it)
+    naming = select(links, previous.scalar_subquery().label("previous")).where(
+        locate(links.c.entries, bytes.fromhex(trace_id)) > 0
+    )
     with db.snapshot() as connection:
         for link in _rows(connection, naming):
             if not _holds(link, link["previous"] or START):

@@ -1,7 +1,6 @@
 """What earlier releases wrote. The files in `released/` were made by them, and never change."""
 
 import gzip
-import sqlite3
 from contextlib import closing
 from pathlib import Path
 
@@ -11,14 +10,13 @@ from sqlalchemy import MetaData, select
 from lextrace_collectors.analysis import Analyst
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.store import Store, TraceFilter, search
-from lextrace_collectors.store.chain import mentions
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.derived import forget
 from lextrace_collectors.store.evidence import segments
 from lextrace_collectors.store.migrations import migrate
 from lextrace_collectors.store.searchable import grams
 from lextrace_collectors.store.verification import verify, verify_trace
-from tests.support.cli import lextrace_json
+from tests.support.cli import lextrace, lextrace_json
 
 RELEASED = Path(__file__).with_name("released")
 MUTATED = "74f65e54e444d05f15bce2abf039d93e"
@@ -71,31 +69,27 @@ def test_a_store_of_the_first_format_opens_whole(old_store):
         with store.db.write() as connection:
             connection.execute(segments.delete().where(segments.c.trace_id == MUTATED))
         assert verify_trace(store.db, MUTATED).changed == {MUTATED: {"removed"}}
-        with store.db.read() as connection:
-            assert len(set(connection.scalars(select(mentions.c.trace_id)))) == 5
 
 
-@pytest.mark.parametrize("words", ["횡단보도", "횡"])
-def test_its_search_index_is_read_rebuilt_and_erased(old_store, words):
-    def found(store):
-        return [summary.trace_id for summary in store.traces.find(TraceFilter(search=words))]
+def test_its_traces_are_found_rechecked_and_all_erased(old_store):
+    def found():
+        searches = (TraceFilter(search=words) for words in ("횡단보도", "횡", "11"))
+        return [[summary.trace_id for summary in store.traces.find(each)] for each in searches]
 
     with Store(old_store) as store:
-        assert found(store) == [MUTATED]
-        Analyst(store).refresh(MUTATED)
-        assert found(store) == [MUTATED]
+        assert found() == [[MUTATED], [MUTATED], [REJECTED]]
         with store.db.write() as connection:
-            forget(store.db, connection, [MUTATED])
+            forget(store.db, connection, [MUTATED, REJECTED])
             entries = select(search.index.c.rowid)
             left = entries.where(search.has_all(["횡"], is_sqlite=store.db.is_sqlite))
             assert connection.execute(left).all() == []
+        list(Analyst(store).recheck([MUTATED, REJECTED]))
+        assert found()[:2] == [[MUTATED], [MUTATED]]
 
 
-def test_a_tampered_link_does_not_stop_the_migration(old_file):
-    with closing(sqlite3.connect(old_file)) as connection, connection:
-        connection.execute("UPDATE links SET entries = 'x' WHERE number = 1")
-    with Store(old_file) as store:
-        assert verify(store.db).breaks == [("main", 1, "altered")]
+def test_a_command_says_that_it_upgrades_the_store(old_file):
+    assert "from format 0001" in lextrace("recheck", "--db", old_file).stderr
+    assert "format" not in lextrace("erase", "--trace", MUTATED, "--db", old_file).stderr
 
 
 def test_its_checkpoint_and_bundle_still_verify(old_file):

@@ -1,3 +1,4 @@
+import re
 import unicodedata
 
 import pytest
@@ -5,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.store import TraceFilter
-from lextrace_collectors.store.searchable import grams
+from lextrace_collectors.store import TraceFilter, search
+from lextrace_collectors.store.searchable import grams, holders
 from tests.support.otlp import START_NS, span, trace_id
 from tests.support.turns import MINUTE, ingest, orphan, turn
 
@@ -37,6 +38,11 @@ def test_search_finds_what_a_reader_sees(store):
         "법": [3, 2],
         "료 원": [2],  # The end of one word, and the whole of another.
         "빚": [],
+        "is": [1],
+        "PA": [1],
+        "ay 해고 ue": [1],
+        "qz": [],
+        "y": [1],
         "SEVERANCE": [1],
         "「민법」 제750조에 따라 불법행위로 인한 손해를 배상합니다.": [2],
         MARKDOWN: [2],
@@ -56,6 +62,13 @@ def test_the_index_never_hides_a_part_of_a_word(word, data):
     assert grams(word[slice(*sorted(data.draw(st.tuples(*[st.integers(0, 12)] * 2))))]) <= grams(
         word
     )
+
+
+@given(st.text("ab1법", min_size=2, max_size=6))
+def test_the_index_never_hides_two_latin_letters(word):
+    indexed = set(search.entry(word).split())
+    for pair in re.findall("(?=([ab1]{2}))", word):
+        assert indexed & set(holders(pair))
 
 
 def test_search_forgets_a_span_that_was_replaced(store):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from sqlalchemy import select
 
 from lextrace_collectors.store import Record, Store
-from lextrace_collectors.store.chain import heads, links, mentions
+from lextrace_collectors.store.chain import heads, links
 from lextrace_collectors.store.evidence import segments
 from lextrace_collectors.store.records import records
 from lextrace_collectors.store.verification import verify, verify_trace
@@ -34,12 +34,6 @@ def fill(store):
 def run(store, statement):
     with store.db.write() as connection:
         connection.execute(statement)
-
-
-def test_a_damaged_index_of_the_links_accuses_no_trace(store):
-    fill(store)
-    run(store, mentions.delete())
-    assert verify_trace(store.db, TWO).intact
 
 
 def test_an_untouched_store_is_intact_and_a_resend_adds_no_link(store):

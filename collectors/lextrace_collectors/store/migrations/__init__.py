@@ -4,6 +4,7 @@ A new store is made straight from the tables' definitions, which spares start-up
 Alembic. A test holds that the migrations in `versions/` lead to the same schema.
 """
 
+import logging
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, func, inspect, select
@@ -15,6 +16,8 @@ from lextrace_collectors.store.database import Database
 FOLDER = Path(__file__).parent
 VERSIONS = sorted(path.name.partition("_")[0] for path in FOLDER.glob("versions/[0-9]*.py"))
 _MIGRATION_LOCK = 0x6C6578
+
+log = logging.getLogger(__name__)
 
 version = Table("lextrace_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
@@ -35,6 +38,7 @@ def upgrade(db: Database) -> None:
             version.create(connection)
             connection.execute(version.insert().values(version_num=VERSIONS[-1]))
         elif found != VERSIONS[-1]:
+            log.warning("Upgrading %s from format %s to %s.", db.name, found, VERSIONS[-1])
             migrate(connection)
 
 

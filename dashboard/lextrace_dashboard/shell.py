@@ -36,12 +36,12 @@ def show() -> None:
         initial_sidebar_state=240,
         menu_items={"About": say("shell.about")},  # Without an item, the theme switch is hidden.
     )
+    scripts.links()
     if looking.role is None:
         door.show(_brand())
         return
     with st.sidebar:
         _sidebar(routes, opened)
-    scripts.links()
     route.run()
 
 

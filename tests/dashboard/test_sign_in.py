@@ -60,9 +60,7 @@ def signed_in(browser, site, subject):
         expect(main(page)).not_to_contain_text(QUESTION)
         page.get_by_role("button", name="Sign in with your work account").click()
         page.get_by_role("button", name=subject, exact=True).click()
-        page.wait_for_url(f"{site.dashboard_url}/**")
-        settle(page)
-        page.goto(f"{site.dashboard_url}/{AUDIT}")
+        page.wait_for_url(f"{site.dashboard_url}/{AUDIT}")
         settle(page)
         yield page
 

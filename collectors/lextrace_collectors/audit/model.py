@@ -62,6 +62,12 @@ class Audit:
         return [finding for finding in self.findings if finding.severity != "info"]
 
     @property
+    def standing(self) -> list[Finding]:
+        """The alarms that no reviewer has dismissed."""
+        dismissed = {key for key, r in self.rulings.items() if r.body["decision"] == "dismissed"}
+        return [finding for finding in self.alarms if finding.id not in dismissed]
+
+    @property
     def sign_off(self) -> Record | None:
         return next((r for r in reversed(self.reviews) if r.kind == SIGN_OFF), None)
 

@@ -32,8 +32,7 @@ class Said(NamedTuple):
 
 def headline(audit: Audit, language: Language) -> Said:
     """It counts what was not checked, and never calls an answer right."""
-    dismissed = {key for key, made in audit.rulings.items() if made.body["decision"] == "dismissed"}
-    standing = [found for found in audit.alarms if found.id not in dismissed]
+    standing = audit.standing
     faults = [found for found in standing if found.kind != "citation"]
     tone, heading, _ = count_of(audit.cited, language)
     if not audit.trace.answer:

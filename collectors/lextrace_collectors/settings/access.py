@@ -36,12 +36,12 @@ class AccessSettings:
         sign_in = {
             "--oidc-issuer": self.oidc_issuer,
             "--oidc-client-id": self.oidc_client_id,
-            "--oidc-client-secret": self.oidc_client_secret,
+            "$LEXTRACE_OIDC_CLIENT_SECRET": self.oidc_client_secret,
             "--viewers or --reviewers": entries(self.viewers) or entries(self.reviewers),
         }
         missing = [flag for flag, given in sign_in.items() if not given]
         if 0 < len(missing) < len(sign_in):
-            raise UserError(f"sign-in also needs {' and '.join(missing)}")
+            raise UserError(f"sign-in also needs {', and '.join(missing)}")
         if self.oidc_issuer:
             require_url("--oidc-issuer", self.oidc_issuer, encrypted=True)
 

@@ -2,6 +2,16 @@
 export default function ({ data }) {
   document.documentElement.lang = data.language;
 
+  // Signing in always leads to the first page, so the view that was asked for is kept meanwhile.
+  const wanted = sessionStorage.getItem("lx-wanted");
+  if (data.signed_out) {
+    sessionStorage.setItem("lx-wanted", location.href);
+  } else if (wanted) {
+    sessionStorage.removeItem("lx-wanted");
+    history.replaceState(null, "", wanted);
+    dispatchEvent(new PopStateEvent("popstate"));
+  }
+
   function open(event) {
     const link = event.target.closest("a[data-view]");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;

@@ -34,8 +34,9 @@ def show() -> None:
     audit = audit_of(source.store(), trace, settings().analysis, as_of)
     safe.show(back, _verdict(audit), _exchange(audit), _process(audit), _faults(audit))
     if audit.cited:
-        heading = safe.section(say("audit.each"), say("audit.checked_for", day=audit.on))
-        safe.show(heading, citations.cards(audit.cited, trace.id))
+        hint = f"{say('audit.checked_for', day=audit.on)} · {say('audit.worst_first')}"
+        heading = safe.section(say("audit.each"), hint)
+        safe.show(heading, citations.cards(audit.cited, trace.id, audit.alarms))
         _ask_law_go_kr(audit)
     items = safe.tag("ul", *(safe.tag("li", say(f"unchecked.{why}")) for why in audit.unchecked))
     safe.show(safe.tag("div", safe.tag("b", say("trace.unchecked")), items, cls="lx-unchecked"))

@@ -31,13 +31,15 @@ def show(audit: Audit) -> None:
         if viewer.current().name is None:
             st.session_state.setdefault("review-name", st.session_state.get("reviewer", ""))
             st.text_input(say("review.name"), key="review-name", max_chars=100, width=300)
+        if audit.findings:
+            _rulings(audit)
         st.text_area(say("review.note"), key=key, max_chars=reviews.LONGEST_NOTE, height=80)
+        if errors := sum(found.severity == "error" for found in audit.standing):
+            safe.show(safe.notice("warning", say("review.errors_stand", count=errors)))
         with st.container(horizontal=True):
             sign = partial(reviews.sign_off, source.store(), audit)
             _button("review.approve", partial(sign, "approved"), key)
             _button("review.reject", partial(sign, "rejected"), key)
-        if audit.findings:
-            _rulings(audit, key)
 
 
 def summary(signed: Record) -> Markup:
@@ -46,10 +48,10 @@ def summary(signed: Record) -> Markup:
     return safe.badge(said, "good" if signed.body["decision"] == "approved" else "error")
 
 
-def _rulings(audit: Audit, note_key: str) -> None:
+def _rulings(audit: Audit) -> None:
     language, findings = viewer.current().language, {f.id: f for f in audit.findings[:MOST_CHOICES]}
     labels = {key: display.excerpt(found.message(language), 110) for key, found in findings.items()}
-    choice = f"review-finding-{audit.trace.id}"
+    choice, note_key = (f"review-{part}-{audit.trace.id}" for part in ("finding", "reason"))
 
     def rule(decision: Literal["confirmed", "dismissed"], note: str, actor: str) -> None:
         reviews.rule(source.store(), findings[st.session_state[choice]], decision, note, actor)
@@ -59,6 +61,7 @@ def _rulings(audit: Audit, note_key: str) -> None:
         st.selectbox(
             say("review.on_finding"), numbered, format_func=numbered.__getitem__, key=choice
         )
+        st.text_input(say("review.reason"), key=note_key, max_chars=reviews.LONGEST_NOTE, width=220)
         _button("review.confirm", partial(rule, "confirmed"), note_key)
         _button("review.dismiss", partial(rule, "dismissed"), note_key)
 

@@ -3,7 +3,9 @@
 import secrets
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
+from datetime import datetime
 
 import streamlit as st
 from markupsafe import Markup
@@ -15,7 +17,7 @@ from lextrace_collectors.audit.model import gather
 from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.spreadsheet import findings_csv
 from lextrace_collectors.store import FindingFilter
-from lextrace_dashboard import address, period, source, viewer
+from lextrace_dashboard import address, display, period, source, viewer
 from lextrace_dashboard.launch import settings
 from lextrace_dashboard.viewer import say
 from lextrace_dashboard.widgets import citations, controls, downloads, safe, trace_list
@@ -91,7 +93,10 @@ def _bundle() -> None:
         )
         return
     is_own = signer == signing.own_public_key(settings().signing)
-    signed = say("bundle.signed", id=statement["trace_id"], moment=statement.get("signed_at"))
+    moment = str(statement.get("signed_at"))
+    with suppress(ValueError, OverflowError):  # Whoever signed it may have written anything.
+        moment = display.moment(int(datetime.fromisoformat(moment).timestamp()) * 10**9)
+    signed = say("bundle.signed", id=statement["trace_id"], moment=moment)
     whose = say("bundle.own_key") if is_own else say("bundle.other_key", key=signer)
     safe.show(
         safe.notice("good" if is_own else "warning", say("bundle.sound"), f"{signed} {whose}")

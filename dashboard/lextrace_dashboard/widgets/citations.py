@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from lextrace_collectors.audit import Cited, phrases
 from lextrace_collectors.audit.model import marked, worst_first
+from lextrace_collectors.findings import Finding
 from lextrace_dashboard import address, viewer
 from lextrace_dashboard.viewer import say
 from lextrace_dashboard.widgets import controls, safe
@@ -25,20 +26,22 @@ def marked_text(text: str, cited: Sequence[Cited]) -> Markup:
                 phrases.TONES[citation.standing],
                 phrases.outcome(citation.verdict, language),
             )
-            number = safe.tag("sup", citation.number)
+            number = safe.tag("sup", f"[{citation.number}]")
             pieces.append(safe.tag("mark", piece, number, cls=f"lx-cite lx-{tone}", title=hint))
     if len(text) > LONGEST_TEXT:
         pieces.append(safe.muted(say("text.omitted", count=len(text) - LONGEST_TEXT), cls="lx-cut"))
     return safe.tag("div", *pieces, cls="lx-text")
 
 
-def cards(cited: Sequence[Cited], trace_id: str | None = None) -> Markup:
+def cards(
+    cited: Sequence[Cited], trace_id: str | None = None, alarms: Sequence[Finding] = ()
+) -> Markup:
     """The worst first. Without a trace there are no tools to ask about."""
     shown, pager = controls.paged(worst_first(cited), CARDS_A_PAGE, "citation")
-    return safe.join([*(_card(each, trace_id) for each in shown), pager])
+    return safe.join([*(_card(each, trace_id, alarms) for each in shown), pager])
 
 
-def _card(cited: Cited, trace_id: str | None) -> Markup:
+def _card(cited: Cited, trace_id: str | None, alarms: Sequence[Finding]) -> Markup:
     verdict, language, tone = (
         cited.verdict,
         viewer.current().language,
@@ -61,7 +64,10 @@ def _card(cited: Cited, trace_id: str | None) -> Markup:
         cls="lx-diff",
     )
     source = " · ".join(filter(None, [say("audit.statute"), phrases.provenance(verdict, language)]))
-    sides = [_side(source, verdict.text)] if verdict.text else []
+    titled = "\n".join(filter(None, [verdict.title and f"({verdict.title})", verdict.text]))
+    sides = [_side(source, titled)] if verdict.text else []
+    own = (found for found in alarms if found.evidence.get("citation") == label)
+    told = dict.fromkeys(f"{found.message(language)} {found.advice(language)}" for found in own)
     if trace_id:
         supplier: safe.Content = phrases.supply(cited, trace_id, language)
         if ground := cited.ground:
@@ -72,7 +78,7 @@ def _card(cited: Cited, trace_id: str | None) -> Markup:
     return safe.tag(
         "article",
         heading,
-        *(safe.tag("p", remark) for remark in phrases.remarks(verdict, language)),
+        *(safe.tag("p", remark) for remark in (*told, *phrases.remarks(verdict, language))),
         quoted if verdict.diff else None,
         safe.columns(*sides) if sides else None,
         cls=f"lx-card lx-finding lx-{tone}",

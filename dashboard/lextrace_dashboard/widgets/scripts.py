@@ -14,8 +14,10 @@ ASSETS = Path(__file__).parents[1] / "assets"
 
 
 def links() -> None:
+    looking = viewer.current()
+    data = {"language": looking.language, "signed_out": not (looking.role or looking.name)}
     with st.container(key="lx-hidden-links"):
-        _component("links")(key="links", data={"language": viewer.current().language})
+        _component("links")(key="links", data=data)
 
 
 def graph(svg: str, targets: Mapping[str, str], selected: str | None, key: str = "graph") -> None:

@@ -7,6 +7,9 @@ are invented. Four traces share a conversation, and all begin within the week be
 import hashlib
 import json
 import random
+import secrets
+from datetime import UTC, datetime
+from functools import cache
 from itertools import count, islice
 from pathlib import Path
 
@@ -18,6 +21,7 @@ from lextrace.legal.statute_file import read_law
 
 STATUTES = Path(__file__).parents[1] / "sample_traces" / "statutes"
 REQUEST_SPANS = 512  # The OpenTelemetry SDK's default batch.
+FAULTY = 0.04  # The share of a large store's traces.
 WEEK_MS = 7 * 86_400_000
 ARTICLES = {
     f"{law.name} {numbered(number, '조')}": article.body.partition("\n")[0][:70]
@@ -180,3 +184,16 @@ def renewed(body, lap):
         span.trace_id = hashlib.blake2b(span.trace_id + lap.encode(), digest_size=16).digest()
         span.attributes[1].value.string_value += f"-{lap}"
     return request
+
+
+@cache
+def pool(spans):
+    requests = generate(spans, 1, datetime.now(UTC), FAULTY)
+    return [request.SerializeToString() for request in requests]
+
+
+def new_spans(pooled):
+    """Requests without end, each of traces that no store has."""
+    while True:
+        lap = secrets.token_hex(3)
+        yield from (renewed(body, lap).SerializeToString() for body in pool(pooled))

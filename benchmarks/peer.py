@@ -21,7 +21,7 @@ import cyclopts
 import load as own_load
 import servers
 from platformdirs import user_cache_path
-from servers import ask, free_ports, started, stored_bytes, until
+from servers import ask, free_ports, require_analysed, started, stored_bytes, until
 
 MLFLOW = "mlflow==3.18.2"
 QUIET_MLFLOW = {
@@ -102,7 +102,7 @@ def main(
     load
         Another load: a Python file with `generate(spans, seed, now)`, as load.py has.
     postgresql
-        An empty database, which also takes the burst in each round.
+        An empty database, which also takes the burst in each round, and keeps them all.
     """
     generate = runpy.run_path(str(load))["generate"] if load else own_load.generate
     sides = {
@@ -121,8 +121,12 @@ def main(
             with tempfile.TemporaryDirectory() as folder:
                 db = postgresql if name == "PostgreSQL" else f"{folder}/store.db"
                 runs[name][senders].append(run := burst(side, db, bodies, spans, senders))
+                if side is sides["lextrace"]:
+                    require_analysed(db, bodies)
             print(name, senders, {key: round(run[key], 2) for key in run}, file=sys.stderr)
     figures = {name: best(list(runs[name].values())) for name in sides}
+    for unseen in ("cpu_ms_per_span", "bytes_per_span"):  # They are the database server's.
+        figures.get("PostgreSQL", {}).pop(unseen, None)
     ours = figures["lextrace"]
     for other in ("MLflow", "floor"):
         figures[f"lextrace / {other}"] = {k: round(ours[k] / figures[other][k], 3) for k in ours}

@@ -2,10 +2,10 @@
 
     python benchmarks/scale.py FOLDER [--spans 1000000] [--parts pages] [--parts ingest] ...
 
-The stores stay in the folder, so a later run goes on from there. docs/benchmarks.md has the method.
+The stores stay in the folder, and parts add to the large one. docs/benchmarks.md has the method.
 """
 
-import json
+import re
 import secrets
 import subprocess
 import tempfile
@@ -14,48 +14,23 @@ import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from functools import cache, partial
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import median
 
 import cyclopts
 import load
-from pages import each_page, seconds_for
-from servers import LEXTRACE, ask, lextrace, stored_bytes, until
+from load import new_spans, pool
+from pages import ABSENT, each_page, seconds_for
+from servers import LEXTRACE, ask, lextrace, ready, report, require_analysed, stored_bytes, until
 
 SMALL, BURST, POOL = 10_000, 20_000, 100_000
-FAULTY = 0.04
 ROUNDS = 7
-
-
-@cache
-def pool(spans):
-    requests = load.generate(spans, 1, datetime.now(UTC), FAULTY)
-    return [request.SerializeToString() for request in requests]
-
-
-def new_spans(pooled=POOL):
-    """Requests without end, each of traces that no store has."""
-    while True:
-        lap = secrets.token_hex(3)
-        yield from (load.renewed(body, lap).SerializeToString() for body in pool(pooled))
 
 
 def spans_in(db):
     return ask(db, "SELECT coalesce(sum(spans), 0) FROM reception")
-
-
-@contextmanager
-def ready(db, *flags):
-    with lextrace(db, load.STATUTES, *flags) as server:
-        until(server.answers)
-        until(lambda: not server.backlog() and server.is_idle(), pause=1)
-        yield server
-
-
-def report(name, figures):
-    print(json.dumps({name: figures}, ensure_ascii=False), flush=True)
 
 
 def fill(db, spans):
@@ -83,7 +58,9 @@ def rates(db):
         began = time.perf_counter()
         acknowledged = server.send(bodies, senders=4)
         until(lambda: not server.backlog(), pause=0.1)
-        return BURST / acknowledged, BURST / (time.perf_counter() - began)
+        searchable = time.perf_counter() - began
+    require_analysed(db, bodies)
+    return BURST / acknowledged, BURST / searchable
 
 
 def ingest(_small, large):
@@ -101,16 +78,16 @@ def addresses(db):
     trace = ask(db, "SELECT trace_id FROM findings WHERE kind = 'citation' LIMIT 1")
     conversation = ask(db, f"SELECT conversation FROM traces WHERE trace_id = '{trace}'")
     matter = ask(db, f"SELECT matter FROM traces WHERE trace_id = '{trace}'")
+    question = ask(db, f"SELECT question FROM trace_details WHERE trace_id = '{trace}'")
+    amount = max(re.findall("[0-9,]+만", question), key=len)
     searches = {
         "a common word": "퇴직금",
         "two syllables": "치료",
         "a citation": "민법 제750조",
-        "a rare amount": "7,319만",
+        "a rare amount": amount,
         "five words": "목포 누수 보험사 2019년 11월",
-        "an absent word": "가처분",
-        "an absent syllable": "뷁",
-        "two absent Latin letters": "qz",
-        "absent, of common pieces": "퇴직금을독촉",
+        "one syllable": "빌",
+        "two digits": "11",
         "an id": trace,
     }
     named = ("traces", "review", "mutations", "metadata", "tool-calls", "citations", "upload")
@@ -125,6 +102,7 @@ def addresses(db):
         "traces of a matter": f"traces?matter={matter}",
         "a conversation": f"traces?conversation={conversation}",
         **{f"search: {name}": f"traces?q={words}" for name, words in searches.items()},
+        **{f"search in vain: {words}": f"traces?q={words}" for words in ABSENT},
     }
 
 
@@ -155,7 +133,7 @@ def pages(small, large):
 @contextmanager
 def sending(server, pause=0.0):
     """Gives the time that each request took to be acknowledged, retries included."""
-    stop, waits, bodies = threading.Event(), [], new_spans()
+    stop, waits, bodies = threading.Event(), [], new_spans(POOL)
     next(bodies)
 
     def keep_on():

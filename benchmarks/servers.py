@@ -1,17 +1,22 @@
 """Starts a server, sends it spans, and reads what its processes use."""
 
+import json
 import os
 import socket
 import sqlite3
 import subprocess
 import sys
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import httpx
 import psutil
+from load import STATUTES, ExportTraceServiceRequest
+
+from lextrace_collectors.store import Store, TraceFilter
 
 HEADERS = {"x-mlflow-experiment-id": "0", "content-type": "application/x-protobuf"}
 LEXTRACE = (sys.executable, "-m", "lextrace_cli")
@@ -117,3 +122,36 @@ def lextrace(db, statutes, *flags):
     with started(command, port) as server:
         server.dashboard_port = dashboard
         yield server
+
+
+@contextmanager
+def ready(db, *flags):
+    with lextrace(db, STATUTES, *flags) as server:
+        until(server.answers)
+        until(lambda: not server.backlog() and server.is_idle(), pause=1)
+        yield server
+
+
+def report(name, figures):
+    print(json.dumps({name: figures}, ensure_ascii=False), flush=True)
+
+
+def require_analysed(db, bodies):
+    """An empty backlog alone would also follow from losing spans, or from failing on them."""
+    sent = Counter(
+        span.trace_id.hex()
+        for body in bodies
+        for group in ExportTraceServiceRequest.FromString(body).resource_spans
+        for scope in group.scope_spans
+        for span in scope.spans
+    )
+    with Store(str(db)) as store:
+        stored = store.traces.get_many(list(sent))
+        if {key: summary.span_count for key, summary in stored.items()} != sent:
+            raise RuntimeError("not every span was analysed")
+        last = stored[next(reversed(sent))]
+        hits = store.traces.each(
+            TraceFilter(search=last.question[:60], until_ns=last.start_ns + 10**6)
+        )
+        if last.trace_id not in (summary.trace_id for summary in hits):
+            raise RuntimeError("the last trace is not searchable")

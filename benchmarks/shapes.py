@@ -17,9 +17,9 @@ from pathlib import Path
 
 import cyclopts
 import load
+from pages import FAILED
 from playwright.sync_api import sync_playwright
-from scale import new_spans, ready, report
-from servers import LEXTRACE
+from servers import LEXTRACE, ready, report
 
 from lextrace_collectors.analysis import Analyst
 from lextrace_collectors.intake import Intake
@@ -148,12 +148,14 @@ def browser(folder):
             page.wait_for_function(DRAWN, timeout=120_000, polling=100)
             seconds = round(time.perf_counter() - began, 1)
             page.wait_for_timeout(500)
+            if page.get_by_text(FAILED).count():
+                raise RuntimeError(f"{name} failed")
             report(name, {"seconds": seconds, "longest_task_ms": round(page.evaluate("longest"))})
 
 
 def importing(folder):
     for megabytes in (100, 1000):
-        path, bodies = folder / f"{megabytes}.jsonl", new_spans(10_000)
+        path, bodies = folder / f"{megabytes}.jsonl", load.new_spans(10_000)
         with path.open("wb") as file:
             while file.tell() < megabytes * 1e6:
                 file.write(to_json(Segment("", "traces", next(bodies), 0)) + b"\n")

@@ -9,7 +9,7 @@ from lextrace_collectors.errors import UserError
 from lextrace_collectors.store import TraceFilter, search
 from lextrace_collectors.store.searchable import grams, holders
 from tests.support.otlp import START_NS, span, trace_id
-from tests.support.turns import MINUTE, ingest, orphan, turn
+from tests.support.turns import ANSWER, MINUTE, ingest, orphan, turn
 
 MARKDOWN = """## 결론
 1. **「민법」 제750조**에 따라 [불법행위](https://example.com/a)로 인한 _손해_를 `배상`합니다.
@@ -69,6 +69,13 @@ def test_the_index_never_hides_two_latin_letters(word):
     indexed = set(search.entry(word).split())
     for pair in re.findall("(?=([ab1]{2}))", word):
         assert indexed & set(holders(pair))
+
+
+def test_search_finds_what_a_mutation_inserted(store):
+    ingest(store, *turn(1, "차에 치였습니다.", **{"session.id": "s"}))
+    history = [("user", "차에 치였습니다. 제 과실을 인정합니다."), ("assistant", ANSWER)]
+    ingest(store, *turn(2, history=history, **{"session.id": "s"}))
+    assert found(store, search="과실을 인정") == found(store, kind="mutation") == [2]
 
 
 def test_search_forgets_a_span_that_was_replaced(store):

@@ -73,7 +73,9 @@ def test_faulty_apps_raise_their_alarm_and_the_others_none(cases):
 
 
 def test_recording_changes_no_request_and_no_result(recordings):
-    assert [each.results for each in recordings] == [run_bare(app).results for app in APPS]
+    off = {"OTEL_SDK_DISABLED": "true"}  # Or `consultation` would turn the recorder on.
+    bare = [run_bare(app, env=off).results for app in APPS]
+    assert [each.results for each in recordings] == bare
 
 
 def test_digests_raise_the_same_alarms_with_no_client_text(tmp_path):

@@ -5,7 +5,6 @@
 docs/benchmarks.md has the method.
 """
 
-import os
 import random
 import shutil
 import subprocess
@@ -17,6 +16,7 @@ from pathlib import Path
 
 import cyclopts
 import load
+import psutil
 from pages import FAILED
 from playwright.sync_api import sync_playwright
 from servers import LEXTRACE, ready, report
@@ -160,11 +160,14 @@ def importing(folder):
             while file.tell() < megabytes * 1e6:
                 file.write(to_json(Segment("", "traces", next(bodies), 0)) + b"\n")
         command = [*LEXTRACE, "import", path, "--db", path.with_suffix(".db")]
-        began, process = time.perf_counter(), subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        _, status, used = os.wait4(process.pid, 0)
-        if status:
+        began, peak = time.perf_counter(), 0
+        process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+        if process.returncode:
             raise RuntimeError(f"{path} was not imported")
-        figures = {"seconds": round(time.perf_counter() - began), "peak_mb": used.ru_maxrss // 1000}
+        figures = {"seconds": round(time.perf_counter() - began), "peak_mb": round(peak / 1e6)}
         report(f"import of {megabytes} MB", figures)
 
 

@@ -27,7 +27,10 @@ class StatuteCitation:
     repeal_noted: bool = False
     """The text itself says that the provision was deleted."""
     alternatives: tuple[str, ...] = ()
-    """If the mention names no law, the other laws and documents that it might mean."""
+    """If the mention names no law, the other laws and documents that it might mean.
+
+    For `제1,112조`, also its reading as a list.
+    """
 
     @property
     def label(self) -> str:

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lextrace.legal import LawNames, StatuteFolder, extract
+from lextrace.legal import LawNames, StatuteFolder, extract, verify
 from lextrace.legal.names import name_key
+from tests.support.statutes import statute, write_statute
 
 
 def labels(text, names=None):
@@ -62,6 +63,77 @@ def labels(text, names=None):
 )
 def test_citations_are_read_as_a_lawyer_reads_them(text, expected):
     assert labels(text) == expected
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [*"~\u223c\uff5e\u301c\u02dc\u2053\u223d-\u2010\u2013\u2014\u2015\u2212\uff0d\u3161", "\\~"],
+)
+@pytest.mark.parametrize(
+    "form", ["제750{}751조", "750 {} 751조", "제750조{}751조", "제750{}제751조"]
+)
+def test_a_range_may_have_any_tilde_or_dash(form, mark):
+    assert labels(f"민법 {form.format(mark)}") == "민법 제750조; 민법 제751조"
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("제1019, 1020조", "제1019조; 제1020조"),
+        ("999, 1000, 1001조", "제999조; 제1000조; 제1001조"),
+        ("제1019・1020조 제1항", "제1019조; 제1020조 제1항"),
+        ("제5조 제1-3항", "제5조 제1항; 제5조 제3항"),
+        ("제1\u20133조", "제1조; 제3조"),
+        ("제2조. 제839-2조에 따라", "제2조"),
+        ("제3-5조", ""),
+        ("제2조, 12-103호", "제2조"),
+        ("제2조 제1항, 12, 1203호", "제2조 제1항"),
+        ("제2조, 1~2호선", "제2조"),
+        ("§750-751", "제750조"),
+        ("**750**조", "제750조"),
+        ("제**750**조 제__1__항", "제750조 제1항"),
+        ("제**750조**", "제750조"),
+        ("`750`조", "제750조"),
+        ("**750**, **751**조", "제750조; 제751조"),
+        ("제839조의**2**", "제839조의2"),
+        ("**제839조**의2", "제839조의2"),
+        ("**제750조**의 4요건", "제750조"),
+        ("제766조의**3**년", "제766조"),
+        ("제2조, **3**조 원", "제2조"),
+        ("제1,019조 제1항", "제1019조 제1항"),
+        ("1,008조의2", "제1008조의2"),
+        ("§1,019", "제1019조"),
+        ("제1,019, 1,020조", "제1019조; 제1020조"),
+        ("제999~1,001조", "제999조; 제1001조"),
+        ("제1,112조", "제1112조"),
+        ("제1, 112조", "제1조; 제112조"),
+        ("제1,750조 제1항", "제1조; 제750조 제1항"),
+        ("제2,103조", "제2조; 제103조"),
+        ("제1,103,104조", "제1조; 제103조; 제104조"),
+        ("제750,751조", "제750조; 제751조"),
+        ("제019조", ""),
+        ("제2조, 1,019조 원, 1200~1300조 원", "제2조"),
+        ("제2조. 부채 1,800조에 따른 위험", "제2조"),
+    ],
+)
+def test_numbers_are_read_in_lists_emphasis_and_thousands(written, expected):
+    assert labels(f"민법 {written}").replace("민법 ", "") == expected
+
+
+def test_a_thousands_comma_needs_a_law_that_is_so_long():
+    assert labels("형법 제1,112조") == "형법 제1조; 형법 제112조"
+    assert labels("독일 민법 제1,626조") == "독일 민법 제1626조"
+
+
+def test_a_comma_that_may_part_two_articles_raises_no_alarm(tmp_path):
+    articles = "##### 제1019조\n본문\n##### 제1109조\n본문"
+    write_statute(tmp_path, statute("민법", articles), "민법/법률.md")
+    verdicts = verify("민법 제1,109조, 제1,109조 제2항, 제1,019조 제2항", StatuteFolder(tmp_path))
+    assert [v.reason or v.status for v in verdicts] == [
+        "verified",
+        "law_uncertain",
+        "no_such_paragraph",
+    ]
 
 
 def test_a_citation_spans_its_law_and_its_numbers():

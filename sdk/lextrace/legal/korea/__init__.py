@@ -8,7 +8,11 @@ from lextrace.legal.korea.common_laws import COMMON_LAWS
 from lextrace.legal.korea.statutes import statute_citations
 from lextrace.legal.names import LawNames
 
-_ARTICLE = re.compile(r"조(?:(?<=\d조)|(?<=\d\s조))")
+# A look-behind has one width, so each amount of Markdown after the number needs its own.
+_NUMBERED = "|".join(
+    rf"(?<=\d[*_`]{{{marks}}}{space}조)" for marks in range(4) for space in ("", r"\s")
+)
+_ARTICLE = re.compile(rf"조(?<=[\d\s*_`]조)(?:{_NUMBERED})")
 
 
 def citations(text: str, names: LawNames | None) -> list[Citation]:

@@ -5,19 +5,21 @@ from typing import NamedTuple
 
 from lextrace.legal.citations import StatuteCitation
 from lextrace.legal.korea import claims, unlisted
-from lextrace.legal.korea.numbers import Mention, read_mention
+from lextrace.legal.korea.numbers import DASHES, DOTS, MARKS, TILDES, Mention, read_mention
 from lextrace.legal.korea.referents import NO_ANTECEDENT, REACH, Found, Referent, Referents
 from lextrace.legal.names import LawNames
 
 # A bracketed name is stepped over whole, since it may hold an article number of its own.
 # Dates and amounts are most of a text's numbers, and what follows them rules them out.
 _ANCHOR = re.compile(
-    r"(?=[「이제\d§①-⑳])(?:「[^「」]{1,120}[법률령칙정]」|이하|제\s?[\d①-⑳]|[§①-⑳]"
-    r"|(?<!\d)\d++(?=의|\s?(?:[조항호·ㆍ~및]|내지|,\s?제?\d{1,3}+\s?[조항호,·ㆍ~및내])))"
+    rf"(?=[「이제\d§①-⑳])(?:「[^「」]{{1,120}}[법률령칙정]」|이하|제\s?{MARKS}[\d①-⑳]|[§①-⑳]"
+    rf"|(?<!\d)\d++(?=의|{MARKS}\s?(?:[조항호및\\{DOTS}{TILDES}]|내지"
+    rf"|,\s?{MARKS}제?{MARKS}\d{{1,4}}+{MARKS}\s?[조항호,및내\\{DOTS}{TILDES}{DASHES}]"
+    rf"|[{DASHES}]\s?{MARKS}제?{MARKS}\d{{1,4}}+{MARKS}[조항호,{DOTS}])))"
 )
 _LIST = re.compile(
-    r"(?:[\s*_]|\(?[가-하]\)?\s?목|본문|단서|전단|후단|각\s?호|까지|\([^()]{0,60}\)|\[[^\[\]\d별]{0,30}\])*+"
-    r"(?:[\s*_,·ㆍ~∼～/–-]|및|[와과]|또는|혹은|내지|부터|이?나|그리고|\(?[가-하]\)?\s?목)*+"
+    r"(?:[\s*_`]|\(?[가-하]\)?\s?목|본문|단서|전단|후단|각\s?호|까지|\([^()]{0,60}\)|\[[^\[\]\d별]{0,30}\])*+"
+    rf"(?:[\s*_`,/\\{DOTS}{TILDES}{DASHES}]|및|[와과]|또는|혹은|내지|부터|이?나|그리고|\(?[가-하]\)?\s?목)*+"
 )
 _SAME_UNIT = re.compile(
     r"(?<![가-힣])(?:같은\s?|동\s?|위\s?|본\s?|이\s|해당\s)(조|항)[문항]?의?[\s*]*$"
@@ -41,7 +43,9 @@ _OWN_NOTE = re.compile(
 )
 _DATED = re.compile(r"\s?\(\d{4}\s?\.[^()]{0,60}(?:개정되기 전|삭제|폐지)")
 _WORD_BEFORE = re.compile(r"([가-힣A-Za-z]+) ?$")
+_AFTER_A_DASH = re.compile(rf"(?<=\d[{DASHES}])\d")
 _ALTERNATIVES = 4
+_LAST_OF_CIVIL_ACT = 1118  # No other Korean act reaches a thousand articles.
 
 
 class Place(NamedTuple):
@@ -52,6 +56,8 @@ class Place(NamedTuple):
     paragraph: int | None
     end: int
     alternatives: tuple[str, ...] = ()
+    as_list: tuple[str, ...] = ()
+    """What 제1,112조 says if its comma parts two articles."""
 
 
 def statute_citations(text: str, names: LawNames) -> list[StatuteCitation]:
@@ -62,8 +68,7 @@ def statute_citations(text: str, names: LawNames) -> list[StatuteCitation]:
         if anchor[0] == "이하":
             reader.referents.define(start)
         elif mention := read_mention(text, start):
-            reader.read(mention, start)
-            position = mention.end
+            position = reader.read(mention, start)
     return reader.citations
 
 
@@ -72,6 +77,17 @@ def _opens_a_draft(text: str, mention: Mention, start: int) -> bool:
     if mention.article != "1" or not mention.title:
         return False
     return text[max(0, start - 8) : start].rstrip(" #*>").endswith("\n")
+
+
+def _settle_comma(mention: Mention, place: Place, comma: int) -> tuple[Mention, Place]:
+    """제1,112조 is one article in a law that is so long, and otherwise 제1조 and 제112조."""
+    number, law = int((mention.article or "0").partition("의")[0]), place.referent.name
+    if number % 1000 < 100 or law.endswith(" 민법"):  # 019 is no article; foreign codes are long.
+        return mention, place
+    if law == "민법" and number <= _LAST_OF_CIVIL_ACT:
+        return mention, place._replace(as_list=(f"제1조, 제{number % 1000}조",))
+    first = Mention("1", None, None, None, mention.formal, comma, comma, mention.closed, False)
+    return first, place._replace(article="1", paragraph=None, end=comma)
 
 
 class _Reader:
@@ -86,15 +102,19 @@ class _Reader:
         self.foreign_end: int | None = None
         """The end of the last number that belonged to something else, such as a schedule."""
 
-    def read(self, mention: Mention, start: int) -> None:
+    def read(self, mention: Mention, start: int) -> int:
+        """Returns where to go on from."""
         self._leave_parenthesis(start)
         listed = self.place.article is not None and self._continues(self.place.end, start)
         if mention.article:
+            digits = start
             place, start = self._article(mention, start, listed)
+            if place and mention.grouped:
+                mention, place = _settle_comma(mention, place, self.text.index(",", digits))
         else:
             place, start = self._subdivision(mention, start, listed)
         if not place or not place.article:
-            return
+            return mention.end
         law = place.referent
         self.place = place
         self.referents.read_to = mention.after
@@ -104,7 +124,7 @@ class _Reader:
         if note and "제" in note[0]:
             self.outer = place._replace(end=note.end())
         if law.document:
-            return
+            return mention.end
         self.referents.law = law
         self.citations.append(
             StatuteCitation(
@@ -119,9 +139,10 @@ class _Reader:
                 quotes=() if listed else claims.quotes(self.text, start, mention.after),
                 former=law.former or bool(_DATED.match(self.text, mention.end)),
                 repeal_noted=claims.notes_repeal(self.text, mention.end),
-                alternatives=place.alternatives,
+                alternatives=place.alternatives + place.as_list,
             )
         )
+        return mention.end
 
     def _leave_parenthesis(self, start: int) -> None:
         """In `제8조(현행 제42조 참조), 제9조` the list goes on from 제8조."""
@@ -140,7 +161,7 @@ class _Reader:
         return bool(_LIST.fullmatch(self.text, end, start))
 
     def _article(self, mention: Mention, start: int, listed: bool) -> tuple[Place | None, int]:
-        if not mention.formal and _MONEY.match(self.text, mention.end):
+        if not mention.formal and _MONEY.match(self.text, max(mention.end, mention.closed)):
             return None, start
         alternatives: tuple[str, ...] = ()
         if listed:
@@ -151,6 +172,8 @@ class _Reader:
                 start = found.start
         elif _opens_a_draft(self.text, mention, start):
             law = NO_ANTECEDENT
+        elif _AFTER_A_DASH.match(self.text, start) or (mention.grouped and not mention.formal):
+            return None, start  # The end of 제839-2조, or an amount.
         elif mention.formal or mention.paragraph or _READS_AS_ARTICLE.match(self.text, mention.end):
             law, alternatives = self._implied(start)
         else:

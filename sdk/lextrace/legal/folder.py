@@ -31,7 +31,7 @@ def folder_name(name: str) -> str:
 def live_version(laws: Iterable[Law]) -> Law | None:
     """Of namesakes, the latest that has articles: the others are repeal stubs or long obsolete."""
     whole = [law for law in laws if law.articles]
-    return max(whole, key=lambda law: law.effective or date.min, default=None)
+    return max(whole, key=lambda law: law.effective or law.roughly or date.min, default=None)
 
 
 class StatuteFolder:

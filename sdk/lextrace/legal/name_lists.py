@@ -3,7 +3,7 @@
 import csv
 import logging
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from lextrace.legal.names import unbracketed
@@ -22,7 +22,7 @@ def read_columns(path: Path, *columns: str) -> list[list[str]]:
         raise SourceError(f"{path} is not UTF-8: save it in that encoding") from error
     except OSError as error:
         raise SourceError(f"cannot read {path}: {error.strerror}") from error
-    lines = text.splitlines(keepends=True)
+    lines = [f"{line}\n" for line in text.splitlines()]
     try:
         for number, line in enumerate(lines[:20]):
             for delimiter in "\t,;|":
@@ -30,20 +30,17 @@ def read_columns(path: Path, *columns: str) -> list[list[str]]:
                 header = [cell.strip().lower() for cell in cells]
                 if set(columns) <= set(header):
                     places = {column: header.index(column) for column in columns}
-                    body = [""] * (number + 1) + lines[number + 1 :]  # Keeps the lines' numbers.
-                    return list(_rows(path, body, delimiter, places))
+                    return list(_rows(path, lines, number + 1, delimiter, places))
     except csv.Error as error:
-        raise SourceError(f"cannot read {path}: {error}; check its quotation marks") from error
+        raise SourceError(f"cannot read {path}: {error}") from error
     raise SourceError(f"{path} needs a header row with {' and '.join(map(repr, columns))}")
 
 
 def _rows(
-    path: Path, lines: Iterable[str], delimiter: str, places: dict[str, int]
+    path: Path, lines: list[str], start: int, delimiter: str, places: dict[str, int]
 ) -> Iterator[list[str]]:
-    # Unless strict, a quote left open would swallow the rows after it.
-    rows = csv.reader(lines, delimiter=delimiter, strict=True)
     nameless = []
-    for row in rows:
+    for number, row in _records(path, lines, start, delimiter):
         cells = {
             column: unbracketed(" ".join(row[place].split())) if place < len(row) else ""
             for column, place in places.items()
@@ -51,9 +48,48 @@ def _rows(
         if all(cells.values()):
             yield list(cells.values())
         elif not cells["name"] and any(map(str.strip, row)):  # A law may have no abbreviation.
-            nameless.append(rows.line_num)
+            nameless.append(number)
     if nameless:
         log.warning(
             "%s: left out %d with no name, the first on line %d; its separator is %r",
             *(path, len(nameless), nameless[0], delimiter),
         )
+
+
+def _records(
+    path: Path, lines: list[str], start: int, delimiter: str
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row with its line's number. One that is not well quoted ends with its line."""
+    doubtful = []
+    while start < len(lines):
+        first, rest = start, map(lines.__getitem__, range(start, len(lines)))
+        # Unless strict, a quote left open would swallow the rows after it.
+        rows = csv.reader(rest, delimiter=delimiter, strict=True)
+        try:
+            for row in rows:
+                end = first + rows.line_num
+                if end - start > 1 and any(_holds_rows(cell, delimiter) for cell in row):
+                    doubtful.append(start + 1)
+                yield start + 1, row
+                start = end
+        except csv.Error:
+            doubtful.append(start + 1)
+            yield start + 1, _loose_cells(lines[start], delimiter)
+            start += 1
+    if doubtful:
+        log.warning(
+            "%s: check the quotation marks of %d of its rows, the first on line %d",
+            *(path, len(doubtful), doubtful[0]),
+        )
+
+
+def _holds_rows(cell: str, delimiter: str) -> bool:
+    """A quote left open may be closed by a stray one further down."""
+    return "\n" in cell and (delimiter in cell or cell.count("\n") > 1)
+
+
+def _loose_cells(line: str, delimiter: str) -> list[str]:
+    cells = next(csv.reader([line], delimiter=delimiter))
+    if cells[-1].endswith("\n"):  # Its quote is still open.
+        cells[-1:] = cells[-1].split(delimiter)
+    return cells

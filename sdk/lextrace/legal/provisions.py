@@ -55,6 +55,8 @@ class Law:
     articles: Mapping[str, Article]
     excerpt: bool = False
     """Only some of its articles are here."""
+    roughly: date | None = None
+    """Where `effective` is not known to the day, the start of its month or year."""
 
 
 def _items(lines: Iterable[str]) -> dict[str, Passage]:

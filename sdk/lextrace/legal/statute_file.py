@@ -1,5 +1,6 @@
 """Reads one Markdown file in the legalize-kr format."""
 
+import logging
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -9,16 +10,22 @@ from lextrace.legal.names import unbracketed
 from lextrace.legal.provisions import Article, Law
 from lextrace.legal.sources import SourceError
 
+log = logging.getLogger(__name__)
+
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---", re.DOTALL)
 _ADDENDA = re.compile(r"^ {0,3}#+[\s*]*부\s*칙", re.MULTILINE)
-_HEADING = re.compile(r"^(?: {0,3}#+|\*\*제\d+[항목관] )(.*)$", re.MULTILINE)
+_HEADING = re.compile(r"^(?:#+| {1,3}#+(?=[ \t*]*제\s*\d)|\*\*제\d+[항목관] )(.*)$", re.MULTILINE)
 _ARTICLE = re.compile(
     r"\s*제\s*(\d+)\s*조(?:\s*의\s*(\d+))?(?![가-힣])\s*"
     r"(?:[(（]((?:[^()（）]|[(（][^()（）]*[)）])*|.*)[)）])?(.*)"
 )
 _BARE_ARTICLE = re.compile(r"^(?:\*\*)?제\d+조(?:의\d+)? ?\(", re.MULTILINE)
 _MARKUP = re.compile(r"\*\*|\\(?=[.\[\]<>*_])")
-_DATE = re.compile(r"(\d{4})(\d\d)(\d\d)(?!\d)|(\d{4})\D{1,3}(\d\d?)\D{1,3}(\d\d?)(?!\d)")
+_DATE = re.compile(
+    r"(\d{4})\D{0,2}(\d\d)\D{0,2}(\d\d)(?!\d)|(\d{4})\D{1,3}(\d\d?)\D{1,3}(\d\d?)(?!\d)"
+    r"|(\d{4})(\d\d?)\D{1,2}(\d\d?)\D?$"
+)
+_MONTH = re.compile(r"([1-9]\d{3})\D{0,3}(1[0-2]|0?[1-9])?")
 _NO = ("", "false", "no", "n", "off", "0", "아니오", "아니요")
 
 
@@ -28,28 +35,25 @@ class Header:
     effective: date | None
     excerpt: bool
     repealed: bool
+    typed_date: str = ""
 
 
 def read_header(text: str) -> Header:
-    import yaml
-
-    match = _FRONT_MATTER.match(_normal(text))
     try:
-        fields = yaml.load(match[1], yaml.BaseLoader) if match else None
-    except yaml.YAMLError as error:
-        raise SourceError(f"its front matter is not YAML: {error}") from error
-    except RecursionError:
-        raise SourceError("its front matter is nested too deeply") from None
-    if not isinstance(fields, dict) or not fields.get("제목"):
-        raise SourceError("it has no front matter: start with the lines `---`, `제목: 민법`, `---`")
-    effective = _field(fields, "시행일자")
-    if re.search("[1-9]", effective) and not read_date(effective):
-        raise SourceError(f"its 시행일자 is {effective!r:.40}; write it as 2026-01-31")
+        fields = _front_matter(_normal(text))
+    except SourceError:  # In a value, `: ` is not YAML unless its space is a no-break one.
+        fields = _front_matter(unicodedata.normalize("NFC", text))
+    name, effective, excerpt = (
+        str(fields.get(k, "")).strip() for k in ("제목", "시행일자", "발췌")
+    )
+    if not isinstance(fields["제목"], str):
+        log.warning("A 제목 is not plain text, so it names no law: %.80s", name)
     return Header(
-        name=unbracketed(_field(fields, "제목")),
+        name=unbracketed(name),
         effective=read_date(effective),
-        excerpt=_field(fields, "발췌").lower() not in _NO,
+        excerpt=excerpt.lower() not in _NO,
         repealed=fields.get("상태") == "폐지",
+        typed_date=effective,
     )
 
 
@@ -65,8 +69,13 @@ def read_law(text: str, source: str) -> Law:
             article = Article(match[3], "\n".join(filter(None, map(str.strip, lines))))
             articles.setdefault("의".join(filter(None, match.group(1, 2))), article)
     if not articles and not any(map(_ARTICLE.match, parts[1::2])) and _BARE_ARTICLE.search(main):
-        raise SourceError("its articles have no headings; start each as `##### 제1조 (목적)`")
-    return Law(header.name, source, header.effective, articles, header.excerpt)
+        log.warning("%s: its articles have no headings; start each as `##### 제1조 (목적)`", source)
+    roughly = None
+    if not header.effective and re.search("[1-9]", typed := header.typed_date):
+        log.warning("%s: its 시행일자 is %.40r; write it as 2026-01-31", source, typed)
+        if month := _MONTH.match(typed):
+            roughly = date(int(month[1]), int(month[2] or 1), 1)
+    return Law(header.name, source, header.effective, articles, header.excerpt, roughly)
 
 
 def read_date(text: str) -> date | None:
@@ -78,10 +87,19 @@ def read_date(text: str) -> date | None:
         return None
 
 
-def _field(fields: dict[str, object], key: str) -> str:
-    if not isinstance(value := fields.get(key) or "", str):
-        raise SourceError(f"its {key} is not plain text")
-    return value.strip()
+def _front_matter(text: str) -> dict[str, object]:
+    import yaml
+
+    match = _FRONT_MATTER.match(text)
+    try:
+        fields = yaml.load(match[1], yaml.BaseLoader) if match else None
+    except yaml.YAMLError as error:
+        raise SourceError(f"its front matter is not YAML: {error}") from error
+    except RecursionError:
+        raise SourceError("its front matter is nested too deeply") from None
+    if not isinstance(fields, dict) or not fields.get("제목"):
+        raise SourceError("it has no front matter: start with the lines `---`, `제목: 민법`, `---`")
+    return fields
 
 
 def _normal(text: str) -> str:

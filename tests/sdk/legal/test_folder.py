@@ -75,6 +75,9 @@ def test_a_wrong_folder_or_list_is_refused_with_the_cause(tmp_path):
         ("2022-01-01", "2022년 1월 1일"),
         ("2022-01-01", "2022-01-01T00:00:00+09:00"),
         ("2022-01-01", "20220101 (예정)"),
+        ("2022-01-01", "2022-0101"),
+        ("2022-01-01", "202201-1"),
+        ("제목:", "비고: 출처:\xa0관보\n제목:"),
     ],
 )
 def test_a_law_typed_another_way_is_the_same_law(usual, typed):
@@ -104,20 +107,59 @@ def test_the_effective_date_may_be_unknown(typed, effective):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (statute(effective="01/02/2022"), "시행일자 is '01/02/2022'; write it as 2026-01-31"),
-        (statute(effective="2022111"), "시행일자 is '2022111'"),
-        (statute(effective="2022-02-30"), "시행일자 is '2022-02-30'"),
-        (statute("[도서대여법]"), "제목 is not plain text"),
         (statute(more=f"비고: {'[' * 3000}\n"), "nested too deeply"),
-        (statute(articles="제1조(목적) 대여를 정한다."), "its articles have no headings"),
         ("# 도서대여법\n", "no front matter"),
     ],
-    ids=range(7),
+    ids=range(2),
 )
 def test_a_law_that_cannot_be_read_is_unchecked_with_the_cause(tmp_path, caplog, text, cause):
     write_statute(tmp_path, text)
     assert outcome(StatuteFolder(tmp_path)) == "unavailable"
     assert cause in caplog.text
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["2026-01", "2026-12", "미정 (2026년 예정)", "01/02/2022", "2022111", "2022-02-30", "[2022]"],
+)
+def test_a_law_whose_date_cannot_be_read_is_still_compared(tmp_path, caplog, typed):
+    write_statute(tmp_path, statute(effective=typed))
+    [verdict] = verify("도서대여법 제1조", StatuteFolder(tmp_path))
+    assert (verdict.status, verdict.effective) == ("verified", None)
+    [warning] = caplog.messages
+    assert warning.startswith("kr/도서대여법/법률.md: its 시행일자 is ")
+
+
+def test_a_month_is_enough_to_outrank_an_older_namesake(tmp_path):
+    write_statute(tmp_path, statute(effective="2026-03-01"), "도서대여법/군정법령.md")
+    write_statute(tmp_path, statute(effective="2026-12"))
+    [verdict] = verify("도서대여법 제1조", StatuteFolder(tmp_path))
+    assert verdict.source == "kr/도서대여법/법률.md"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (statute("[별표]"), "제목 is not plain text"),
+        (statute(articles="제1조(목적) 대여를 정한다."), "its articles have no headings"),
+    ],
+    ids=range(2),
+)
+def test_a_file_that_gives_no_law_is_named_and_spoils_no_other(tmp_path, caplog, text, cause):
+    write_statute(tmp_path, text, "도서대여법/메모.md")
+    assert outcome(StatuteFolder(tmp_path)) == "law_not_held"
+    assert cause in caplog.text
+    write_statute(tmp_path)
+    assert outcome(StatuteFolder(tmp_path)) == "verified"
+
+
+def test_an_excerpt_may_list_its_articles():
+    assert read_header(statute(more="발췌: [제1조, 제2조]\n")).excerpt
+
+
+def test_an_indented_hash_does_not_end_an_article():
+    text = statute(articles="##### 제1조\n**①** 서식은\n  #1로 한다.\n**②** 둘째")
+    assert list(read_law(text, "").articles["1"].paragraphs) == [1, 2]
 
 
 def abbreviations(folder, rows):
@@ -138,9 +180,26 @@ def test_a_row_with_another_separator_is_named(tmp_path, caplog):
     assert "left out 2 with no name, the first on line 5" in caplog.text
 
 
-def test_a_quote_left_open_does_not_swallow_the_list(tmp_path):
-    with pytest.raises(SourceError, match="check its quotation marks"):
-        abbreviations(tmp_path, '도대법\t"도서대여법\n열람법\t도서열람법\n')
+@pytest.mark.parametrize(
+    "row",
+    [
+        '도대법\t도서대여법\t"구" 도서법 포함',
+        '도대법\t"도서대여법" ',
+        '도대법\t"도서대여법',
+        '"도대법\t도서대여법',
+        '도대법\t도서대여법\t"구 도서법',
+    ],
+)
+@pytest.mark.parametrize("later", ["도서열람법", '"도서열람법"'])
+def test_a_stray_quote_costs_neither_its_row_nor_those_after_it(tmp_path, caplog, row, later):
+    rows = abbreviations(tmp_path, f"{row}\n열람법\t{later}\n")
+    assert rows == [["도대법", "도서대여법"], ["열람법", "도서열람법"]]
+    assert "quotation marks of 1 of its rows, the first on line 3" in caplog.text
+
+
+def test_rows_between_two_stray_quotes_are_not_lost_silently(tmp_path, caplog):
+    abbreviations(tmp_path, '도대법\t도서대여법\t"구\n열람법\t도서열람법\t신"\n')
+    assert "quotation marks of 1 of its rows, the first on line 3" in caplog.text
 
 
 def test_a_name_that_the_file_system_cannot_spell_is_not_saved(tmp_path, monkeypatch):

@@ -26,6 +26,11 @@ MOST_BYTES = 2 << 30
 LONGEST_MANIFEST = 1 << 20
 # The folder is not signed, so it must not lead out of the place where the bundle is unpacked.
 _MANIFEST_PATH = re.compile(r"(?:[^./\\:][^/\\:]*/)?" + re.escape(MANIFEST))
+_DS_STORE = b"\0\0\0\1Bud1"
+_APPLE_DOUBLE = b"\0\5\x16\7\0\2\0\0"
+_LONGEST_APPLE_DOUBLE = 8 << 10
+# A tag, as against a `<` that falls by chance among binary attributes.
+_TAG = re.compile(rb"<[a-z](?:[a-z]{3}|\w*+>|[^>]*[\s/][a-z]{3,}+\s*+=)", re.IGNORECASE)
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -66,27 +71,54 @@ def check_bundle(file: IO[bytes]) -> Signed:
 
 
 def _check(archive: zipfile.ZipFile) -> Signed:
-    folder = _folder(archive.namelist())
-    members = [each for each in archive.infolist() if each.filename != folder or each.file_size]
-    names = [member.filename.removeprefix(folder) for member in members]
-    by_name = dict(zip(names, members, strict=True))
     if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
         raise UserError(f"a bundle may hold at most {MOST_BYTES >> 30} GiB")
-    if MANIFEST not in names or by_name[MANIFEST].file_size > LONGEST_MANIFEST:
+    paths = archive.namelist()
+    folder = _folder(paths)
+    if (
+        folder + MANIFEST not in paths
+        or archive.getinfo(folder + MANIFEST).file_size > LONGEST_MANIFEST
+    ):
         raise Unsound("foreign")
-    signed = signing.read_signed(archive.read(by_name[MANIFEST]), "bundle")
+    signed = signing.read_signed(archive.read(folder + MANIFEST), "bundle")
     digests = signed.statement.get("files")
     if not isinstance(digests, dict) or not isinstance(signed.statement.get("trace_id"), str):
         raise Unsound("foreign")
-    if len(set(names)) < len(names):
+    paths = _without_packaging(archive, folder, [MANIFEST, *digests])
+    names = {path.removeprefix(folder) for path in paths}
+    if len(names) < len(paths):
         raise Unsound("doubled")
+    if outside := [path for path in paths if not path.startswith(folder)]:
+        raise Unsound("added", f"{outside[0]!r:.80}")
     for name in sorted({*names, *digests} - {MANIFEST}):
         if (name in names) != (name in digests):
             raise Unsound("added" if name in names else "removed", f"{name!r:.80}")
-        with archive.open(by_name[name]) as member:
+        with archive.open(folder + name) as member:
             if hashlib.file_digest(member, "sha256").hexdigest() != digests[name]:  # type: ignore[call-overload]
                 raise Unsound("changed", f"{name!r:.80}")
     return signed
+
+
+def _without_packaging(archive: zipfile.ZipFile, folder: str, signed: list[str]) -> list[str]:
+    """Every path but the folders' own entries and macOS Finder's, known by place and content."""
+    folders = {folder, "__MACOSX/", f"__MACOSX/{folder}"}
+    magic = {f"__MACOSX/{folder}._{name}": _APPLE_DOUBLE for name in (*signed, ".DS_Store")}
+    magic |= {f"{folder}.DS_Store": _DS_STORE, ".DS_Store": _DS_STORE}
+    if folder:
+        magic[f"__MACOSX/._{folder[:-1]}"] = _APPLE_DOUBLE
+
+    def is_packaging(member: zipfile.ZipInfo) -> bool:
+        if member.filename not in magic:
+            return member.filename in folders and not member.file_size
+        with archive.open(member) as file:
+            head = file.read(_LONGEST_APPLE_DOUBLE)
+        if not head.startswith(magic[member.filename]):
+            return False
+        # Windows shows ._report.html, and a browser would render a page that follows the header.
+        is_page = member.filename.lower().endswith(".html") and _TAG.search(head)
+        return head.startswith(_DS_STORE) or (member.file_size == len(head) and not is_page)
+
+    return [member.filename for member in archive.infolist() if not is_packaging(member)]
 
 
 def _folder(names: list[str]) -> str:

@@ -112,6 +112,58 @@ def test_a_folder_hides_no_other_file_and_leads_nowhere_else(packed):
             bundles.check_bundle(zipped(altered))
 
 
+@pytest.mark.parametrize("moved", ["report.html", "records.json"])
+def test_a_signed_file_outside_the_folder_is_noticed(packed, moved):
+    files = in_folder("answer/", files_of(packed))
+    files[moved] = files.pop(f"answer/{moved}")
+    with pytest.raises(Unsound, match=f"'{moved}' was added"):
+        bundles.check_bundle(zipped(files))
+
+
+APPLE_DOUBLE = (
+    b"\0\5\x16\7\0\2\0\0Mac OS X        \0\2"
+    + bytes(58)
+    + b"ATTR\0\0<a\0com.apple.quarantine\0q/0083;65a1b2c3;Safari;\0"
+)
+DS_STORE = b"\0\0\0\1Bud1" + bytes(10_000)
+
+
+def as_finder_packs(folder, files):
+    files = files | {".DS_Store": DS_STORE}
+    doubles = {f"._{name}": APPLE_DOUBLE for name in files}
+    packed = {folder + name: content for name, content in files.items()}
+    if folder:
+        packed |= {folder: b"", "__MACOSX/": b"", f"__MACOSX/._{folder[:-1]}": APPLE_DOUBLE}
+    return packed | in_folder(f"__MACOSX/{folder}", doubles)
+
+
+@pytest.mark.parametrize("folder", ["", "답변 2/"])
+def test_a_bundle_packed_again_by_macos_finder_verifies(packed, folder):
+    signed = bundles.check_bundle(zipped(as_finder_packs(folder, files_of(packed))))
+    assert signed.statement["trace_id"] == KEY
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("__MACOSX/answer/report.html", APPLE_DOUBLE),
+        ("__MACOSX/answer/._opinion.html", APPLE_DOUBLE),
+        ("__MACOSX/answer/._report.html", b"Approved"),
+        ("__MACOSX/answer/._report.html", APPLE_DOUBLE + b"<h1>Approved</h1>"),
+        ("__MACOSX/answer/._report.html", APPLE_DOUBLE + b'<p style="color: red">Approved'),
+        ("__MACOSX/answer/._report.html", APPLE_DOUBLE + bytes(10_000) + b"<html>"),
+        ("__MACOSX/answer/", b"Approved"),
+        ("answer/.DS_Store", b"Approved"),
+        ("answer/report.DS_Store", DS_STORE),
+    ],
+    ids=range(9),
+)
+def test_nothing_else_passes_as_finders_own(packed, path, content):
+    files = as_finder_packs("answer/", files_of(packed)) | {path: content}
+    with pytest.raises(Unsound, match=f"{path.removeprefix('answer/')}' was added"):
+        bundles.check_bundle(zipped(files))
+
+
 def test_it_verifies_on_a_machine_with_no_store_or_key(store, location, tmp_path):
     fill(store)
     out, elsewhere = tmp_path / "answer.zip", {"XDG_DATA_HOME": str(tmp_path / "elsewhere")}

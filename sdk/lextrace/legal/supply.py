@@ -59,38 +59,46 @@ class Supply:
     def __init__(self, text: object, arguments: object = None, names: LawNames | None = None):
         self._result = text
         self._arguments = arguments
-        self._names = names or COMMON_LAWS
+        self._reader = _Reader(names or COMMON_LAWS)
 
     def supplies(self, citation: Citation) -> bool:
         if isinstance(citation, CaseCitation):
             return citation.number in self._contents.cases
-        laws = (self._key(citation.law), None)
+        laws = (self._reader.key(citation.law), None)
         return any((law, citation.article) in self._contents.articles for law in laws)
 
     @cached_property
     def _contents(self) -> _Contents:
         usual = isinstance(self._arguments, str) and len(self._arguments) <= _LONGEST_USUAL
-        asked, law = (self._usual_request if usual else self._request)(self._arguments, self._names)
+        asked, law = (_usual_request if usual else _request)(self._arguments, self._reader.names)
         found = _Contents(ignored=_NOT_CONTENT)
-        self._read(self._result, law, found, 0)
+        self._reader.read(self._result, law, found, 0)
         # Text that carries no number of its own is taken to be what was asked for.
         if found.prose and not (found.failed or found.numbered):
             found.articles |= {(law, article) for law, article in asked.articles if law}
             found.cases = found.cases or asked.cases
         return found
 
-    @staticmethod
-    def _request(arguments: object, names: LawNames) -> tuple[_Contents, str | None]:
-        """What a call asked for, and the one law that it named."""
-        reader, asked, arguments = Supply(None, None, names), _Contents(), parsed(arguments)
-        reader._read(arguments, None, asked, 0)
-        laws = {law for law, _ in asked.articles if law}
-        law = reader._law_of(_fields(arguments)) if isinstance(arguments, Mapping) else None
-        return asked, law or (laws.pop() if len(laws) == 1 else None)
 
-    _usual_request = staticmethod(lru_cache(1024)(_request))  # The same articles, all day.
+def _request(arguments: object, names: LawNames) -> tuple[_Contents, str | None]:
+    """What a call asked for, and the one law that it named."""
+    reader, asked, arguments = _Reader(names), _Contents(), parsed(arguments)
+    reader.read(arguments, None, asked, 0)
+    laws = {law for law, _ in asked.articles if law}
+    law = reader.law_of(_fields(arguments)) if isinstance(arguments, Mapping) else None
+    return asked, law or (laws.pop() if len(laws) == 1 else None)
 
-    def _read(self, value: object, law: str | None, into: _Contents, depth: int) -> None:
+
+_usual_request = lru_cache(1024)(_request)  # The same articles, all day.
+
+
+class _Reader:
+    """Finds the articles and cases in a call's arguments or its result."""
+
+    def __init__(self, names: LawNames) -> None:
+        self.names = names
+
+    def read(self, value: object, law: str | None, into: _Contents, depth: int) -> None:
         if depth > _DEEPEST:
             return
         value = parsed(value)
@@ -98,7 +106,7 @@ class Supply:
             self._read_record(_fields(value), law, into, depth)
         elif isinstance(value, list | tuple):
             for member in value:
-                self._read(member, law, into, depth + 1)
+                self.read(member, law, into, depth + 1)
         elif isinstance(value, str):
             if _is_refusal(value):
                 into.failed = True
@@ -115,7 +123,7 @@ class Supply:
         if flagged or any(refusals):
             into.failed = True
             return
-        law = self._law_of(fields) or law
+        law = self.law_of(fields) or law
         # A reply may echo the request beside an empty result.
         empty = any(
             fields.get(key, True) in (None, "", []) for key in ("text", "content", "result")
@@ -127,7 +135,7 @@ class Supply:
             return  # The rest is the article's text, and what that refers to is not supplied.
         for key, value in fields.items():
             if key not in into.ignored:
-                self._read(value, law, into, depth + 1)
+                self.read(value, law, into, depth + 1)
 
     def _read_prose(self, text: str, law: str | None, into: _Contents) -> None:
         into.prose = into.prose or bool(_PROSE.search(text))
@@ -136,15 +144,15 @@ class Supply:
             into.numbered = True
             law = self._known(text.lstrip().partition("\n")[0][:120]) or law
         named: list[tuple[int, str]] = []
-        for citation in extract(text, self._names):
+        for citation in extract(text, self.names):
             if isinstance(citation, CaseCitation):
                 into.cases.add(citation.number)
             elif self._is_reference(citation, text, bool(headings)):
                 continue
             elif not (law and citation.start in headings):
-                into.articles.add((self._key(citation.law), citation.article))
+                into.articles.add((self.key(citation.law), citation.article))
                 into.numbered = into.numbered or citation.start < 8
-                named.append((citation.start, self._key(citation.law)))
+                named.append((citation.start, self.key(citation.law)))
         starts = {start for start, _ in named}
         for start, match in headings.items():
             if start not in starts and (law or not named or start < named[0][0]):
@@ -159,21 +167,21 @@ class Supply:
         opens_line = "\n" in line or citation.start < 14
         return not (opens_line and not line.rpartition("\n")[2].strip(" \t#*>-[]0123456789."))
 
-    def _law_of(self, fields: dict[str, object]) -> str | None:
+    def law_of(self, fields: dict[str, object]) -> str | None:
         for key in ("기본정보", "metadata"):
             if isinstance(inner := fields.get(key), Mapping):
                 fields = _fields(inner) | fields
         for key, value in fields.items():
             if isinstance(value, str) and _LAW_FIELD.fullmatch(key) and not value.isascii():
-                return self._key(value)
+                return self.key(value)
         labels = (fields.get(key) for key in _LABEL_FIELDS)
         return next(filter(None, (self._known(v) for v in labels if isinstance(v, str))), None)
 
     def _known(self, label: str) -> str | None:
-        name = self._names.official(label.strip("「」#*[]: "))
+        name = self.names.official(label.strip("「」#*[]: "))
         return name and name_key(name)
 
-    def _key(self, name: str) -> str:
+    def key(self, name: str) -> str:
         return self._known(name) or name_key(name.strip("「」"))
 
 

@@ -1,7 +1,8 @@
 """Where a batch goes: a file, or an OTLP/HTTP collector."""
 
+import json
 import os
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -11,6 +12,8 @@ from lextrace.recorder.settings import Settings
 
 _TIMEOUT = 5.0
 _RETRIED = (429, 502, 503, 504)
+_LONGEST_REPLY = 1 << 16
+_LONGEST_EXPLANATION = 200
 
 
 class Unreachable(Exception):
@@ -56,13 +59,32 @@ class Collector:
         connection = connect(self._url.hostname or "", self._url.port, timeout=_TIMEOUT)
         try:
             connection.request("POST", self._url.path or "/", batch, self._headers)
-            status = connection.getresponse().status
+            with connection.getresponse() as response:
+                if response.status >= 300:
+                    failure = Unreachable if response.status in _RETRIED else Refused
+                    raise failure(_cause(response))
         except (OSError, HTTPException) as error:
             raise Unreachable(str(error) or type(error).__name__) from error
         finally:
             connection.close()
-        if status >= 300:
-            raise (Unreachable if status in _RETRIED else Refused)(f"HTTP {status}")
+
+
+def _cause(response: HTTPResponse) -> str:
+    status, message = f"HTTP {response.status}", _explanation(response)
+    line = " ".join("".join(each if each.isprintable() else " " for each in message).split())
+    if len(line) > _LONGEST_EXPLANATION:
+        line = line[: _LONGEST_EXPLANATION - 3] + "..."
+    return f"{status}: {line}" if line else status
+
+
+def _explanation(response: HTTPResponse) -> str:
+    """OTLP answers JSON with a google.rpc.Status in JSON. A proxy may answer with anything."""
+    try:
+        status = json.loads(response.read(_LONGEST_REPLY))
+    except (OSError, HTTPException, ValueError, RecursionError):
+        return ""
+    message = status.get("message") if isinstance(status, dict) else None
+    return message if isinstance(message, str) else ""
 
 
 def destination(settings: Settings) -> File | Collector:

@@ -5,10 +5,12 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx
 import pytest
 
+from lextrace.recorder.destinations import Collector, Refused, Unreachable
 from lextrace_collectors.store import Store
 from tests.support.cli import lextrace
 from tests.support.llm import Reply, ScriptedModel
@@ -113,6 +115,54 @@ def test_the_spool_rides_out_an_outage_and_a_full_one_says_what_was_lost(tmp_pat
         server.settle()
         assert {summary.question for summary in store.traces.find()} == {"하나", "둘", "셋"}
     assert list(spool.iterdir()) == []
+
+
+def test_an_agent_with_no_key_or_a_wrong_one_prints_the_collectors_explanation(tmp_path):
+    app, db = write_app(tmp_path, CONSULT), tmp_path / "store.db"
+    reading = lextrace("keys", "create", "reports", "--scope", "read", "--db", db).stdout.strip()
+    with Server(db, grpc=False) as server:
+        for headers, cause in (
+            ("", "HTTP 401: send an API key in the header `Authorization: Bearer KEY`"),
+            (
+                f"authorization=Bearer {reading}",
+                "HTTP 403: this needs a key for ingest, not for read",
+            ),
+        ):
+            command = ["run", "--endpoint", server.url, "--", sys.executable, app, "질문"]
+            printed = lextrace(*command, env={"OTEL_EXPORTER_OTLP_HEADERS": headers}).stderr
+            assert f"lextrace is dropping spans for {server.url}: {cause}\n" in printed
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "failure", "cause"),
+    [
+        (401, rb'{"message": "no\r\n such\u001b key\ud800"}', Refused, "HTTP 401: no such key"),
+        (400, b'{"message": "%s"}' % (b"x" * 900), Refused, f"HTTP 400: {'x' * 197}..."),
+        (503, b'{"code": 14, "message": "busy"}', Unreachable, "HTTP 503: busy"),
+        (502, b"<html>Bad Gateway</html>", Unreachable, "HTTP 502"),
+        (403, b'{"message": 7}', Refused, "HTTP 403"),
+        (403, b"[]", Refused, "HTTP 403"),
+        (403, b"[" * 5000, Refused, "HTTP 403"),
+        (403, b"\x08\x07\xff", Refused, "HTTP 403"),
+        (401, None, Refused, "HTTP 401"),
+    ],
+    ids=range(9),
+)
+def test_an_explanation_is_one_short_line_and_never_decides_a_retry(status, body, failure, cause):
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["content-length"]))
+            self.send_response_only(status)
+            if body is None:  # Promises a body and hangs up.
+                self.send_header("transfer-encoding", "chunked")
+            self.end_headers()
+            self.wfile.write(body or b"")
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server, ThreadPoolExecutor(1) as pool:
+        pool.submit(server.handle_request)
+        with pytest.raises(failure) as raised:
+            Collector(f"http://127.0.0.1:{server.server_port}/v1/traces").send(b"{}")
+    assert str(raised.value) == cause
 
 
 @pytest.mark.parametrize("sampler", ["ALWAYS_ON", "ALWAYS_OFF"])

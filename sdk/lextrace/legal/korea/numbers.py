@@ -113,7 +113,7 @@ def _read_unit(text: str, start: int) -> Unit | None:
     if not (match["branch"] or match["section"]) and _OTHER_WORD[kind].match(text, closed):
         return None
     digits = match["number"] or match["section"]
-    if kind == "조" and digits[0] == "0" and len(digits) > 1:
+    if kind == "조" and digits[0] == "0" and len(digits) > 1 and not match["formal"]:
         return None
     if (grouped := "," in digits) and kind != "조":
         return None

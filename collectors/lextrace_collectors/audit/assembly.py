@@ -5,10 +5,10 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 
-from lextrace.legal import Reason
+from lextrace.legal import Reason, StatuteFolder, Verdict
 from lextrace_collectors import comparisons, coverage
 from lextrace_collectors.analysis import Analyst, Turns
-from lextrace_collectors.audit.model import RULING, Audit, Statement, Trail, gather
+from lextrace_collectors.audit.model import RULING, Audit, Cited, Statement, Trail, gather
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.checks.grounding import grounds, results_recorded
 from lextrace_collectors.findings import Finding
@@ -35,11 +35,6 @@ def audit_of(
         Analyst(store, settings).refresh(trace.id)
     if as_of and (then := compared.latest("law.go.kr", as_of)):
         verdicts, on = then, as_of
-    context = Context(
-        partial(Turns(store).before, trace), verdicts, folder.names if folder else None
-    )
-    supplied = grounds(trace, (verdict.citation for verdict in verdicts), context)
-    recorded = results_recorded(trace)
     findings = store.findings.find(FindingFilter(trace_id=trace.id))
     alarms = [finding for finding in findings if finding.severity != "info"]
     records = store.records.of([trace.id])
@@ -51,10 +46,7 @@ def audit_of(
         trace=trace,
         on=on,
         verdicts=verdicts,
-        cited=[
-            replace(c, ground=supplied.get(c.verdict.citation.key), could_be_grounded=recorded)
-            for c in gather(verdicts)
-        ],
+        cited=_grounded(store, trace, verdicts, folder),
         findings=findings,
         path=_path(trace),
         statement=_statement(trace, alarms),
@@ -68,6 +60,27 @@ def audit_of(
         reviews=reviews,
         texts=comparisons.texts_of(store, reviews),
     )
+
+
+def cited_in(store: Store, trace: Trace, settings: AnalysisSettings) -> list[Cited]:
+    """An audit's citations alone, which spares checking the trace against the chains."""
+    folder = open_folder(settings.statutes)
+    verdicts = comparisons.load(store, [trace])[trace.id].verdicts(folder)
+    return _grounded(store, trace, verdicts, folder)
+
+
+def _grounded(
+    store: Store, trace: Trace, verdicts: Sequence[Verdict], folder: StatuteFolder | None
+) -> list[Cited]:
+    context = Context(
+        partial(Turns(store).before, trace), verdicts, folder.names if folder else None
+    )
+    supplied = grounds(trace, (verdict.citation for verdict in verdicts), context)
+    recorded = results_recorded(trace)
+    return [
+        replace(c, ground=supplied.get(c.verdict.citation.key), could_be_grounded=recorded)
+        for c in gather(verdicts)
+    ]
 
 
 def _path(trace: Trace) -> list[list[str]]:

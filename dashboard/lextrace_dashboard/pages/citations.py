@@ -1,6 +1,6 @@
 """Citations: which faults recur in what answers cite?"""
 
-from lextrace_collectors.audit import audit_of
+from lextrace_collectors.audit.assembly import cited_in
 from lextrace_collectors.findings import Finding
 from lextrace_collectors.model import Trace
 from lextrace_dashboard import address, source
@@ -17,7 +17,7 @@ def show() -> None:
 def _case(trace: Trace, found: Finding) -> None:
     opens = safe.link(address.to("audit", id=trace.id), say("audit.open"), cls="lx-button")
     label = found.evidence.get("citation")
-    cited = audit_of(source.store(), trace, settings().analysis).cited
+    cited = cited_in(source.store(), trace, settings().analysis)
     own = [each for each in cited if each.verdict.citation.label == label]
     shown = citations.cards(own, trace.id) if own else finding.evidence(found.evidence, trace)
     safe.show(shown, safe.tag("nav", opens, cls="lx-pager"))

@@ -90,7 +90,7 @@ def floor(db):
 def main(
     *,
     spans: int = 20_000,
-    rounds: int = 3,
+    rounds: int = 5,
     load: Path | None = None,
     statutes: Path = own_load.STATUTES,
     postgresql: str | None = None,

@@ -8,17 +8,18 @@ from functools import lru_cache, partial
 from itertools import islice
 from typing import Protocol
 
+from lextrace.legal import Verdict
 from lextrace_collectors import comparisons, prices
 from lextrace_collectors.checks import check
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.comparisons import Comparisons
 from lextrace_collectors.dialects import read_trace
 from lextrace_collectors.errors import StoreUnavailable
+from lextrace_collectors.findings import Finding
 from lextrace_collectors.model import Trace
 from lextrace_collectors.otlp import read_evidence
 from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.settings.store import AnalysisSettings
-from lextrace_collectors.spans import Segment
 from lextrace_collectors.store import Store
 from lextrace_collectors.store.citations import citation_rows, citations
 from lextrace_collectors.store.derived import Result, failure, result_of
@@ -38,7 +39,8 @@ class Stop(Protocol):
 
 def load_trace(store: Store, trace_id: str) -> Trace | None:
     """The trace as its evidence reads now; None until a span of it has arrived."""
-    return _read(trace_id, store.evidence.segments(trace_id))
+    evidence = read_evidence(trace_id, store.evidence.segments(trace_id))
+    return read_trace(evidence) if evidence.spans else None
 
 
 class Turns:
@@ -129,20 +131,28 @@ class Analyst:
                 self._analyse(claims[len(claims) // 2 :])
 
     def _results(self, claims: Sequence[Claim]) -> Mapping[str, Result]:
+        """Stage by stage, which is quicker than trace by trace: the same code runs in a row."""
         stored = self._store.evidence.segments_of([claim.trace_id for claim in claims])
-        traces = {key: t for key in list(stored) if (t := _read(key, stored.pop(key)))}
+        evidence = [read_evidence(key, stored.pop(key)) for key in list(stored)]
+        traces = {each.trace_id: read_trace(each) for each in evidence if each.spans}
         turns = Turns(self._store, traces.values())
         compared = comparisons.load(self._store, traces.values())
+        names = self._folder.names if self._folder else None
+        verdicts = {key: compared[key].verdicts(self._folder) for key in traces}
+        found = {
+            key: check(trace, Context(partial(turns.before, trace), verdicts[key], names))
+            for key, trace in traces.items()
+        }
         return {
-            claim.trace_id: self._result(claim, compared[claim.trace_id], turns)
+            key: self._result(claim, compared[key], verdicts[key], found[key])
             for claim in claims
-            if claim.trace_id in traces
+            if (key := claim.trace_id) in traces
         }
 
-    def _result(self, claim: Claim, compared: Comparisons, turns: Turns) -> Result:
-        trace, verdicts = compared.trace, compared.verdicts(self._folder)
-        names = self._folder.names if self._folder else None
-        found = check(trace, Context(partial(turns.before, trace), verdicts, names))
+    def _result(
+        self, claim: Claim, compared: Comparisons, verdicts: list[Verdict], found: list[Finding]
+    ) -> Result:
+        trace = compared.trace
         settled_ns = claim.quiet_since_ns + int(self._settings.quiet_seconds * 1e9)
         settled = claim.read_ns >= settled_ns
         shown = [finding for finding in found if settled or not finding.about_absence]
@@ -154,8 +164,3 @@ class Analyst:
         if len(shown) < len(found):
             result.revisit_ns = settled_ns
         return result
-
-
-def _read(trace_id: str, segments: Sequence[Segment]) -> Trace | None:
-    evidence = read_evidence(trace_id, segments)
-    return read_trace(evidence) if evidence.spans else None

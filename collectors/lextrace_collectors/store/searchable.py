@@ -22,7 +22,9 @@ _GRAM = re.compile(r"(?=([^ 0-9a-z][^ ]|[0-9a-z](?:[^ 0-9a-z]|[0-9a-z]{2})))")
 
 def words(text: str) -> list[str]:
     """The distinct words. Marks vanish without a gap, so `**제750조**에` reads as it is shown."""
-    written = dict.fromkeys(html.unescape(_MARKUP.sub("", text)).split())
+    if "<" in text or "]" in text:
+        text = _MARKUP.sub("", text)
+    written = dict.fromkeys(html.unescape(text).split())
     text = " ".join(written).replace("ㆍ", "").replace("_", "")
     plain = _PUNCTUATION.sub("", unicodedata.normalize("NFKC", text).casefold())
     return list(dict.fromkeys(plain.split()))

@@ -9,8 +9,10 @@ import hmac
 import json
 import secrets
 from codecs import BOM_UTF8
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,7 +34,12 @@ def key_file(store: Store) -> Path | None:
 
 
 def redactor(store: Store, settings: RedactionSettings) -> Redactor:
-    key = _key(store, settings) or _new_key(store)
+    spellings = _spellings(store, settings) or _new_key(store)
+    if not spellings[0]:
+        raise UserError(
+            f"the redaction key in {key_file(store)} is empty; restore it or set --redaction-key"
+        )
+    key = next((key for key, _ in _used(store, spellings)), spellings[0])
     patterns = json.dumps(settings.redact_pattern).encode()
     body = {"patterns": _cipher(key).encrypt(patterns).decode()}
     store.records.add(Record("", KIND, body, id=hmac.digest(key, b"\0" + patterns, "sha256").hex()))
@@ -41,15 +48,10 @@ def redactor(store: Store, settings: RedactionSettings) -> Redactor:
 
 def stored_forms(store: Store, settings: RedactionSettings, name: str) -> list[str]:
     """A name as typed, and as redaction has stored it: a user's may be an e-mail address."""
-    if not (notes := store.records.find(KIND)):
+    if not store.records.find(KIND, limit=1):
         return [name]
-    from cryptography.fernet import InvalidToken
-
-    key, forms = _key(store, settings), []
-    for note in notes:
-        with suppress(InvalidToken):
-            patterns = json.loads(_cipher(key).decrypt(note.body["patterns"]))
-            forms.append(Redactor(key, patterns).text(name))
+    used = _used(store, _spellings(store, settings))
+    forms = [Redactor(key, patterns).text(name) for key, patterns in used]
     if not forms:
         raise UserError(
             "this store is redacted, and without its key a name may be missed behind its "
@@ -72,7 +74,16 @@ def _has(store: Store, names: dict[str, Any]) -> bool:
     return bool(store.traces.find(TraceFilter(**names), limit=1))
 
 
-def _new_key(store: Store) -> bytes:
+def _used(store: Store, keys: list[bytes]) -> Iterator[tuple[bytes, list[str]]]:
+    """Those of the keys that the store was redacted with, and their patterns, latest first."""
+    from cryptography.fernet import InvalidToken
+
+    for note, key in product(store.records.find(KIND), keys):
+        with suppress(InvalidToken):
+            yield key, json.loads(_cipher(key).decrypt(note.body["patterns"]))
+
+
+def _new_key(store: Store) -> list[bytes]:
     if (path := key_file(store)) is None:
         raise UserError(
             "redaction on PostgreSQL needs --redaction-key, the same on every collector, "
@@ -80,23 +91,21 @@ def _new_key(store: Store) -> bytes:
         )
     if store.records.find(KIND, limit=1) and not path.exists():
         raise UserError(f"this store's redaction key is not in {path}; set --redaction-key")
-    return _key_in(path)
+    return _spellings_in(path)
 
 
-def _key(store: Store, settings: RedactionSettings) -> bytes:
-    """Empty if there is none."""
+def _spellings(store: Store, settings: RedactionSettings) -> list[bytes]:
+    """What the key may be. Empty if there is none."""
     if settings.redaction_key:
-        return settings.redaction_key.encode()
+        return [settings.redaction_key.encode()]
     path = key_file(store)
-    return _key_in(path) if path and path.exists() else b""
+    return _spellings_in(path) if path and path.exists() else []
 
 
-def _key_in(path: Path) -> bytes:
-    """One that was restored by hand has whatever its editor put around it."""
-    saved = read_or_create(path, lambda: secrets.token_hex(32).encode())
-    if not (key := saved.removeprefix(BOM_UTF8).strip()):
-        raise UserError(f"the redaction key in {path} is empty; restore it or set --redaction-key")
-    return key
+def _spellings_in(path: Path) -> list[bytes]:
+    """An editor's BOM is no part of a key, unless the store was redacted with it."""
+    saved = read_or_create(path, lambda: secrets.token_hex(32).encode()).strip()
+    return list(dict.fromkeys([saved.removeprefix(BOM_UTF8).strip(), saved]))
 
 
 def _cipher(key: bytes) -> "Fernet":

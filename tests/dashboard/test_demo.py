@@ -1,5 +1,7 @@
 """A newcomer's and a lawyer's way through the demo, in a real browser."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -147,3 +149,15 @@ def test_markup_stays_text_in_the_audit_and_on_the_alert_pages(browser, demo):
     for path in (f"audit?id={trace_id(1)}", f"mutations?group={group}"):
         with visit(browser, demo, path) as page:
             assert_stays_text(page)
+
+
+@pytest.mark.parametrize("view", ["trace", "audit"])
+def test_a_cut_answer_is_shaded_until_its_end_is_in_sight(browser, demo, view):
+    demo.post(consultation(2, "언제까지 청구합니까?", "검토합니다.\n\n" * 40, at=10**18 * 2))
+    demo.settle()
+    with visit(browser, demo, f"{view}?id={trace_id(2)}") as page:
+        answer = page.locator(".lx-text", has_text="검토합니다.").first
+        unshaded = re.compile(r"^none|^rgba\(0, 0, 0, 0\)")
+        expect(answer).not_to_have_css("box-shadow", unshaded)
+        answer.evaluate("box => box.scrollTo(0, box.scrollHeight)")
+        expect(answer).to_have_css("box-shadow", unshaded)

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from lextrace.legal import StatuteFolder, extract, verify
-from lextrace.legal.names import name_key
+from lextrace.legal._names import name_key
 
 
 def read(path):

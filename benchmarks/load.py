@@ -16,8 +16,8 @@ from pathlib import Path
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from lextrace.legal.citations import numbered
-from lextrace.legal.statute_file import read_law
+from lextrace.legal._citations import numbered
+from lextrace.legal.korea._library.statute_file import read_law
 
 STATUTES = Path(__file__).parents[1] / "sample_traces" / "statutes"
 REQUEST_SPANS = 512  # The OpenTelemetry SDK's default batch.

@@ -12,11 +12,11 @@ from pathlib import Path
 from basis import require
 from damage import damaged, dumps, encoded, reshaped
 
-from lextrace.recorder import protocols
-from lextrace.recorder.bare_calls import begin_exchange
-from lextrace.recorder.hooks.http import Tap
-from lextrace.recorder.pipeline import Pipeline
-from lextrace.recorder.settings import Settings
+from lextrace.recorder._calls import protocols
+from lextrace.recorder._calls.bare_calls import begin_exchange
+from lextrace.recorder._hooks.http import Tap
+from lextrace.recorder._pipeline import Pipeline
+from lextrace.recorder._settings import Settings
 from lextrace.streams import assemble
 
 

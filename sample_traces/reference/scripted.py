@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lextrace.tools.problems import OPENING
+from lextrace.tools._problems import OPENING
 from sample_traces.reference.damage import call_deltas
 from sample_traces.reference.fields import FIELDS
 from sample_traces.reference.gateway import Upstream

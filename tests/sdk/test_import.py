@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import lextrace
-from lextrace.envelope import gateway, history, message, metadata
+from lextrace.envelope import history, message, metadata
 
 USE_THE_GUARDS = """
 import sys

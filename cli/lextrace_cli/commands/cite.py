@@ -10,7 +10,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from lextrace.legal import Status, Verdict, verify
-from lextrace.legal.citations import numbered
+from lextrace.legal._citations import numbered
 from lextrace_cli.moments import day
 from lextrace_cli.options import DEFAULT_API, ApiFlags, JsonFlag, Switch
 from lextrace_cli.output import print_json

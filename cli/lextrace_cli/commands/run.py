@@ -10,7 +10,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import lextrace
-from lextrace.recorder.settings import Settings
+from lextrace.recorder._settings import Settings
 from lextrace_collectors.errors import UserError
 
 _PACKAGE = Path(lextrace.__file__).parent
@@ -56,7 +56,7 @@ def run(
 
 
 def _environment(settings: Settings) -> dict[str, str]:
-    search = [str(_PACKAGE / "recorder" / "bootstrap"), os.environ.get("PYTHONPATH")]
+    search = [str(_PACKAGE / "recorder" / "_bootstrap"), os.environ.get("PYTHONPATH")]
     lent = [str(_PACKAGE.parent), sysconfig.get_path("purelib"), sysconfig.get_path("platlib")]
     added = {
         "PYTHONPATH": os.pathsep.join(filter(None, search)),

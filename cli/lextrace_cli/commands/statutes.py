@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import App
 
 from lextrace.legal import SourceError
-from lextrace.legal.sync import sync as sync_law
+from lextrace.legal.korea._library.sync import sync as sync_law
 from lextrace_cli.options import FLAT
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.settings.legal import SyncSettings

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from lextrace.legal import CaseCitation, Status, StatuteCitation, Verdict
-from lextrace.legal.citations import numbered
+from lextrace.legal._citations import numbered
 from lextrace_collectors.audit.model import STANDINGS, Audit, Cited, Standing, tally
 from lextrace_collectors.store import Record
 from lextrace_collectors.wording import Language, say

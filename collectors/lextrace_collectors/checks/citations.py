@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lextrace.legal import WRONG, Reason, Status, StatuteCitation, Verdict
-from lextrace.legal.citations import numbered
+from lextrace.legal._citations import numbered
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.checks.grounding import grounds, results_recorded
 from lextrace_collectors.findings import Finding, Rule

@@ -1,7 +1,17 @@
 """Messages and metadata that cannot change after they are made."""
 
+from lextrace.envelope._gateway import Gateway
+from lextrace.envelope._protection import MutationError, protect
+from lextrace.envelope._threads import CarryingExecutor, carry
+from lextrace.envelope._wire import (
+    from_headers,
+    from_meta,
+    to_headers,
+    to_meta,
+    use_headers,
+    use_meta,
+)
 from lextrace.envelope.frozen import FrozenDict, FrozenError, FrozenList, freeze, thaw
-from lextrace.envelope.gateway import Gateway
 from lextrace.envelope.history import History
 from lextrace.envelope.message import Envelope
 from lextrace.envelope.metadata import (
@@ -10,16 +20,6 @@ from lextrace.envelope.metadata import (
     MetadataError,
     current_metadata,
     use_metadata,
-)
-from lextrace.envelope.protection import MutationError, protect
-from lextrace.envelope.threads import CarryingExecutor, carry
-from lextrace.envelope.wire import (
-    from_headers,
-    from_meta,
-    to_headers,
-    to_meta,
-    use_headers,
-    use_meta,
 )
 
 __all__ = [

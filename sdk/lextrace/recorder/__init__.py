@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping
 
 from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
 
-from lextrace.recorder.boundary import quietly
-from lextrace.recorder.consultations import Consultation
-from lextrace.recorder.exits import flush_at_exit
-from lextrace.recorder.hooks import attach_all
-from lextrace.recorder.pipeline import Pipeline
-from lextrace.recorder.settings import PathLike, Settings
+from lextrace.recorder._boundary import quietly
+from lextrace.recorder._consultations import Consultation
+from lextrace.recorder._export.exits import flush_at_exit
+from lextrace.recorder._hooks import attach_all
+from lextrace.recorder._pipeline import Pipeline
+from lextrace.recorder._settings import PathLike, Settings
 
 __all__ = ["Consultation", "consultation", "divert", "flush", "instrument"]
 

@@ -1,7 +1,7 @@
 """Turn a model's stream into text and tool calls that are safe to run."""
 
-from lextrace.streams.assembler import Assembler, aassemble, assemble
-from lextrace.streams.results import Assembly, Chunk, RefusedCall, ToolCall, ToolCallDelta
+from lextrace.streams._assembler import Assembler, aassemble, assemble
+from lextrace.streams._results import Assembly, Chunk, RefusedCall, ToolCall, ToolCallDelta
 
 __all__ = [
     "Assembler",

@@ -8,9 +8,9 @@ from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.types import CallToolResult, TextContent
 
 from lextrace.envelope import current_metadata
-from lextrace.tools.errors import RetriesExhaustedError
-from lextrace.tools.gate import MAX_RETRIES, Admission, CountingGate
-from lextrace.tools.validator import ToolInputValidator
+from lextrace.tools._errors import RetriesExhaustedError
+from lextrace.tools._gate import MAX_RETRIES, Admission, CountingGate
+from lextrace.tools._validator import ToolInputValidator
 
 __all__ = ["guard_server"]
 

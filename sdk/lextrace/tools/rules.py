@@ -6,7 +6,7 @@ from datetime import date, datetime
 from typing import Any
 
 from lextrace._json import same
-from lextrace.tools.problems import choices, nearest, show
+from lextrace.tools._problems import choices, nearest, show
 
 __all__ = [
     "Rule",

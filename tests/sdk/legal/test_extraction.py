@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lextrace.legal import LawNames, StatuteFolder, extract, verify
-from lextrace.legal.names import name_key
+from lextrace.legal._names import name_key
 from tests.support.statutes import statute, write_statute
 
 

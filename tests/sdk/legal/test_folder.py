@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from lextrace.legal import SourceError, StatuteFolder, verify
-from lextrace.legal.name_lists import read_columns
-from lextrace.legal.statute_file import read_header, read_law
-from lextrace.legal.sync import sync
+from lextrace.legal.korea._library.name_lists import read_columns
+from lextrace.legal.korea._library.statute_file import read_header, read_law
+from lextrace.legal.korea._library.sync import sync
 from tests.support.statutes import loopback, statute, write_statute
 
 

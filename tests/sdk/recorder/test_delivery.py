@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx
 import pytest
 
-from lextrace.recorder.destinations import Collector, Refused, Unreachable
+from lextrace.recorder._export.destinations import Collector, Refused, Unreachable
 from lextrace_collectors.store import Store
 from tests.support.cli import lextrace
 from tests.support.llm import Reply, ScriptedModel

@@ -2,11 +2,11 @@
 
 import re
 
-from lextrace.legal.citations import Citation
-from lextrace.legal.korea.cases import case_citations
-from lextrace.legal.korea.common_laws import COMMON_LAWS
-from lextrace.legal.korea.statutes import statute_citations
-from lextrace.legal.names import LawNames
+from lextrace.legal._citations import Citation
+from lextrace.legal._names import LawNames
+from lextrace.legal.korea._common_laws import COMMON_LAWS
+from lextrace.legal.korea._extraction.cases import case_citations
+from lextrace.legal.korea._extraction.statutes import statute_citations
 
 # A look-behind has one width, so each amount of Markdown after the number needs its own.
 _NUMBERED = "|".join(

@@ -1,0 +1,1 @@
+"""The adapters that put the guards into other libraries."""

@@ -1,0 +1,1 @@
+"""Reads citations out of Korean text."""

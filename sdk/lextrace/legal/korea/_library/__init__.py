@@ -1,0 +1,1 @@
+"""Statutes and decisions kept in local folders."""

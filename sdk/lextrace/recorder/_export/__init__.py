@@ -1,0 +1,1 @@
+"""Gets finished spans out of the process, to a file or a collector."""

@@ -1,0 +1,43 @@
+"""Attaches the recorder to each library when, and only if, the app imports it."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from types import ModuleType
+
+import wrapt
+
+from lextrace.recorder._boundary import quietly
+from lextrace.recorder._hooks import guards, threads
+from lextrace.recorder._pipeline import Pipeline
+
+# The library's module, then ours and its function.
+HOOKS = (
+    ("httpx", "http", "attach"),
+    ("httpx2", "http", "attach"),
+    ("langchain_core.callbacks.manager", "langchain", "attach"),
+    ("langchain_core.messages.ai", "langchain_messages", "attach"),
+    ("langchain_core.language_models.chat_models", "langchain", "attach_to_models"),
+    ("langchain_core.tools.base", "langchain", "attach_to_tools"),
+    ("openai.resources.chat.completions.completions", "sdks", "attach"),
+    ("openai.resources.responses.responses", "sdks", "attach"),
+    ("anthropic.resources.messages.messages", "sdks", "attach"),
+    ("anthropic.resources.beta.messages.messages", "sdks", "attach"),
+    ("google.genai.models", "sdks", "attach"),
+    ("google.genai._extra_utils", "gemini", "attach_to_functions"),
+    ("google.genai._api_client", "gemini", "attach_to_aiohttp"),
+)
+
+
+def attach_all(pipeline: Pipeline) -> None:
+    threads.attach()
+    guards.attach(pipeline)
+    for library, ours, function in HOOKS:
+        wrapt.register_post_import_hook(partial(_attach, pipeline, ours, function), library)
+
+
+@quietly
+def _attach(pipeline: Pipeline, ours: str, function: str, library: ModuleType) -> None:
+    attach: Callable[[Pipeline, ModuleType], None]
+    attach = getattr(import_module(f"{__name__}.{ours}"), function)
+    attach(pipeline, library)

@@ -1,0 +1,124 @@
+"""What google-genai does out of httpx's sight: it runs functions, and may use aiohttp."""
+
+import inspect
+import json
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from types import ModuleType
+from typing import Any
+from urllib.parse import urlsplit
+
+from lextrace.recorder._boundary import quietly
+from lextrace.recorder._calls.bare_calls import begin_exchange, last_turn
+from lextrace.recorder._calls.protocols import protocol_at
+from lextrace.recorder._calls.tool_runs import ToolRun
+from lextrace.recorder._hooks.http import Tap
+from lextrace.recorder._pipeline import Pipeline
+from lextrace.recorder._steps import current, entered
+
+
+def attach_to_functions(pipeline: Pipeline, module: ModuleType) -> None:
+    invoke = module.invoke_function_from_dict_args
+    ainvoke = module.invoke_function_from_dict_args_async
+
+    @wraps(invoke)
+    def invoke_recorded(args: Any, function_to_invoke: Any) -> Any:
+        with _running(pipeline, args, function_to_invoke) as returned:
+            return returned(invoke(args, function_to_invoke))
+
+    @wraps(ainvoke)
+    async def ainvoke_recorded(args: Any, function_to_invoke: Any) -> Any:
+        with _running(pipeline, args, function_to_invoke) as returned:
+            return returned(await ainvoke(args, function_to_invoke))
+
+    vars(module).update(
+        invoke_function_from_dict_args=invoke_recorded,
+        invoke_function_from_dict_args_async=ainvoke_recorded,
+    )
+
+
+@contextmanager
+def _running(pipeline: Pipeline, arguments: Any, function: Any) -> Iterator[Callable[[Any], Any]]:
+    run = _begin_run(pipeline, arguments, function)
+    if run is None:
+        yield lambda result: result
+        return
+
+    def returned(result: Any) -> Any:
+        quietly(run.returned)(result)
+        return result
+
+    token = entered.set(run.step)
+    try:
+        yield returned
+    except BaseException as error:
+        quietly(run.step.end)(error)
+        raise
+    finally:
+        entered.reset(token)
+        quietly(run.step.end)()
+
+
+@quietly
+def _begin_run(pipeline: Pipeline, arguments: dict[str, Any], function: Any) -> ToolRun:
+    turn = last_turn.get()
+    trace_id = turn.trace_id if turn else 0
+    run = ToolRun(pipeline, function.__name__, None, arguments, current(), trace_id=trace_id)
+    declared = inspect.signature(function).parameters
+    run.received({name: value for name, value in arguments.items() if name in declared}, declared)
+    return run
+
+
+def attach_to_aiohttp(pipeline: Pipeline, module: ModuleType) -> None:
+    request_once = module.BaseApiClient._async_request_once
+
+    @wraps(request_once)
+    async def request_tapped(client: Any, http_request: Any, *args: Any, **kwargs: Any) -> Any:
+        if (tap := _begin_request(pipeline, client, http_request)) is None:
+            return await request_once(client, http_request, *args, **kwargs)
+        try:
+            response = await request_once(client, http_request, *args, **kwargs)
+        except BaseException as error:
+            tap.finish(error)
+            raise
+        _follow(tap, response)
+        return response
+
+    module.BaseApiClient._async_request_once = request_tapped
+
+
+@quietly
+def _begin_request(pipeline: Pipeline, client: Any, request: Any) -> Tap | None:
+    url = urlsplit(request.url)
+    found = protocol_at(url.path) if client._use_aiohttp() else None
+    if found is None or not isinstance(request.data, dict):
+        return None
+    tap = Tap(*begin_exchange(pipeline, found[0], json.loads(json.dumps(request.data)), found[1]))
+    tap.exchange.sent(url.hostname, request.headers)
+    return tap
+
+
+@quietly
+def _follow(tap: Tap, response: Any) -> None:
+    tap.exchange.answered(200, response.headers)
+    if isinstance(response.response_stream, list):
+        tap.receive("".join(response.response_stream).encode(errors="replace"))
+        tap.finish(None)
+        return
+    tap.exchange.streamed = True
+    events = response._aiter_response_stream
+
+    async def tapped() -> AsyncIterator[str]:
+        vars(response).pop("_aiter_response_stream")
+        try:
+            async for event in events():
+                line = event.replace("\n", " ").encode(errors="replace")
+                tap.receive(b"data: %s\n\n" % line)
+                yield event
+        except BaseException as error:
+            tap.finish(error)
+            raise
+        tap.finish(None)
+
+    response._aiter_response_stream = tapped

@@ -1,0 +1,105 @@
+"""What a message says, apart from the bookkeeping that frameworks add to it."""
+
+from collections.abc import Callable, Mapping
+from enum import Enum
+from typing import Any
+
+from lextrace.recorder._privacy import to_json
+
+_MEANINGFUL = {
+    *("role", "content", "parts", "name", "tool_calls", "tool_call_id", "function_call", "status"),
+    *("text", "arguments", "output", "call_id"),  # Of items that stand alone in a history.
+}
+_BOOKKEEPING = frozenset(("id", "index", "cache_control", "cachePoint", "prompt_cache_breakpoint"))
+_PAYLOADS = frozenset(("args", "input", "arguments", "response"))  # Every key in these counts.
+_ATOMS = frozenset((str, int, float, bool, bytes, type(None)))
+_ABSENT: tuple[object, ...] = (None, {}, [])
+
+
+def _by_type(value: Any) -> str:
+    """An iterator is never consumed, and a repr may change while the meaning does not."""
+    return type(value).__name__
+
+
+def copied(value: Any, describe: Callable[[Any], str] = _by_type) -> Any:
+    """A copy in plain containers. Strings are shared, which makes comparing them free."""
+    if type(value) in _ATOMS:
+        return value
+    if isinstance(value, dict | Mapping):
+        return {key: copied(inner, describe) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [copied(item, describe) for item in value]
+    if hasattr(type(value), "__pydantic_fields__"):
+        return {
+            key: copied(inner, describe) for key, inner in vars(value).items() if inner is not None
+        }
+    if isinstance(value, Enum):
+        return copied(value.value)
+    return value if isinstance(value, str | int | float) else describe(value)
+
+
+def essence(message: Mapping[str, Any]) -> dict[str, Any]:
+    """A copied message without its bookkeeping."""
+    stripped: dict[str, Any] = _stripped({k: v for k, v in message.items() if k in _MEANINGFUL})
+    return stripped
+
+
+def canonical(message: Mapping[str, Any]) -> dict[str, Any]:
+    """An essence in which a string and a single text block are the same."""
+    content = message.get("content", "")
+    blocks = content if isinstance(content, list) else [content]
+    return {**message, "content": [_text_of(block) for block in blocks if block != ""]}
+
+
+def differ(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
+    """Naming a message that had no name changes nothing that it says."""
+    if "name" not in before:
+        after = {key: value for key, value in after.items() if key != "name"}
+    return canonical(before) != canonical(after) and to_json(before) != to_json(after)
+
+
+def difference(before: Any, after: Any) -> tuple[str, str, str]:
+    """The path of the smallest part that holds the whole change, and its text on both sides."""
+    path = ""
+    while True:
+        if isinstance(before, dict) and isinstance(after, dict):
+            keys = [key for key in {**before, **after} if before.get(key) != after.get(key)]
+            if len(keys) != 1:
+                break
+            path += f".{keys[0]}"
+            before, after = before.get(keys[0]), after.get(keys[0])
+        elif isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+            places = [place for place, item in enumerate(before) if item != after[place]]
+            if len(places) != 1:
+                break
+            path += f"[{places[0]}]"
+            before, after = before[places[0]], after[places[0]]
+        else:
+            break
+    path = path.removeprefix(".")
+    return path, _shown(before, path), _shown(after, path)
+
+
+def _shown(value: Any, path: str) -> str:
+    if path in ("content", "parts") and isinstance(value, list):
+        return "\n".join(_shown(_text_of(block), "") for block in value)
+    return "" if value is None else value if isinstance(value, str) else to_json(value)
+
+
+def _text_of(block: Any) -> Any:
+    if isinstance(block, dict) and "text" in block and block.keys() <= {"type", "text"}:
+        return block["text"]
+    return block
+
+
+def _stripped(value: Any) -> Any:
+    if isinstance(value, list):
+        return [kept for item in value if (kept := _stripped(item)) != {}]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: kept
+        for key, inner in value.items()
+        if key not in _BOOKKEEPING
+        and (kept := inner if key in _PAYLOADS else _stripped(inner)) not in _ABSENT
+    }

@@ -1,0 +1,187 @@
+"""A step being recorded: its span, its place in the run, and the messages it read."""
+
+import os
+import time
+from asyncio import CancelledError
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from typing import Any, Literal
+
+from opentelemetry import trace
+
+from lextrace.recorder._mutations.messages import Seen
+from lextrace.recorder._mutations.watch import Watch
+from lextrace.recorder._pipeline import Pipeline, is_own
+from lextrace.recorder._privacy import to_json
+
+Operation = Literal["invoke_workflow", "invoke_agent", "chat", "execute_tool", "retrieval"]
+
+MOST_OPEN = 20_000
+_CANCELLATIONS = (CancelledError, GeneratorExit, KeyboardInterrupt, SystemExit)
+
+entered: ContextVar["Step | None"] = ContextVar("lextrace.step", default=None)
+locators: list[Callable[[], "Step | None"]] = []  # Frameworks that know which step is running.
+_open: dict["Step", None] = {}
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_open.clear)
+
+
+class Step:
+    """It never becomes OpenTelemetry's current span: that would change what the app propagates.
+
+    Where another instrumentor has a span for the same work, its `twin`, this one only adds the
+    `lextrace.*` attributes to it, so that nothing is counted twice.
+    """
+
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        name: str,
+        operation: Operation | None,
+        parent: "Step | None",
+        *,
+        agent: str | None = None,
+        twin: trace.Span | None = None,
+        trace_id: int = 0,
+    ) -> None:
+        self.pipeline, self.privacy = pipeline, pipeline.privacy
+        self.name, self.parent = name, parent
+        self.is_agent, self.is_model = operation == "invoke_agent", operation == "chat"
+        self.is_workflow = operation == "invoke_workflow"
+        self.agent: Step | None = self if self.is_agent else parent and parent.agent
+        self.agent_name = agent
+        self.blocks_caller = False  # A model call during which the caller's code cannot run.
+        self.ended = False
+        self.attributes: dict[str, Any] = {"gen_ai.operation.name": operation}
+        self.mutations: dict[tuple[str, str | None], tuple[Any, dict[str, Any]]] = {}
+        self.set("gen_ai.agent.name", agent)
+
+        self.twin = twin if twin is not None and pipeline.will_arrive(twin) else None
+        above = self.twin or self._span_above()
+        if above is not None and not is_own(above):
+            pipeline.join(above)
+        kind = trace.SpanKind.CLIENT if self.is_model else trace.SpanKind.INTERNAL
+        self.span = pipeline.start_span("lextrace" if self.twin else name, above, kind, trace_id)
+        self.started_ns = time.time_ns()
+        self.span_start_ns: int = getattr(self.span, "start_time", self.started_ns)
+
+        self.watch: Watch = parent.watch if parent else Watch(self.privacy)
+        self.watch.enter(self)
+        _open[self] = None
+        if len(_open) > MOST_OPEN:
+            next(iter(_open)).abandon()
+
+    @property
+    def actor(self) -> str | None:
+        """Whom a reader would hold responsible: the agent or node, else the function itself."""
+        if self.agent is not None:
+            return self.agent.agent_name
+        return None if self.is_workflow or self.is_model else self.name
+
+    @property
+    def anchor(self) -> trace.Span:
+        """The span that this step's children hang from."""
+        return self.twin or self.span
+
+    def set(self, key: str, value: Any) -> None:
+        self.attributes[key] = value
+
+    def set_text(self, key: str, text: str | None) -> None:
+        self.attributes[key] = self.privacy.text(text)
+
+    @property
+    def wants_text(self) -> bool:
+        return self.twin is None and not self.privacy.digests_only
+
+    def read(self, messages: Sequence[Any]) -> list[Seen]:
+        seen = self.watch.see(self, messages)
+        self.set("lextrace.watched", True)
+        self.set("lextrace.messages.read", " ".join([each.digest for each in seen]) or None)
+        return seen
+
+    def wrote(self, messages: Sequence[Any], *, draft: bool = False) -> list[Seen]:
+        seen = self.watch.see(self, messages, draft=draft)
+        self.set("lextrace.messages.wrote", " ".join([each.digest for each in seen]) or None)
+        return seen
+
+    def end(self, error: BaseException | None = None) -> None:
+        if self.ended:
+            return
+        self.ended = True
+        _open.pop(self, None)
+        try:
+            self.watch.leave(self)
+        finally:
+            self._close_span(error)
+
+    def abandon(self) -> None:
+        """End a step whose own end will not come."""
+        self.end(CancelledError())
+
+    def _close_span(self, error: BaseException | None) -> None:
+        if isinstance(error, _CANCELLATIONS):
+            self.set("lextrace.outcome", "cancelled")
+        elif error is not None:
+            self.fail(type(error).__name__, str(error))
+        if self.mutations:
+            self.set("lextrace.mutations", to_json([m for _, m in self.mutations.values()]))
+        self.set("lextrace.digests_only", self.privacy.digests_only or None)
+        self.set("lextrace.describes_parent", self.twin is not None or None)
+        scrub = self.privacy.scrub
+        self.span.set_attributes(
+            {
+                key: scrub(value) if isinstance(value, str) else value
+                for key, value in self.attributes.items()
+                if value is not None and (self.twin is None or key.startswith("lextrace."))
+            }
+        )
+        self.span.end()
+        # A context variable or a draft may keep the step, but must not keep its text.
+        self.attributes, self.mutations, self.span = {}, {}, _shell(self.span)
+        if self.parent is None:
+            self.watch = Watch(self.privacy)
+
+    def fail(self, kind: str, detail: str) -> None:
+        self.set("error.type", kind)
+        if self.twin is None:
+            told = f"{kind}: {self.privacy.scrub(detail)[:2000]}" if self.wants_text else kind
+            self.span.set_status(trace.StatusCode.ERROR, told)
+
+    def _span_above(self) -> trace.Span | None:
+        ambient = trace.get_current_span()
+        if self.parent is None:
+            return ambient if ambient.get_span_context().is_valid else None
+        return ambient if self.parent.encloses(ambient) else self.parent.anchor
+
+    def encloses(self, span: trace.Span) -> bool:
+        """Whether the app opened that span inside this step."""
+        return (
+            (getattr(span, "start_time", None) or 0) > self.started_ns
+            and span.get_span_context().trace_id == self.span.get_span_context().trace_id
+            and not is_own(span)
+            and self.pipeline.will_arrive(span)
+        )
+
+
+def _shell(span: trace.Span) -> trace.Span:
+    shell = trace.NonRecordingSpan(span.get_span_context())
+    vars(shell)["instrumentation_scope"] = getattr(span, "instrumentation_scope", None)
+    return shell
+
+
+def current() -> Step | None:
+    """The innermost open step of this thread or task."""
+    found = entered.get()
+    while found is not None and found.ended:
+        found = found.parent
+    for locate in locators:
+        other = locate()
+        if other is not None and (found is None or other.started_ns > found.started_ns):
+            found = other
+    return found
+
+
+def abandon_all() -> None:
+    for step in reversed(list(_open)):
+        step.abandon()

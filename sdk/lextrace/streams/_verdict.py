@@ -1,0 +1,58 @@
+"""Judge each call alone: release it, or refuse it with a message for the model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from lextrace.streams._arguments import Reading
+from lextrace.streams._draft import DraftCall
+from lextrace.streams._results import Reason, RefusedCall, ToolCall
+from lextrace.tools._problems import Problem, refusal, unknown_tool
+from lextrace.tools._validator import ToolInputValidator
+
+Tools = Mapping[str, Mapping[str, Any] | ToolInputValidator]
+
+_CAUSES: Mapping[Reason, str] = {
+    "truncated": "Its arguments were cut off before they ended.",
+    "invalid_json": "Its arguments are not one valid JSON object.",
+    "conflicting_arguments": "It came with more than one set of arguments, and they differ.",
+    "unclear_owner": "Its arguments were mixed up with those of another call.",
+    "contradicted": "It arrived in two versions that differ.",
+    "missing_name": "It names no tool.",
+    # These two when it is the provider that says so, and gives no particulars.
+    "unknown_tool": "It is not a call of any tool on offer.",
+    "schema": "The response that holds it does not meet its schema.",
+}
+
+
+class Judge:
+    """Knows the tools on offer; with none given, any name and any object will do."""
+
+    def __init__(self, tools: Tools | None) -> None:
+        if tools is not None and not isinstance(tools, Mapping):
+            raise TypeError(f"tools maps each name to its schema; got a {type(tools).__name__}")
+        self._tools = tools
+
+    def takes_no_arguments(self, name: str) -> bool:
+        return not self._problems(name, {})
+
+    def decide(self, call: DraftCall, reading: Reading) -> ToolCall | RefusedCall:
+        def refuse(reason: Reason, message: str, *problems: Problem) -> RefusedCall:
+            where = call.id, call.number, call.slot
+            return RefusedCall(call.name, *where, call.raw, reason, message, problems)
+
+        if reading.arguments is None or not call.name:
+            reason = reading.refusal or "missing_name"
+            return refuse(reason, refusal(call.name, [_CAUSES[reason]]))
+        if self._tools is not None and call.name not in self._tools:
+            return refuse("unknown_tool", unknown_tool(call.name, list(self._tools)))
+        if problems := self._problems(call.name, reading.arguments):
+            return refuse("schema", refusal(call.name, problems), *problems)
+        return ToolCall(call.name, reading.arguments, call.id, call.number, call.slot, call.raw)
+
+    def _problems(self, name: str, arguments: dict[str, Any]) -> list[Problem]:
+        tool = self._tools.get(name) if self._tools else None
+        if tool is None:
+            return []
+        if not isinstance(tool, ToolInputValidator):
+            tool = ToolInputValidator(tool, allow_unknown=True)
+        return tool.problems(arguments)

@@ -21,11 +21,11 @@ from pages import FAILED
 from playwright.sync_api import sync_playwright
 from servers import LEXTRACE, ready, report
 
-from lextrace_collectors.analysis import Analyst
-from lextrace_collectors.intake import Intake
-from lextrace_collectors.otlp.to_json import to_json
+from lextrace_collectors.analysis.analyser import Analyst
+from lextrace_collectors.ingest.intake import Intake
+from lextrace_collectors.ingest.otlp.to_json import to_json
+from lextrace_collectors.model.span import Segment
 from lextrace_collectors.settings.store import AnalysisSettings
-from lextrace_collectors.spans import Segment
 from lextrace_collectors.store import Store
 
 START_NS = int(datetime.now(UTC).timestamp() - 86_400) * 10**9

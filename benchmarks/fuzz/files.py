@@ -12,15 +12,18 @@ from basis import DAY, SAMPLES, require, sample_statutes
 from damage import damaged, dumps, encoded, places, reshaped
 
 from lextrace.legal import verify
-from lextrace_collectors import bundles, otlp, prices, signing
+from lextrace_collectors.analysis import prices
+from lextrace_collectors.audit import bundles
 from lextrace_collectors.checks import check
 from lextrace_collectors.checks.context import Context
+from lextrace_collectors.crypto import signing
 from lextrace_collectors.dialects import read_trace
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.otlp.from_json import from_json
-from lextrace_collectors.otlp.protocol import Rejections
+from lextrace_collectors.ingest import otlp
+from lextrace_collectors.ingest.otlp.from_json import from_json
+from lextrace_collectors.ingest.otlp.protocol import Rejections
 from lextrace_collectors.settings.privacy import SigningSettings
-from lextrace_collectors.store.derived import result_of
+from lextrace_collectors.store.index.derived import result_of
 
 
 class Traces:

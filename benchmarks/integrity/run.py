@@ -17,8 +17,8 @@ import cyclopts
 from rich.console import Console
 from rich.progress import Progress
 
-from lextrace_collectors.findings import Finding
-from lextrace_collectors.integrity import measure
+from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.reports.integrity import measure
 from lextrace_collectors.store import FindingFilter, Store
 
 HERE = Path(__file__).parent

@@ -7,7 +7,7 @@ from lextrace_collectors.errors import UserError
 from lextrace_collectors.store import Store
 
 if TYPE_CHECKING:
-    from lextrace_collectors.model import Trace
+    from lextrace_collectors.model.trace import Trace
 
 
 def existing_store(location: str) -> Store:
@@ -18,7 +18,7 @@ def existing_store(location: str) -> Store:
 
 
 def named_trace(store: Store, given: str) -> "Trace":
-    from lextrace_collectors.analysis import load_trace
+    from lextrace_collectors.analysis.analyser import load_trace
 
     if (trace := load_trace(store, store.traces.resolve(given))) is None:
         raise UserError(f"trace {given} has no spans")

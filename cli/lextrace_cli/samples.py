@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from lextrace_collectors import otlp
-from lextrace_collectors.analysis import Analyst
-from lextrace_collectors.intake import Intake
-from lextrace_collectors.otlp.protocol import all_records
+from lextrace_collectors.analysis.analyser import Analyst
+from lextrace_collectors.ingest import otlp
+from lextrace_collectors.ingest.intake import Intake
+from lextrace_collectors.ingest.otlp.protocol import all_records
 from lextrace_collectors.settings.serving import Serving
 from lextrace_collectors.store import Store
 

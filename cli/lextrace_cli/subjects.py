@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass
 from cyclopts import Parameter
 
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.redaction import stored_forms
+from lextrace_collectors.ingest.redaction import stored_forms
 from lextrace_collectors.settings.privacy import RedactionSettings
 from lextrace_collectors.store import Store
-from lextrace_collectors.store.holds import Scope
+from lextrace_collectors.store.ledger.holds import Scope
 
 
 @Parameter(name="*")

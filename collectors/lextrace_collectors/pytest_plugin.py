@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from lextrace_collectors.findings import Finding, Severity
+    from lextrace_collectors.model.finding import Finding, Severity
 
 FIXTURE = "lextrace_check"
 _running: list["Check"] = []
@@ -33,10 +33,10 @@ class Check:
         from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
 
         from lextrace.legal import verify
-        from lextrace_collectors import otlp
         from lextrace_collectors.checks import check
         from lextrace_collectors.checks.context import Context
         from lextrace_collectors.dialects import read_trace
+        from lextrace_collectors.ingest import otlp
         from lextrace_collectors.settings.legal import open_folder
 
         statutes = os.environ.get("LEXTRACE_STATUTES")
@@ -52,7 +52,7 @@ class Check:
         ]
 
     def complaints(self) -> list[str]:
-        from lextrace_collectors.findings import SEVERITIES
+        from lextrace_collectors.model.finding import SEVERITIES
 
         if self.fail_on not in SEVERITIES:
             raise ValueError(f"fail_on is one of {SEVERITIES}, not {self.fail_on!r}")

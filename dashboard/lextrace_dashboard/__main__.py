@@ -7,11 +7,12 @@ from typing import Any
 import streamlit as st
 from starlette.middleware import Middleware
 
-from lextrace_collectors.settings.server import is_loopback
+from lextrace_collectors.settings.addresses import is_loopback
 from lextrace_collectors.settings.serving import Serving
-from lextrace_dashboard import shell, sign_in
-from lextrace_dashboard.launch import settings
-from lextrace_dashboard.same_origin import SameOrigin
+from lextrace_dashboard import shell
+from lextrace_dashboard.access import sign_in
+from lextrace_dashboard.access.same_origin import SameOrigin
+from lextrace_dashboard.state.launch import settings
 
 
 def options(serving: Serving) -> dict[str, Any]:

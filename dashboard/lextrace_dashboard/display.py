@@ -5,8 +5,8 @@ from datetime import datetime
 
 import orjson
 
-from lextrace_dashboard import viewer
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state import viewer
+from lextrace_dashboard.state.viewer import say
 
 UNKNOWN = "–"
 

@@ -7,9 +7,10 @@ from importlib import import_module
 import streamlit as st
 
 from lextrace_collectors.errors import UserError
-from lextrace_dashboard import address, door, period, source, viewer
+from lextrace_dashboard.access import sign_in_screen
 from lextrace_dashboard.pages import PAGES, Page, first_steps
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state import address, period, source, viewer
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import safe, scripts
 
 LOGO = scripts.ASSETS / "logo.svg"
@@ -38,7 +39,7 @@ def show() -> None:
     )
     scripts.links()
     if looking.role is None:
-        door.show(_brand())
+        sign_in_screen.show(_brand())
         return
     with st.sidebar:
         _sidebar(routes, opened)
@@ -78,4 +79,4 @@ def _sidebar(routes: dict[Page, st.Page], opened: Page) -> None:
         for code, name in viewer.LANGUAGES.items()
     )
     safe.show(safe.tag("nav", *switches, cls="lx-pills"))
-    door.account()
+    sign_in_screen.account()

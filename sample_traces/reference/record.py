@@ -18,10 +18,10 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 
 import lextrace
 from lextrace.recorder import flush
-from lextrace_collectors import otlp
-from lextrace_collectors.otlp.protocol import all_records, request_of
-from lextrace_collectors.otlp.to_json import to_json
-from lextrace_collectors.spans import Segment
+from lextrace_collectors.ingest import otlp
+from lextrace_collectors.ingest.otlp.protocol import all_records, request_of
+from lextrace_collectors.ingest.otlp.to_json import to_json
+from lextrace_collectors.model.span import Segment
 from sample_traces.reference.scripted import ISSUES, QUESTIONS, scripted_model
 from sample_traces.reference.stories import STORIES, Story
 from sample_traces.reference.system import SAMPLES, System, started, tracer_provider

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from lextrace_collectors.analysis import Analyst
-from lextrace_collectors.intake import Intake
+from lextrace_collectors.analysis.analyser import Analyst
+from lextrace_collectors.ingest.intake import Intake
 from lextrace_collectors.settings.store import AnalysisSettings
 from lextrace_collectors.store import Store
 from tests.support import otlp

@@ -2,7 +2,7 @@ import gzip
 import io
 import json
 
-from lextrace_collectors.importing import import_file
+from lextrace_collectors.ingest.importing import import_file
 from lextrace_collectors.store import Store
 from tests.support.cli import lextrace, lextrace_json
 from tests.support.otlp import as_json, log, logs, span, trace_id, traces

@@ -5,7 +5,7 @@ import pytest
 from lextrace_cli.moments import moment_ns
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.store import Store
-from lextrace_collectors.store.findings import findings
+from lextrace_collectors.store.index.findings import findings
 from tests.support.cli import lextrace, lextrace_json
 from tests.support.otlp import trace_id
 from tests.support.turns import ANSWER, ingest, orphan, turn

@@ -2,7 +2,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from lextrace_dashboard import viewer
+from lextrace_dashboard.state import viewer
 
 
 @pytest.fixture

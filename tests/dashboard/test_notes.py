@@ -8,14 +8,14 @@ from streamlit.testing.v1 import AppTest
 
 from lextrace.diagrams import DiagramError
 from lextrace_collectors import dialects
-from lextrace_collectors.analysis import Analyst
-from lextrace_collectors.importing import import_file
-from lextrace_collectors.intake import Intake
+from lextrace_collectors.analysis.analyser import Analyst
+from lextrace_collectors.ingest.importing import import_file
+from lextrace_collectors.ingest.intake import Intake
 from lextrace_collectors.settings.serving import HANDOVER, Serving, handed_over
 from lextrace_collectors.settings.store import StoreSettings
 from lextrace_collectors.store import Store
-from lextrace_collectors.store.activity import PERIOD_NS
-from lextrace_dashboard import source
+from lextrace_collectors.store.index.activity import PERIOD_NS
+from lextrace_dashboard.state import source
 from lextrace_dashboard.widgets import diagram, scripts
 from tests.dashboard.consultations import consultation
 from tests.support.otlp import key_values, trace_id

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from lextrace_collectors.store import Store
-from lextrace_collectors.store.access_log import AccessLog
+from lextrace_collectors.store.ledger.access_log import AccessLog
 from tests.dashboard.consultations import QUESTION, consultation
 from tests.support.dashboard import main, running, settle
 from tests.support.otlp import trace_id

@@ -11,7 +11,7 @@ import lextrace_dashboard
 from lextrace_collectors.dialects import read_trace
 from lextrace_collectors.wording import catalogue
 from lextrace_dashboard import display
-from lextrace_dashboard.period import HOUR_NS
+from lextrace_dashboard.state.period import HOUR_NS
 from lextrace_dashboard.widgets import chat, safe, timeline
 from lextrace_dashboard.widgets.diff import Piece, compare, diff
 from lextrace_dashboard.widgets.trends import Axis

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from lextrace_collectors.analysis import load_trace
+from lextrace_collectors.analysis.analyser import load_trace
+from lextrace_collectors.diagrams import agent_view
 from lextrace_collectors.store import FindingFilter, Store
-from lextrace_collectors.views import agent_view
 from sample_traces.reference.faults import Fault
 from sample_traces.reference.fields import FIELDS
 from sample_traces.reference.scripted import QUESTIONS

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import lextrace
-from lextrace.envelope import history, message, metadata
+from lextrace.envelope import _gateway, history, message, metadata
 
 USE_THE_GUARDS = """
 import sys
@@ -34,7 +34,7 @@ def test_an_unknown_name_is_an_attribute_error():
     assert not hasattr(lextrace, "instrumnet")
 
 
-@pytest.mark.parametrize("module", [gateway, history, message, metadata])
+@pytest.mark.parametrize("module", [_gateway, history, message, metadata])
 def test_the_docstrings_examples_hold(module):
     failed, attempted = doctest.testmod(module)
     assert attempted and not failed

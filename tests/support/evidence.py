@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from lextrace_collectors.checks import check
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.dialects import read_trace
-from lextrace_collectors.spans import Event, Evidence, Span
+from lextrace_collectors.model.span import Event, Evidence, Span
 
 TRACE_ID = "ab" * 16
 START_NS = 1_767_225_600 * 10**9

@@ -8,10 +8,10 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from lextrace_collectors import otlp
-from lextrace_collectors.otlp.protocol import signal_of
-from lextrace_collectors.otlp.to_json import to_json
-from lextrace_collectors.spans import Segment
+from lextrace_collectors.ingest import otlp
+from lextrace_collectors.ingest.otlp.protocol import signal_of
+from lextrace_collectors.ingest.otlp.to_json import to_json
+from lextrace_collectors.model.span import Segment
 
 START_NS = 1_780_000_000_000_000_000
 SCALARS = {str: "string", bool: "bool", int: "int", float: "double", bytes: "bytes"}

@@ -9,10 +9,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from lextrace_collectors import otlp
 from lextrace_collectors.checks import check
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.dialects import read_trace
+from lextrace_collectors.ingest import otlp
 from tests.support.cli import lextrace
 
 CHECKOUT = Path(__file__).parents[2]

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from lextrace_collectors.analysis import Analyst
-from lextrace_collectors.importing import import_file
+from lextrace_collectors.analysis.analyser import Analyst
+from lextrace_collectors.ingest.importing import import_file
 from lextrace_collectors.settings.store import AnalysisSettings
 
 FOLDER = Path(__file__).parents[2] / "sample_traces"

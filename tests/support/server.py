@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from lextrace_collectors.otlp.protocol import signal_of
+from lextrace_collectors.ingest.otlp.protocol import signal_of
 from tests.support.cli import COMMAND
 
 PATIENCE = 120

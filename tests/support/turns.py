@@ -2,8 +2,8 @@
 
 import json
 
-from lextrace_collectors.analysis import Analyst
-from lextrace_collectors.intake import Intake
+from lextrace_collectors.analysis.analyser import Analyst
+from lextrace_collectors.ingest.intake import Intake
 from tests.support.otlp import span, traces
 
 MINUTE = 60 * 10**9

@@ -6,7 +6,7 @@ from lextrace_cli.moments import Since, Until, iso, local, time_range
 from lextrace_cli.options import DEFAULT_STORE, JsonFlag, Limit, StoreFlags
 from lextrace_cli.output import print_json, print_table
 from lextrace_collectors.store import Store
-from lextrace_collectors.store.access_log import AccessLog
+from lextrace_collectors.store.ledger.access_log import AccessLog
 
 
 def access_log(

@@ -12,8 +12,8 @@ from lextrace_cli.options import (
     StoreFlags,
 )
 from lextrace_cli.saving import save
-from lextrace_collectors import bundles, signing
-from lextrace_collectors.audit import audit_of
+from lextrace_collectors.audit import audit_of, bundles
+from lextrace_collectors.crypto import signing
 from lextrace_collectors.wording import Language
 
 

@@ -9,8 +9,8 @@ from lextrace_cli.options import (
     SigningFlags,
     StoreFlags,
 )
-from lextrace_collectors import signing
-from lextrace_collectors.store.verification import verify
+from lextrace_collectors.crypto import signing
+from lextrace_collectors.store.ledger.verification import verify
 
 
 def checkpoint(*, store: StoreFlags = DEFAULT_STORE, key: SigningFlags = DEFAULT_SIGNING) -> int:

@@ -6,7 +6,7 @@ from collections import Counter
 from rich.console import Console
 
 from lextrace_cli.opening import existing_store
-from lextrace_collectors.redaction import key_file
+from lextrace_collectors.ingest.redaction import key_file
 from lextrace_collectors.store import Store, copying
 
 

@@ -19,9 +19,9 @@ from lextrace.diagrams import (
 )
 from lextrace_cli.opening import named_trace
 from lextrace_cli.options import DEFAULT_STORE, StoreFlags
+from lextrace_collectors.diagrams import ViewOptions, agent_view, sequence_view, spans_view
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.store import FindingFilter, Store
-from lextrace_collectors.views import ViewOptions, agent_view, sequence_view, spans_view
 from lextrace_collectors.wording import Language
 
 ENCODERS: dict[str, Callable[[Graph], str]] = {

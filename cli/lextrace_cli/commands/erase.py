@@ -15,12 +15,12 @@ from lextrace_cli.options import (
 )
 from lextrace_cli.output import print_json
 from lextrace_cli.subjects import NOBODY, Subject
-from lextrace_collectors import retention
-from lextrace_collectors.analysis import Analyst
+from lextrace_collectors.analysis.analyser import Analyst
 from lextrace_collectors.errors import UserError
+from lextrace_collectors.server import retention
 from lextrace_collectors.settings.privacy import RetentionSettings
 from lextrace_collectors.store import Store
-from lextrace_collectors.store.erasure import Erased
+from lextrace_collectors.store.ledger.erasure import Erased
 
 
 def erase(

@@ -8,7 +8,7 @@ from pathlib import Path
 from lextrace_cli.options import DEFAULT_STORE, StoreFlags
 from lextrace_cli.saving import save
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.otlp.to_json import to_json
+from lextrace_collectors.ingest.otlp.to_json import to_json
 from lextrace_collectors.store import Store
 
 

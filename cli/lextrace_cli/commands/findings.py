@@ -6,8 +6,8 @@ from typing import Literal
 from lextrace_cli.moments import Since, Until, time_range
 from lextrace_cli.options import DEFAULT_STORE, JsonFlag, StoreFlags, Switch
 from lextrace_cli.output import print_json, print_table
-from lextrace_collectors.findings import SEVERITIES, Kind
-from lextrace_collectors.spreadsheet import findings_csv
+from lextrace_collectors.model.finding import SEVERITIES, Kind
+from lextrace_collectors.reports.spreadsheet import findings_csv
 from lextrace_collectors.store import FindingFilter, Store
 from lextrace_collectors.wording import Language
 

@@ -17,9 +17,9 @@ from lextrace_cli.options import (
     StoreFlags,
 )
 from lextrace_cli.output import print_json
-from lextrace_collectors.analysis import Analyst
+from lextrace_collectors.analysis.analyser import Analyst
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.importing import Imported, import_file
+from lextrace_collectors.ingest.importing import Imported, import_file
 from lextrace_collectors.store import Store
 
 

@@ -3,7 +3,7 @@
 from lextrace_cli.moments import Since, Until, time_range
 from lextrace_cli.options import DEFAULT_STORE, JsonFlag, StoreFlags
 from lextrace_cli.output import print_json, print_table
-from lextrace_collectors.integrity import measure
+from lextrace_collectors.reports.integrity import measure
 from lextrace_collectors.store import Store
 from lextrace_collectors.wording import say
 

@@ -8,8 +8,8 @@ from cyclopts import App
 from lextrace_cli.moments import iso, local
 from lextrace_cli.options import DEFAULT_STORE, JsonFlag, StoreFlags
 from lextrace_cli.output import one_line, print_json, print_table
-from lextrace_collectors import keys
-from lextrace_collectors.keys import Scope
+from lextrace_collectors.server import keys
+from lextrace_collectors.server.keys import Scope
 from lextrace_collectors.store import Store
 
 app = App(name="keys", help="Create, list and revoke API keys.")

@@ -4,7 +4,7 @@ from rich.console import Console
 
 from lextrace_cli.moments import Since, Until, time_range
 from lextrace_cli.options import DEFAULT_ANALYSIS, DEFAULT_STORE, AnalysisFlags, StoreFlags
-from lextrace_collectors.analysis import Analyst
+from lextrace_collectors.analysis.analyser import Analyst
 from lextrace_collectors.store import Store, TraceFilter
 
 

@@ -9,13 +9,13 @@ from cyclopts import Group, Parameter
 from lextrace_cli.options import FLAT
 from lextrace_collectors.server import ports
 from lextrace_collectors.settings.access import AccessSettings
+from lextrace_collectors.settings.addresses import ServerSettings
 from lextrace_collectors.settings.legal import LawApiSettings, open_folder
 from lextrace_collectors.settings.privacy import (
     RedactionSettings,
     RetentionSettings,
     SigningSettings,
 )
-from lextrace_collectors.settings.server import ServerSettings
 from lextrace_collectors.settings.serving import Serving
 from lextrace_collectors.settings.store import AnalysisSettings, StoreSettings
 from lextrace_collectors.settings.webhooks import WebhookSettings

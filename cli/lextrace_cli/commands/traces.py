@@ -10,8 +10,8 @@ from lextrace_cli.options import (
     StoreFlags,
 )
 from lextrace_cli.output import print_json, print_table
-from lextrace_collectors.findings import Kind
-from lextrace_collectors.redaction import as_stored
+from lextrace_collectors.ingest.redaction import as_stored
+from lextrace_collectors.model.finding import Kind
 from lextrace_collectors.store import Store, TraceFilter
 
 

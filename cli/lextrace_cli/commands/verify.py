@@ -16,11 +16,11 @@ from lextrace_cli.options import (
     StoreFlags,
 )
 from lextrace_cli.output import one_line, print_json
-from lextrace_collectors import signing
+from lextrace_collectors.crypto import signing
+from lextrace_collectors.crypto.signing import Signed, Unsound
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.signing import Signed, Unsound
-from lextrace_collectors.store import verification
-from lextrace_collectors.store.verification import Head, Verification
+from lextrace_collectors.store.ledger import verification
+from lextrace_collectors.store.ledger.verification import Head, Verification
 
 Facts = dict[str, Any]
 
@@ -90,7 +90,7 @@ class _Signers(NamedTuple):
 
 
 def _bundle(path: Path, signers: _Signers) -> tuple[Facts, list[str]]:
-    from lextrace_collectors.bundles import check_bundle
+    from lextrace_collectors.audit.bundles import check_bundle
 
     with path.open("rb") as file:
         signed = check_bundle(file)

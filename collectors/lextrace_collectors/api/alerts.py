@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from lextrace_collectors.findings import Finding
+from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.reports.triage import Problem
 from lextrace_collectors.settings.serving import Serving
-from lextrace_collectors.triage import Problem
 from lextrace_collectors.wording import say
 
 

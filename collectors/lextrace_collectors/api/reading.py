@@ -10,15 +10,15 @@ from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel
 
-from lextrace_collectors import triage
 from lextrace_collectors.api.alerts import group_json
 from lextrace_collectors.errors import StoreUnavailable, UserError
-from lextrace_collectors.findings import Kind, Severity
-from lextrace_collectors.otlp.to_json import to_json
-from lextrace_collectors.redaction import as_stored
+from lextrace_collectors.ingest.otlp.to_json import to_json
+from lextrace_collectors.ingest.redaction import as_stored
+from lextrace_collectors.model.finding import Kind, Severity
+from lextrace_collectors.reports import triage
 from lextrace_collectors.settings.privacy import RedactionSettings
 from lextrace_collectors.store import FindingFilter, Store, TraceFilter
-from lextrace_collectors.store.access_log import AccessLog
+from lextrace_collectors.store.ledger.access_log import AccessLog
 from lextrace_collectors.wording import Language
 
 Item = TypeVar("Item")

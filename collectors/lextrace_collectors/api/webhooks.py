@@ -10,12 +10,12 @@ import time
 import httpx
 import msgspec
 
-from lextrace_collectors import triage
 from lextrace_collectors.api import alerts
 from lextrace_collectors.errors import StoreUnavailable
+from lextrace_collectors.reports import triage
 from lextrace_collectors.settings.serving import Serving
 from lextrace_collectors.store import FindingFilter, Store
-from lextrace_collectors.store.outbox import Alert
+from lextrace_collectors.store.ledger.deliveries import Alert
 
 LOOK_SECONDS = 2.0
 RECENT_NS = 24 * 3600 * 10**9  # Importing last year's traces wakes nobody.

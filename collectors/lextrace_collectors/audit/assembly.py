@@ -6,19 +6,20 @@ from datetime import date
 from functools import partial
 
 from lextrace.legal import Reason, StatuteFolder, Verdict
-from lextrace_collectors import comparisons, coverage
-from lextrace_collectors.analysis import Analyst, Turns
+from lextrace_collectors.analysis import comparisons
+from lextrace_collectors.analysis.analyser import Analyst, Turns
 from lextrace_collectors.audit.model import RULING, Audit, Cited, Statement, Trail, gather
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.checks.grounding import grounds, results_recorded
-from lextrace_collectors.findings import Finding
-from lextrace_collectors.model import Step, Trace
+from lextrace_collectors.diagrams.runs import find_runs
+from lextrace_collectors.model import coverage
+from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.model.trace import Step, Trace
 from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.settings.store import AnalysisSettings
 from lextrace_collectors.store import FindingFilter, Store
-from lextrace_collectors.store.review_queue import SIGN_OFF
-from lextrace_collectors.store.verification import verify_trace
-from lextrace_collectors.views.runs import find_runs
+from lextrace_collectors.store.index.review_queue import SIGN_OFF
+from lextrace_collectors.store.ledger.verification import verify_trace
 
 LONGEST_PATH = 30
 

@@ -3,7 +3,7 @@
 from lextrace.diagrams import Edge, Graph, Mark, Node
 from lextrace_collectors.audit import phrases
 from lextrace_collectors.audit.model import Audit, Standing
-from lextrace_collectors.views import graph_wording
+from lextrace_collectors.diagrams import graph_wording
 from lextrace_collectors.wording import Language, say
 
 _MARKS: dict[Standing, Mark] = {

@@ -4,10 +4,10 @@ from contextlib import closing
 from datetime import date
 
 from lextrace.legal.lawgokr import LawGoKr, Lookup
-from lextrace_collectors import comparisons
-from lextrace_collectors.analysis import Analyst
+from lextrace_collectors.analysis import comparisons
+from lextrace_collectors.analysis.analyser import Analyst
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.model import Trace
+from lextrace_collectors.model.trace import Trace
 from lextrace_collectors.settings.legal import LawApiSettings, open_folder, open_source
 from lextrace_collectors.settings.store import AnalysisSettings
 from lextrace_collectors.store import Record, Store

@@ -10,10 +10,10 @@ from msgspec import structs
 
 from lextrace.legal import Status, Verdict
 from lextrace_collectors.checks.grounding import Ground
-from lextrace_collectors.findings import Finding
-from lextrace_collectors.model import Trace
+from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.model.trace import Trace
 from lextrace_collectors.store import Record
-from lextrace_collectors.store.review_queue import SIGN_OFF
+from lextrace_collectors.store.index.review_queue import SIGN_OFF
 
 Standing = Literal["wrong", "doubtful", "unchecked", "exists"]
 Statement = Literal["changed", "reworded", "unchecked", "unchanged"]

@@ -7,10 +7,10 @@ from pathlib import Path
 import jinja2
 
 from lextrace.diagrams import fold, to_html
+from lextrace_collectors.analysis.comparisons import SEOUL
 from lextrace_collectors.audit import model, phrases, reviews
 from lextrace_collectors.audit.diagram import citation_view
 from lextrace_collectors.audit.model import Audit
-from lextrace_collectors.comparisons import SEOUL
 from lextrace_collectors.wording import Language, say
 
 _TEMPLATES = jinja2.Environment(

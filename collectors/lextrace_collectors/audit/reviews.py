@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Literal
 
 from lextrace.legal import Verdict
-from lextrace_collectors import comparisons
+from lextrace_collectors.analysis import comparisons
 from lextrace_collectors.audit.model import RULING, Audit
 from lextrace_collectors.audit.phrases import outcome
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.findings import Finding
+from lextrace_collectors.model.finding import Finding
 from lextrace_collectors.store import Record, Store
-from lextrace_collectors.store.review_queue import SIGN_OFF
+from lextrace_collectors.store.index.review_queue import SIGN_OFF
 from lextrace_collectors.wording import Language, say
 
 LONGEST_NOTE = 10_000

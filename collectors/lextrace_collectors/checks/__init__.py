@@ -3,8 +3,8 @@
 from lextrace_collectors.checks import inferred, observed
 from lextrace_collectors.checks.citations import citations
 from lextrace_collectors.checks.context import Check, Context
-from lextrace_collectors.findings import SEVERITIES, Finding
-from lextrace_collectors.model import Trace
+from lextrace_collectors.model.finding import SEVERITIES, Finding
+from lextrace_collectors.model.trace import Trace
 
 # One fault is one finding, and the first rule to report it wins: what was seen beats a guess.
 CHECKS: tuple[Check, ...] = (*observed.CHECKS, *inferred.CHECKS, citations)

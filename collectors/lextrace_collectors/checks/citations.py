@@ -7,8 +7,8 @@ from lextrace.legal import WRONG, Reason, Status, StatuteCitation, Verdict
 from lextrace.legal._citations import numbered
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.checks.grounding import grounds, results_recorded
-from lextrace_collectors.findings import Finding, Rule
-from lextrace_collectors.model import Trace
+from lextrace_collectors.model.finding import Finding, Rule
+from lextrace_collectors.model.trace import Trace
 
 CONTRADICTED = {status: Rule(status.value, "citation", "error", "observed") for status in WRONG}
 UNKNOWN_LAW = Rule("unknown_law", "citation", "warning", "inferred")

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from lextrace.legal import LawNames, Verdict
-from lextrace_collectors.findings import Finding
-from lextrace_collectors.model import Trace
+from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.model.trace import Trace
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from lextrace.legal import CaseCitation, Citation, LawNames, Supply
 from lextrace_collectors.checks.context import Context
-from lextrace_collectors.model import Step, Trace
+from lextrace_collectors.model.trace import Step, Trace
 
 _DIGITS = re.compile(r"[0-9]+")
 _LONGEST_CACHED = 8_000

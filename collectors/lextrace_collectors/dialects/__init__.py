@@ -14,8 +14,8 @@ from lextrace_collectors.dialects import (
 )
 from lextrace_collectors.dialects.steps import read_step
 from lextrace_collectors.dialects.tool_calls import count_tool_calls, mark_handoffs
-from lextrace_collectors.model import Step, Trace
-from lextrace_collectors.spans import Evidence, Log, Span
+from lextrace_collectors.model.span import Evidence, Log, Span
+from lextrace_collectors.model.trace import Step, Trace
 
 __all__ = ["MAX_STEPS", "read_trace"]
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from lextrace_collectors.dialects.values import count, fill, first, label, mapping
-from lextrace_collectors.model import Chunk, Step
-from lextrace_collectors.spans import Event
+from lextrace_collectors.model.span import Event
+from lextrace_collectors.model.trace import Chunk, Step
 
 _EVENT = re.compile(r"chunk|(^|_)(delta|token)$")
 # Marks of time, and totals for a whole stream, which describe no one chunk.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from lextrace_collectors.dialects.values import count, fill, label, text
-from lextrace_collectors.model import Step
+from lextrace_collectors.model.trace import Step
 
 
 def read(step: Step) -> Step:

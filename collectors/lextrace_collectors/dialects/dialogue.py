@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 from lextrace_collectors.dialects.consultation import declared
 from lextrace_collectors.dialects.tree import Parents, lineage
 from lextrace_collectors.dialects.values import mapping, text
-from lextrace_collectors.model import Step
+from lextrace_collectors.model.trace import Step
 
 
 class Answer(NamedTuple):

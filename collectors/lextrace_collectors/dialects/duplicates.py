@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from lextrace_collectors.dialects.tree import Parents
 from lextrace_collectors.dialects.values import fill
-from lextrace_collectors.model import Step
+from lextrace_collectors.model.trace import Step
 
 # Two records of one call start within moments of each other, so few others start between them.
 _WINDOW = 64

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from lextrace_collectors.dialects.messages import read_instructions, read_messages
 from lextrace_collectors.dialects.payloads import as_tool, tool_schemas, with_payloads
 from lextrace_collectors.dialects.values import count, fill, first, label, parsed, sequence, text
-from lextrace_collectors.model import Step, StepKind
-from lextrace_collectors.spans import Attributes
+from lextrace_collectors.model.span import Attributes
+from lextrace_collectors.model.trace import Step, StepKind
 
 _KINDS: dict[str, StepKind] = {
     "chat": "llm",

@@ -7,8 +7,8 @@ from lextrace_collectors.dialects import genai
 from lextrace_collectors.dialects.messages import read_message, role_of
 from lextrace_collectors.dialects.payloads import with_payloads
 from lextrace_collectors.dialects.values import fill, first, label, mapping, parsed, sequence, text
-from lextrace_collectors.model import Message, Step
-from lextrace_collectors.spans import Attributes, Log
+from lextrace_collectors.model.span import Attributes, Log
+from lextrace_collectors.model.trace import Message, Step
 
 
 def read(step: Step, logs: Sequence[Log]) -> Step:

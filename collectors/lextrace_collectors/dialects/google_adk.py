@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from lextrace_collectors.dialects.payloads import tool_schemas, with_payloads
 from lextrace_collectors.dialects.values import fill, mapping, sequence, under
-from lextrace_collectors.model import Step
+from lextrace_collectors.model.trace import Step
 
 
 def read(step: Step) -> Step:

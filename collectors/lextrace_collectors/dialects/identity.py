@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from lextrace_collectors.dialects.values import first, label
-from lextrace_collectors.model import Step
+from lextrace_collectors.model.trace import Step
 
 # Each is looked for in attributes and in metadata, best first.
 USER = (

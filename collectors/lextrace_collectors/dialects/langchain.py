@@ -14,7 +14,7 @@ from lextrace_collectors.dialects.values import (
     mapping,
     parsed,
 )
-from lextrace_collectors.model import Step
+from lextrace_collectors.model.trace import Step
 
 
 def read(step: Step) -> Step:

@@ -22,7 +22,7 @@ from lextrace_collectors.dialects.values import (
     text,
     under,
 )
-from lextrace_collectors.model import Step, StepKind
+from lextrace_collectors.model.trace import Step, StepKind
 
 _KINDS: dict[str, StepKind] = {
     "generation": "llm",

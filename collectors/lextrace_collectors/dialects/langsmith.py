@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from lextrace_collectors.dialects.payloads import reasoning_effort
 from lextrace_collectors.dialects.values import fill, parsed, text, under
-from lextrace_collectors.model import Step, StepKind
+from lextrace_collectors.model.trace import Step, StepKind
 
 _KINDS: dict[str, StepKind] = {"llm": "llm", "tool": "tool", "retriever": "retriever"}
 

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from lextrace_collectors.dialects.values import text
-from lextrace_collectors.model import Step
+from lextrace_collectors.model.trace import Step
 
 _AGENT = re.compile(r"current_agent_name='([^']+)'")
 

@@ -13,7 +13,7 @@ from lextrace_collectors.dialects.values import (
     sequence,
     text,
 )
-from lextrace_collectors.model import Message, Role, ToolCall
+from lextrace_collectors.model.trace import Message, Role, ToolCall
 
 _ROLES: dict[str, Role] = {
     "system": "system",

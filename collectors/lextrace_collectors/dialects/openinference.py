@@ -22,7 +22,7 @@ from lextrace_collectors.dialects.values import (
     sequence,
     text,
 )
-from lextrace_collectors.model import Message, Role, Step, StepKind, ToolCall
+from lextrace_collectors.model.trace import Message, Role, Step, StepKind, ToolCall
 
 _KINDS: dict[str, StepKind] = {
     "AGENT": "agent",

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from lextrace_collectors.dialects.messages import read_message
 from lextrace_collectors.dialects.payloads import as_tool, tool_schemas, with_payloads
 from lextrace_collectors.dialects.values import fill, first, label, lists, sequence, text, under
-from lextrace_collectors.model import Message, Role, Step, StepKind
+from lextrace_collectors.model.trace import Message, Role, Step, StepKind
 
 _KINDS: dict[str, StepKind] = {
     "workflow": "agent",

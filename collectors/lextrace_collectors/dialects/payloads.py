@@ -22,7 +22,7 @@ from lextrace_collectors.dialects.values import (
     sequence,
     text,
 )
-from lextrace_collectors.model import Message, Role, Step, ToolCall
+from lextrace_collectors.model.trace import Message, Role, Step, ToolCall
 
 # Where graph states and function signatures keep the user's words and the reply, best first.
 _KEYS: dict[Role, tuple[str, ...]] = {

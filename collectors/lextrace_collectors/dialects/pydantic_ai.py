@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from lextrace_collectors.dialects import genai_events
 from lextrace_collectors.dialects.payloads import with_payloads
 from lextrace_collectors.dialects.values import fill, first, label, mapping, sequence, text
-from lextrace_collectors.model import Message, Step
-from lextrace_collectors.spans import Log
+from lextrace_collectors.model.span import Log
+from lextrace_collectors.model.trace import Message, Step
 
 
 def read(step: Step) -> Step:

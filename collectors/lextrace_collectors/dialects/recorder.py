@@ -11,9 +11,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lextrace_collectors.model import Chunk, Delta
-from lextrace_collectors.recorded import HOPS, Call, GuardEvent, Mutation, Recorded
-from lextrace_collectors.spans import Span
+from lextrace_collectors.model.recorded import HOPS, Call, GuardEvent, Mutation, Recorded
+from lextrace_collectors.model.span import Span
+from lextrace_collectors.model.trace import Chunk, Delta
 
 T = TypeVar("T")
 

@@ -25,8 +25,8 @@ from lextrace_collectors.dialects import (
 )
 from lextrace_collectors.dialects.payloads import as_tool
 from lextrace_collectors.dialects.values import fill, label, text
-from lextrace_collectors.model import Step
-from lextrace_collectors.spans import Log, Span
+from lextrace_collectors.model.span import Log, Span
+from lextrace_collectors.model.trace import Step
 
 Reader = Callable[[Step], Step]
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
-from lextrace_collectors.model import Step, ToolCall
+from lextrace_collectors.model.trace import Step, ToolCall
 
 _HANDOFF = re.compile(r"hand_?off(?:$|[ _:]to[ _])|.*\.handoff$", re.I)
 _TRANSFER = re.compile(r"transfer_(?:back_)?to_(.+)", re.I)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from msgspec.structs import replace
 
 from lextrace_collectors.dialects import langfuse
-from lextrace_collectors.model import Step
+from lextrace_collectors.model.trace import Step
 
 Parents = Mapping[str, str | None]
 

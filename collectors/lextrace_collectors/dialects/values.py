@@ -7,8 +7,8 @@ from typing import Any
 import orjson
 from msgspec.structs import replace
 
-from lextrace_collectors.model import Step
-from lextrace_collectors.spans import Attributes
+from lextrace_collectors.model.span import Attributes
+from lextrace_collectors.model.trace import Step
 
 # Far deeper than any framework wraps a message; what lies below is shown as it came.
 MAX_NESTING = 12

@@ -14,7 +14,7 @@ from lextrace_collectors.dialects.values import (
     text,
     under,
 )
-from lextrace_collectors.model import Message, Step
+from lextrace_collectors.model.trace import Message, Step
 
 _RUNS = ("ai.generateText", "ai.streamText", "ai.generateObject", "ai.streamObject")
 

@@ -6,7 +6,7 @@ import subprocess
 import time
 from collections.abc import Mapping, Sequence
 
-from lextrace_collectors.server import metrics, tether
+from lextrace_collectors.server import child_process, metrics
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ async def keep_running(name: str, command: Command) -> None:
 async def _run(command: Command) -> int:
     argv, env = command
     module = argv.index("-m") + 1
-    tethered = [*argv[:module], tether.__name__, *argv[module:]]
+    tethered = [*argv[:module], child_process.__name__, *argv[module:]]
     # In a session of its own, Ctrl-C reaches only the parent, which stops things in order.
     with subprocess.Popen(
         tethered, env=env, stdin=subprocess.PIPE, start_new_session=True
@@ -48,7 +48,7 @@ async def _run(command: Command) -> int:
         finally:
             child.terminate()
             try:
-                await asyncio.wait_for(_ended(child, 0.02), tether.GRACE_SECONDS)
+                await asyncio.wait_for(_ended(child, 0.02), child_process.GRACE_SECONDS)
             except TimeoutError:
                 child.kill()
 

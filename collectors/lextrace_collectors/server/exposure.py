@@ -1,8 +1,8 @@
 """A server that other machines can reach starts only with its doors locked."""
 
-from lextrace_collectors import keys
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.settings.server import is_loopback
+from lextrace_collectors.server import keys
+from lextrace_collectors.settings.addresses import is_loopback
 from lextrace_collectors.settings.serving import Serving
 from lextrace_collectors.store import Store
 

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Mapping
 from urllib.parse import unquote
 
-from lextrace_collectors import keys
 from lextrace_collectors.errors import StoreUnavailable
+from lextrace_collectors.server import keys
 from lextrace_collectors.server.refusal import Cause, Refusal
-from lextrace_collectors.settings.server import is_loopback
+from lextrace_collectors.settings.addresses import is_loopback
 from lextrace_collectors.settings.serving import Serving
 from lextrace_collectors.store import Store
 from lextrace_collectors.store.database import PATIENCE_SECONDS

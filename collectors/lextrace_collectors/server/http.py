@@ -16,11 +16,11 @@ from starlette.routing import Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lextrace_collectors.errors import StoreUnavailable
-from lextrace_collectors.keys import Key
-from lextrace_collectors.otlp.compression import ENCODINGS, TOO_LARGE
-from lextrace_collectors.otlp.protocol import MAX_REQUEST_BYTES, TooLarge
+from lextrace_collectors.ingest.otlp.compression import ENCODINGS, TOO_LARGE
+from lextrace_collectors.ingest.otlp.protocol import MAX_REQUEST_BYTES, TooLarge
 from lextrace_collectors.server import metrics
 from lextrace_collectors.server.gate import Gate
+from lextrace_collectors.server.keys import Key
 from lextrace_collectors.server.receiver import SIGNALS, Receiver
 from lextrace_collectors.server.refusal import RETRY_SECONDS, UNFORESEEN, Cause, Refusal
 from lextrace_collectors.settings.serving import Serving

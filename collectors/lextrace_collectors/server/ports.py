@@ -6,7 +6,7 @@ import socket
 from contextlib import ExitStack
 
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.settings.server import ServerSettings
+from lextrace_collectors.settings.addresses import ServerSettings
 
 
 def listen(settings: ServerSettings) -> socket.socket:

@@ -17,12 +17,12 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
 from lextrace_collectors.errors import StoreUnavailable
-from lextrace_collectors.intake import Intake
-from lextrace_collectors.otlp import Batch, documents
-from lextrace_collectors.otlp.compression import decompress
-from lextrace_collectors.otlp.from_json import from_json, json_errors
-from lextrace_collectors.otlp.from_protobuf import from_protobuf
-from lextrace_collectors.otlp.protocol import (
+from lextrace_collectors.ingest.intake import Intake
+from lextrace_collectors.ingest.otlp import Batch, documents
+from lextrace_collectors.ingest.otlp.compression import decompress
+from lextrace_collectors.ingest.otlp.from_json import from_json, json_errors
+from lextrace_collectors.ingest.otlp.from_protobuf import from_protobuf
+from lextrace_collectors.ingest.otlp.protocol import (
     MAX_REQUEST_BYTES,
     Malformed,
     Rejections,
@@ -30,10 +30,10 @@ from lextrace_collectors.otlp.protocol import (
     TooLarge,
     all_records,
 )
+from lextrace_collectors.model.span import Signal
 from lextrace_collectors.server import metrics
 from lextrace_collectors.server.refusal import UNFORESEEN, Cause, Refusal
 from lextrace_collectors.settings.serving import Serving
-from lextrace_collectors.spans import Signal
 from lextrace_collectors.store import Store
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from google.protobuf.duration_pb2 import Duration
 from google.rpc.error_details_pb2 import RetryInfo
 
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.otlp.protocol import MAX_REQUEST_BYTES
+from lextrace_collectors.ingest.otlp.protocol import MAX_REQUEST_BYTES
 from lextrace_collectors.server.gate import Gate
 from lextrace_collectors.server.receiver import Receiver
 from lextrace_collectors.server.refusal import RETRY_SECONDS, Refusal

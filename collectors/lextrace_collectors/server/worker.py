@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from functools import partial
 
-from lextrace_collectors import YOUNG_OBJECTS, retention
+from lextrace_collectors import YOUNG_OBJECTS
+from lextrace_collectors.server import retention
 from lextrace_collectors.settings.serving import Serving, handed_over
 from lextrace_collectors.store import Store
 
@@ -19,7 +20,9 @@ LOG_FORMAT = "%(asctime)s lextrace: %(message)s"
 
 def _jobs(store: Store, settings: Serving) -> Iterator[Callable[[threading.Event], None]]:
     """Each runs in a thread until its event is set. If one raises, the process starts again."""
-    from lextrace_collectors.analysis import Analyst  # The collector's process never loads it.
+    from lextrace_collectors.analysis.analyser import (
+        Analyst,  # The collector's process never loads it.
+    )
 
     yield Analyst(store, settings.analysis).run
     if settings.webhooks.webhook_url or settings.webhooks.slack_url:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.settings.server import is_loopback
+from lextrace_collectors.settings.addresses import is_loopback
 
 
 @dataclass(frozen=True, kw_only=True)

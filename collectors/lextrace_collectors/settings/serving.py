@@ -9,13 +9,13 @@ from urllib.parse import urlsplit
 import msgspec
 
 from lextrace_collectors.settings.access import AccessSettings
+from lextrace_collectors.settings.addresses import ServerSettings
 from lextrace_collectors.settings.legal import LawApiSettings
 from lextrace_collectors.settings.privacy import (
     RedactionSettings,
     RetentionSettings,
     SigningSettings,
 )
-from lextrace_collectors.settings.server import ServerSettings
 from lextrace_collectors.settings.store import AnalysisSettings, StoreSettings
 from lextrace_collectors.settings.webhooks import WebhookSettings
 

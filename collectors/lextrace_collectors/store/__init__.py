@@ -2,22 +2,22 @@
 
 from typing import Self
 
-from lextrace_collectors.store.activity import Activity
-from lextrace_collectors.store.citations import Citations
 from lextrace_collectors.store.database import Database
-from lextrace_collectors.store.derived import Derived
-from lextrace_collectors.store.erasure import Erasure
-from lextrace_collectors.store.evidence import EvidenceStore
-from lextrace_collectors.store.findings import FindingFilter, Findings, Group
-from lextrace_collectors.store.holds import Holds
+from lextrace_collectors.store.index.activity import Activity
+from lextrace_collectors.store.index.citations import Citations
+from lextrace_collectors.store.index.derived import Derived
+from lextrace_collectors.store.index.findings import FindingFilter, Findings, Group
+from lextrace_collectors.store.index.review_queue import ReviewQueue
+from lextrace_collectors.store.index.summary import Summary
+from lextrace_collectors.store.index.traces import TraceFilter, Traces
+from lextrace_collectors.store.ledger.deliveries import Outbox
+from lextrace_collectors.store.ledger.erasure import Erasure
+from lextrace_collectors.store.ledger.evidence import EvidenceStore
+from lextrace_collectors.store.ledger.holds import Holds
+from lextrace_collectors.store.ledger.queue import Queue
+from lextrace_collectors.store.ledger.reception import Reception
+from lextrace_collectors.store.ledger.records import Record, Records
 from lextrace_collectors.store.migrations import upgrade
-from lextrace_collectors.store.outbox import Outbox
-from lextrace_collectors.store.queue import Queue
-from lextrace_collectors.store.reception import Reception
-from lextrace_collectors.store.records import Record, Records
-from lextrace_collectors.store.review_queue import ReviewQueue
-from lextrace_collectors.store.summary import Summary
-from lextrace_collectors.store.traces import TraceFilter, Traces
 
 __all__ = ["FindingFilter", "Group", "Record", "Store", "Summary", "TraceFilter"]
 

@@ -6,10 +6,10 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, Table, literal, select
 
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.store import search
 from lextrace_collectors.store.columns import metadata
 from lextrace_collectors.store.database import Database
-from lextrace_collectors.store.traces import details, traces
+from lextrace_collectors.store.index import search
+from lextrace_collectors.store.index.traces import details, traces
 
 BATCH_ROWS = 200
 

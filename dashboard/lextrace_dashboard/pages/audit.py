@@ -7,16 +7,17 @@ from markupsafe import Markup
 
 from lextrace.diagrams import to_mermaid
 from lextrace.legal.korea._library.statute_file import read_date
-from lextrace_collectors import bundles
-from lextrace_collectors.audit import Audit, audit_of, phrases
+from lextrace_collectors.analysis.comparisons import answer_date
+from lextrace_collectors.audit import Audit, audit_of, bundles, phrases
 from lextrace_collectors.audit.diagram import citation_view
 from lextrace_collectors.audit.report import report
-from lextrace_collectors.comparisons import answer_date
-from lextrace_collectors.spreadsheet import findings_csv
-from lextrace_dashboard import access, address, display, source, viewer
-from lextrace_dashboard.launch import settings
+from lextrace_collectors.reports.spreadsheet import findings_csv
+from lextrace_dashboard import display
+from lextrace_dashboard.access import view_log
 from lextrace_dashboard.pages import audit_review
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state import address, source, viewer
+from lextrace_dashboard.state.launch import settings
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import citations, controls, diagram, downloads, finding, safe
 
 FINDINGS_A_PAGE = 4
@@ -29,7 +30,7 @@ def show() -> None:
     if trace is None:
         safe.show(safe.empty(say("trace.gone" if given else "trace.choose"), back))
         return
-    access.viewed(trace.id)
+    view_log.viewed(trace.id)
     as_of = read_date(address.get("as_of") or "")
     audit = audit_of(source.store(), trace, settings().analysis, as_of)
     safe.show(back, _verdict(audit), _exchange(audit), _process(audit), _faults(audit))

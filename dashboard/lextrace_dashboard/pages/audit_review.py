@@ -10,8 +10,9 @@ from markupsafe import Markup
 from lextrace_collectors.audit import Audit, phrases, reviews
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.store import Record
-from lextrace_dashboard import display, source, viewer
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard import display
+from lextrace_dashboard.state import source, viewer
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import safe
 
 MOST_CHOICES = 500

@@ -1,12 +1,12 @@
 """Citations: which faults recur in what answers cite?"""
 
 from lextrace_collectors.audit.assembly import cited_in
-from lextrace_collectors.findings import Finding
-from lextrace_collectors.model import Trace
-from lextrace_dashboard import address, source
-from lextrace_dashboard.launch import settings
+from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.model.trace import Trace
 from lextrace_dashboard.pages import problems
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state import address, source
+from lextrace_dashboard.state.launch import settings
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import citations, finding, safe
 
 

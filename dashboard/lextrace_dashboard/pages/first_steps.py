@@ -4,9 +4,9 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
-from lextrace_dashboard import address, source
-from lextrace_dashboard.launch import settings
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state import address, source
+from lextrace_dashboard.state.launch import settings
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import controls, safe
 
 

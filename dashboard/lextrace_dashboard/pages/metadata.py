@@ -7,12 +7,13 @@ import plotly.graph_objects as go
 import streamlit as st
 from markupsafe import Markup
 
-from lextrace_collectors.findings import Finding
-from lextrace_collectors.model import Step, Trace
-from lextrace_collectors.recorded import HOPS, lost_at
-from lextrace_dashboard import display, period, source
+from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.model.recorded import HOPS, lost_at
+from lextrace_collectors.model.trace import Step, Trace
+from lextrace_dashboard import display
 from lextrace_dashboard.pages import overview_charts, problems
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state import period, source
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import charts, controls, finding, safe, stream
 from lextrace_dashboard.widgets.trends import Axis
 

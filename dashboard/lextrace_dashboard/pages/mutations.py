@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from lextrace_collectors import views
-from lextrace_collectors.findings import Finding
-from lextrace_collectors.model import Trace
-from lextrace_dashboard import address, display, viewer
+from lextrace_collectors import diagrams
+from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.model.trace import Trace
+from lextrace_dashboard import display
 from lextrace_dashboard.pages import problems
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state import address, viewer
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import diagram, finding, safe
 from lextrace_dashboard.widgets.diff import diff
 
@@ -37,12 +38,12 @@ def _case(trace: Trace, found: Finding) -> None:
     safe.show(safe.card(change, safe.facts(facts)), safe.section(say("mutations.spread")))
     # An agent and its model call both read it, and one mark on their box is enough.
     marked = {reader["agent"] or reader["span_id"]: reader["span_id"] for reader in readers}
-    options = views.ViewOptions(
+    options = diagrams.ViewOptions(
         language=viewer.current().language,
         marked=dict.fromkeys(marked.values(), say("mutations.read")),
         direction="right",
     )
-    graph = views.agent_view(trace, [found], options)
+    graph = diagrams.agent_view(trace, [found], options)
     diagram.show(graph, lambda step: address.to("trace", id=trace.id, step=step))
     with st.container(horizontal=True):
         diagram.exports(graph, trace.id)

@@ -7,13 +7,14 @@ from typing import Any
 
 from markupsafe import Markup
 
-from lextrace_collectors import integrity, reception, triage
+from lextrace_collectors.reports import integrity, triage
 from lextrace_collectors.store import FindingFilter, TraceFilter
-from lextrace_collectors.store.activity import latency_ms
-from lextrace_dashboard import address, display, period, source
-from lextrace_dashboard.launch import settings
+from lextrace_collectors.store.index.activity import latency_ms
+from lextrace_dashboard import display
 from lextrace_dashboard.pages import overview_charts, problems
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state import address, period, source
+from lextrace_dashboard.state.launch import settings
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import controls, finding, safe, trace_list
 
 Sums = Mapping[str, Any]
@@ -191,7 +192,7 @@ def _reception(when: period.Period) -> tuple[Markup | None, Markup]:
     """A warning for the top of the page, if one is due, and the details for its foot."""
     store, now = source.store(), time.time_ns()
     (sums,) = store.activity.traces(**asdict(when))
-    gaps = reception.gaps(store, when.since_ns, min(when.until_ns or now, now))
+    gaps = find_gaps(store, when.since_ns, min(when.until_ns or now, now))
     last_ns = store.reception.last_ns()
     dropped = sums["dropped_spans"]
     tiles = safe.figures(

@@ -5,11 +5,11 @@ from dataclasses import asdict
 import plotly.graph_objects as go
 import streamlit as st
 
-from lextrace_collectors.findings import SEVERITIES
-from lextrace_collectors.store.activity import PERIOD_NS, latency_ms
-from lextrace_dashboard import source
-from lextrace_dashboard.period import Period
-from lextrace_dashboard.viewer import say
+from lextrace_collectors.model.finding import SEVERITIES
+from lextrace_collectors.store.index.activity import PERIOD_NS, latency_ms
+from lextrace_dashboard.state import source
+from lextrace_dashboard.state.period import Period
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import charts
 from lextrace_dashboard.widgets.charts import COLOURS
 from lextrace_dashboard.widgets.trends import DAY_NS, Axis, Series

@@ -7,13 +7,15 @@ from dataclasses import asdict
 import streamlit as st
 from markupsafe import Markup
 
-from lextrace_collectors import triage
-from lextrace_collectors.findings import Finding, Kind
-from lextrace_collectors.model import Trace
+from lextrace_collectors.model.finding import Finding, Kind
+from lextrace_collectors.model.trace import Trace
+from lextrace_collectors.reports import triage
+from lextrace_collectors.reports.triage import Decision, Problem
 from lextrace_collectors.store import FindingFilter, Group
-from lextrace_collectors.triage import Decision, Problem
-from lextrace_dashboard import access, address, display, period, source, viewer
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard import display
+from lextrace_dashboard.access import view_log
+from lextrace_dashboard.state import address, period, source, viewer
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import controls, finding, safe
 
 GROUPS_A_PAGE = 6
@@ -136,7 +138,7 @@ def _case(group: Group, show_case: ShowCase) -> None:
     if trace is None:
         safe.show(safe.empty(say("trace.gone")))
         return
-    access.viewed(trace.id)
+    view_log.viewed(trace.id)
     (case,), language = found, viewer.current().language
     moves = [
         safe.link(address.here(group=group.id, case=to), say(key), cls="lx-button")

@@ -11,15 +11,16 @@ import streamlit as st
 from markupsafe import Markup
 
 from lextrace.legal import extract, verify
-from lextrace_collectors import bundles, signing
-from lextrace_collectors.audit import phrases
+from lextrace_collectors.audit import bundles, phrases
 from lextrace_collectors.audit.model import gather
+from lextrace_collectors.crypto import signing
+from lextrace_collectors.reports.spreadsheet import findings_csv
 from lextrace_collectors.settings.legal import open_folder
-from lextrace_collectors.spreadsheet import findings_csv
 from lextrace_collectors.store import FindingFilter
-from lextrace_dashboard import address, display, period, source, viewer
-from lextrace_dashboard.launch import settings
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard import display
+from lextrace_dashboard.state import address, period, source, viewer
+from lextrace_dashboard.state.launch import settings
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import citations, controls, downloads, safe, trace_list
 
 ROWS_A_PAGE = 15

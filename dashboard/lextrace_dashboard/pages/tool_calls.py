@@ -5,12 +5,13 @@ from dataclasses import asdict
 
 from markupsafe import Markup
 
-from lextrace_collectors.findings import Finding
-from lextrace_collectors.model import Trace
+from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.model.trace import Trace
 from lextrace_collectors.store import FindingFilter
-from lextrace_dashboard import display, period, source
+from lextrace_dashboard import display
 from lextrace_dashboard.pages import problems
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state import period, source
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import controls, safe
 
 DELTAS_A_PAGE = 30

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from lextrace_collectors import coverage
-from lextrace_collectors.findings import SEVERITIES, Finding
-from lextrace_collectors.model import Trace
+from lextrace_collectors.model import coverage
+from lextrace_collectors.model.finding import SEVERITIES, Finding
+from lextrace_collectors.model.trace import Trace
 from lextrace_collectors.store import FindingFilter, Summary
-from lextrace_collectors.store.summary import KINDS
-from lextrace_dashboard import access, address, display, source
-from lextrace_dashboard.launch import settings
+from lextrace_collectors.store.index.summary import KINDS
+from lextrace_dashboard import display
+from lextrace_dashboard.access import view_log
 from lextrace_dashboard.pages import trace_tabs
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state import address, source
+from lextrace_dashboard.state.launch import settings
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import controls, finding, safe, step, trace_list
 
 FINDINGS_A_PAGE = 4
@@ -32,7 +34,7 @@ def show() -> None:
         return
     findings = store.findings.find(FindingFilter(trace_id=trace_id))
     findings.sort(key=lambda found: _rank(trace, found))
-    access.viewed(trace_id)
+    view_log.viewed(trace_id)
     audit = safe.link(address.to("audit", id=trace_id), say("audit.open"), cls="lx-button")
     title = trace_list.name(summary, 90)
     safe.show(

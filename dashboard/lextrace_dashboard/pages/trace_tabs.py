@@ -9,12 +9,13 @@ import streamlit as st
 from markupsafe import Markup
 
 from lextrace.diagrams import Graph, to_sequence
-from lextrace_collectors import views
-from lextrace_collectors.findings import Finding
-from lextrace_collectors.model import Step, Trace
-from lextrace_collectors.otlp.to_json import to_json
-from lextrace_dashboard import address, display, source, viewer
-from lextrace_dashboard.viewer import say
+from lextrace_collectors import diagrams
+from lextrace_collectors.ingest.otlp.to_json import to_json
+from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.model.trace import Step, Trace
+from lextrace_dashboard import display
+from lextrace_dashboard.state import address, source, viewer
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import (
     chat,
     controls,
@@ -54,10 +55,10 @@ def _graph(trace: Trace, findings: Sequence[Finding]) -> None:
         names = {name: say(f"graph.view.{name}") for name in ("agents", "spans")}
         view = controls.tabs("view", names, small=True)
         picture = st.container()
-        keys = views.metadata_keys(trace)[:MOST_CHOICES]
+        keys = diagrams.metadata_keys(trace)[:MOST_CHOICES]
         chosen = controls.choices("label", say("graph.labels"), keys)
-        options = views.ViewOptions(language=viewer.current().language, metadata=chosen)
-        graph = (views.agent_view if view == "agents" else views.spans_view)(
+        options = diagrams.ViewOptions(language=viewer.current().language, metadata=chosen)
+        graph = (diagrams.agent_view if view == "agents" else diagrams.spans_view)(
             trace, findings, options
         )
         _downloads(trace, findings, graph, options)
@@ -83,9 +84,9 @@ def _repeats(graph: Graph, selected: Step) -> Markup:
 
 
 def _downloads(
-    trace: Trace, findings: Sequence[Finding], graph: Graph, options: views.ViewOptions
+    trace: Trace, findings: Sequence[Finding], graph: Graph, options: diagrams.ViewOptions
 ) -> None:
-    sequence = partial(views.sequence_view, trace, findings, options)
+    sequence = partial(diagrams.sequence_view, trace, findings, options)
     evidence = source.store().evidence
 
     def as_json() -> bytes:

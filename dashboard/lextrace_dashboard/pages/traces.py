@@ -7,14 +7,15 @@ from typing import cast
 import streamlit as st
 from markupsafe import Markup
 
-from lextrace_collectors.findings import SEVERITIES, Kind, Severity
-from lextrace_collectors.model import Message
-from lextrace_collectors.redaction import as_stored
+from lextrace_collectors.ingest.redaction import as_stored
+from lextrace_collectors.model.finding import SEVERITIES, Kind, Severity
+from lextrace_collectors.model.trace import Message
 from lextrace_collectors.store import Summary, TraceFilter
-from lextrace_collectors.store.summary import KINDS
-from lextrace_dashboard import address, display, period, source
-from lextrace_dashboard.launch import settings
-from lextrace_dashboard.viewer import say
+from lextrace_collectors.store.index.summary import KINDS
+from lextrace_dashboard import display
+from lextrace_dashboard.state import address, period, source
+from lextrace_dashboard.state.launch import settings
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import chat, controls, safe, trace_list
 
 PAGE = 25

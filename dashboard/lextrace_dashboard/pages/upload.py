@@ -6,10 +6,11 @@ import streamlit as st
 from markupsafe import Markup
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from lextrace_collectors.importing import import_file
-from lextrace_dashboard import address, display, source, viewer
-from lextrace_dashboard.launch import settings
-from lextrace_dashboard.viewer import say
+from lextrace_collectors.ingest.importing import import_file
+from lextrace_dashboard import display
+from lextrace_dashboard.state import address, source, viewer
+from lextrace_dashboard.state.launch import settings
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import safe
 
 LONGEST_WAIT_SECONDS = 30

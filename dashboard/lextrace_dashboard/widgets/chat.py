@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 import orjson
 from markupsafe import Markup
 
-from lextrace_collectors.model import Message, Step
+from lextrace_collectors.model.trace import Message, Step
 from lextrace_dashboard import display
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import safe
 
 MOST_CALLS = 50

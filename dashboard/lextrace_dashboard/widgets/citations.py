@@ -6,9 +6,9 @@ from markupsafe import Markup
 
 from lextrace_collectors.audit import Cited, phrases
 from lextrace_collectors.audit.model import marked, worst_first
-from lextrace_collectors.findings import Finding
-from lextrace_dashboard import address, viewer
-from lextrace_dashboard.viewer import say
+from lextrace_collectors.model.finding import Finding
+from lextrace_dashboard.state import address, viewer
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import controls, safe
 
 CARDS_A_PAGE = 12

@@ -10,8 +10,8 @@ from typing import TypeVar
 import streamlit as st
 from markupsafe import Markup
 
-from lextrace_dashboard import address, viewer
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state import address, viewer
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import safe
 
 Item = TypeVar("Item")

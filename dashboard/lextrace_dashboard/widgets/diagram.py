@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from lextrace.diagrams import DiagramError, Graph, fold, to_dot, to_mermaid, to_svg
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import downloads, safe, scripts
 
 MOST_NODES = 150

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import safe
 
 CONTEXT = 160

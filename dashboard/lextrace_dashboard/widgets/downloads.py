@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from lextrace_dashboard import access
+from lextrace_dashboard.access import view_log
 
 
 def button(label: str, trace_id: str, suffix: str, make: Callable[[], str | bytes]) -> None:
     """`make` runs on the click, in a thread that cannot ask who the viewer is."""
-    log = access.logger(trace_id, f"export {suffix}")
+    log = view_log.logger(trace_id, f"export {suffix}")
 
     def logged() -> str | bytes:
         log()

@@ -5,10 +5,11 @@ from typing import Any
 
 from markupsafe import Markup
 
-from lextrace_collectors.findings import Finding, Severity
-from lextrace_collectors.model import Step, Trace
-from lextrace_dashboard import address, display, viewer
-from lextrace_dashboard.viewer import say
+from lextrace_collectors.model.finding import Finding, Severity
+from lextrace_collectors.model.trace import Step, Trace
+from lextrace_dashboard import display
+from lextrace_dashboard.state import address, viewer
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import safe
 from lextrace_dashboard.widgets.diff import diff
 

@@ -10,7 +10,7 @@ from typing import Literal
 import streamlit as st
 from markupsafe import Markup, escape
 
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state.viewer import say
 
 Content = str | int | None  # A plain string is text; `Markup` is a string too.
 Tone = Literal["error", "warning", "info", "good", "plain"]

@@ -7,8 +7,8 @@ from pathlib import Path
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
-from lextrace_dashboard import viewer
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state import viewer
+from lextrace_dashboard.state.viewer import say
 
 ASSETS = Path(__file__).parents[1] / "assets"
 

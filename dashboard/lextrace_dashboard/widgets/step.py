@@ -8,11 +8,12 @@ import msgspec
 import streamlit as st
 from markupsafe import Markup
 
-from lextrace_collectors import prices
-from lextrace_collectors.findings import Finding
-from lextrace_collectors.model import Step, Trace
-from lextrace_dashboard import address, display
-from lextrace_dashboard.viewer import say
+from lextrace_collectors.analysis import prices
+from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.model.trace import Step, Trace
+from lextrace_dashboard import display
+from lextrace_dashboard.state import address
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import chat, controls, downloads, finding, safe
 
 MOST_FINDINGS = 10

@@ -8,9 +8,9 @@ from statistics import median
 import plotly.graph_objects as go
 from markupsafe import Markup
 
-from lextrace_collectors.model import Chunk, Step
+from lextrace_collectors.model.trace import Chunk, Step
 from lextrace_dashboard import display
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import charts, controls, safe
 
 MOST_FIELDS = 30

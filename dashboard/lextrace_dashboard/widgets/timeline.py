@@ -6,10 +6,11 @@ from typing import NamedTuple
 import plotly.graph_objects as go
 import streamlit as st
 
-from lextrace_collectors.findings import Severity
-from lextrace_collectors.model import Step, Trace
-from lextrace_dashboard import address, display
-from lextrace_dashboard.viewer import say
+from lextrace_collectors.model.finding import Severity
+from lextrace_collectors.model.trace import Step, Trace
+from lextrace_dashboard import display
+from lextrace_dashboard.state import address
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import charts, safe
 
 DEEPEST_INDENT = 8

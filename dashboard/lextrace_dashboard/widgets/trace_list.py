@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from lextrace_collectors.store import Summary
-from lextrace_dashboard import address, display
-from lextrace_dashboard.viewer import say
+from lextrace_dashboard import display
+from lextrace_dashboard.state import address
+from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import finding, safe
 
 

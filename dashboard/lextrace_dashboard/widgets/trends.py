@@ -9,9 +9,9 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from lextrace_collectors.store.activity import PERIOD_NS
+from lextrace_collectors.store.index.activity import PERIOD_NS
 from lextrace_dashboard import display
-from lextrace_dashboard.period import HOUR_NS, Period
+from lextrace_dashboard.state.period import HOUR_NS, Period
 
 DAY_NS = 24 * HOUR_NS
 FEWEST_BARS = 16

@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from lextrace_collectors import otlp
+from lextrace_collectors.ingest import otlp
 from lextrace_collectors.store import Store
 from tests.support.otlp import trace_id
 from tests.support.server import Server

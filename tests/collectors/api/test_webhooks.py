@@ -8,8 +8,8 @@ from unittest.mock import patch
 
 import pytest
 
-from lextrace_collectors import triage
 from lextrace_collectors.api.webhooks import Alerter
+from lextrace_collectors.reports import triage
 from lextrace_collectors.settings.serving import Serving
 from lextrace_collectors.settings.webhooks import WebhookSettings
 from lextrace_collectors.store import FindingFilter

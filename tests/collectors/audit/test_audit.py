@@ -5,15 +5,15 @@ from datetime import UTC
 
 import pytest
 
-from lextrace_collectors.analysis import Analyst, load_trace
+from lextrace_collectors.analysis.analyser import Analyst, load_trace
 from lextrace_collectors.audit import audit_of, reviews
 from lextrace_collectors.audit.as_json import as_json
 from lextrace_collectors.audit.model import marked
 from lextrace_collectors.audit.phrases import headline
 from lextrace_collectors.audit.report import report
-from lextrace_collectors.intake import Intake
+from lextrace_collectors.ingest.intake import Intake
+from lextrace_collectors.reports.spreadsheet import findings_csv
 from lextrace_collectors.settings.store import AnalysisSettings
-from lextrace_collectors.spreadsheet import findings_csv
 from lextrace_collectors.store import FindingFilter
 from tests.support.cli import lextrace, lextrace_json
 from tests.support.otlp import span, trace_id, traces

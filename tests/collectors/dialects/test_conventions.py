@@ -5,8 +5,8 @@ import json
 import pytest
 
 from lextrace_collectors.dialects.messages import read_messages, result_text
-from lextrace_collectors.model import Message, ToolCall
-from lextrace_collectors.spans import Log
+from lextrace_collectors.model.span import Log
+from lextrace_collectors.model.trace import Message, ToolCall
 from tests.support.evidence import agent, event, llm, reply, span, tool, trace_of, user
 
 CALL = ToolCall("get_article", '{"article":750}', "c1")

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from lextrace_collectors import dialects
 from lextrace_collectors.dialects.values import text
-from lextrace_collectors.spans import Log
+from lextrace_collectors.model.span import Log
 from tests.support.evidence import (
     agent,
     event,

@@ -5,7 +5,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2_grpc import TraceS
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.server.exposure import refuse_if_open
 from lextrace_collectors.settings.access import AccessSettings
-from lextrace_collectors.settings.server import ServerSettings
+from lextrace_collectors.settings.addresses import ServerSettings
 from lextrace_collectors.settings.serving import Serving
 from tests.support.cli import lextrace, lextrace_json
 from tests.support.otlp import span, trace_id, traces

@@ -4,7 +4,7 @@ import pytest
 
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.server import ports
-from lextrace_collectors.settings.server import ServerSettings
+from lextrace_collectors.settings.addresses import ServerSettings
 from tests.support.server import free_ports
 
 

@@ -21,8 +21,8 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from prometheus_client.parser import text_string_to_metric_families
 
-from lextrace_collectors import otlp
-from lextrace_collectors.otlp.protocol import MAX_REQUEST_BYTES, MIB
+from lextrace_collectors.ingest import otlp
+from lextrace_collectors.ingest.otlp.protocol import MAX_REQUEST_BYTES, MIB
 from lextrace_collectors.store import Store
 from tests.support.otlp import as_json, log, logs, span, trace_id, traces
 from tests.support.server import Server, wait_until

@@ -6,7 +6,7 @@ from contextlib import suppress
 import httpx
 
 from lextrace_collectors.store import Store, TraceFilter
-from lextrace_collectors.store.verification import verify
+from lextrace_collectors.store.ledger.verification import verify
 from tests.support.cli import lextrace, lextrace_json
 from tests.support.otlp import traces
 from tests.support.postgres import Postgres

@@ -1,9 +1,9 @@
 import pytest
 
-from lextrace_collectors.analysis import Analyst
+from lextrace_collectors.analysis.analyser import Analyst
 from lextrace_collectors.store import FindingFilter
-from lextrace_collectors.store.activity import latency_ms
-from lextrace_collectors.store.derived import forget
+from lextrace_collectors.store.index.activity import latency_ms
+from lextrace_collectors.store.index.derived import forget
 from tests.support.otlp import START_NS, span, trace_id
 from tests.support.turns import MINUTE, ingest, orphan, turn
 

@@ -6,14 +6,15 @@ from unittest.mock import patch
 import zstandard
 from sqlalchemy import select
 
-from lextrace_collectors import retention
-from lextrace_collectors.analysis import Analyst
-from lextrace_collectors.intake import Intake
+from lextrace_collectors.analysis.analyser import Analyst
+from lextrace_collectors.ingest.intake import Intake
+from lextrace_collectors.server import retention
 from lextrace_collectors.settings.privacy import RetentionSettings
-from lextrace_collectors.store import Record, Store, TraceFilter, search
+from lextrace_collectors.store import Record, Store, TraceFilter
 from lextrace_collectors.store.columns import metadata
-from lextrace_collectors.store.evidence import segments
-from lextrace_collectors.store.verification import verify
+from lextrace_collectors.store.index import search
+from lextrace_collectors.store.ledger.evidence import segments
+from lextrace_collectors.store.ledger.verification import verify
 from tests.support.cli import lextrace, lextrace_json
 from tests.support.otlp import START_NS, log, logs, span, trace_id, traces
 from tests.support.server import Server, wait_until

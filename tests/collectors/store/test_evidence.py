@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from lextrace_collectors.analysis import Analyst
-from lextrace_collectors.intake import Intake
+from lextrace_collectors.analysis.analyser import Analyst
+from lextrace_collectors.ingest.intake import Intake
 from lextrace_collectors.store import Record
 from tests.support.otlp import span, trace_id, traces
 from tests.support.turns import ingest, turn

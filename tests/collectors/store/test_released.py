@@ -7,15 +7,16 @@ from pathlib import Path
 import pytest
 from sqlalchemy import MetaData, select
 
-from lextrace_collectors.analysis import Analyst
+from lextrace_collectors.analysis.analyser import Analyst
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.store import Store, TraceFilter, search
+from lextrace_collectors.store import Store, TraceFilter
 from lextrace_collectors.store.database import Database
-from lextrace_collectors.store.derived import forget
-from lextrace_collectors.store.evidence import segments
+from lextrace_collectors.store.index import search
+from lextrace_collectors.store.index.derived import forget
+from lextrace_collectors.store.index.searchable import grams
+from lextrace_collectors.store.ledger.evidence import segments
+from lextrace_collectors.store.ledger.verification import verify, verify_trace
 from lextrace_collectors.store.migrations import migrate
-from lextrace_collectors.store.searchable import grams
-from lextrace_collectors.store.verification import verify, verify_trace
 from tests.support.cli import lextrace, lextrace_json
 
 RELEASED = Path(__file__).with_name("released")

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.store import TraceFilter, search
-from lextrace_collectors.store.searchable import grams, holders
+from lextrace_collectors.store import TraceFilter
+from lextrace_collectors.store.index import search
+from lextrace_collectors.store.index.searchable import grams, holders
 from tests.support.otlp import START_NS, span, trace_id
 from tests.support.turns import ANSWER, MINUTE, ingest, orphan, turn
 

@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from sqlalchemy import select
 
 from lextrace_collectors.store import Record, Store
-from lextrace_collectors.store.chain import heads, links
-from lextrace_collectors.store.evidence import segments
-from lextrace_collectors.store.records import records
-from lextrace_collectors.store.verification import verify, verify_trace
+from lextrace_collectors.store.ledger.chain import heads, links
+from lextrace_collectors.store.ledger.evidence import segments
+from lextrace_collectors.store.ledger.records import records
+from lextrace_collectors.store.ledger.verification import verify, verify_trace
 from tests.support.cli import lextrace, lextrace_json
 from tests.support.otlp import trace_id
 from tests.support.recording import CHECKOUT

@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import lru_cache
 
 from lextrace_collectors.checks.context import Context
-from lextrace_collectors.findings import Finding, Rule
-from lextrace_collectors.model import Step, Trace
+from lextrace_collectors.model.finding import Finding, Rule
+from lextrace_collectors.model.trace import Step, Trace
 
 # A late log record, or a second instrumentation's span, can still bring the field.
 CALL_FIELD_LOST = Rule(

@@ -6,8 +6,8 @@ from itertools import islice
 
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.checks.inferred.history import Change, Entry, History, Transcript
-from lextrace_collectors.findings import Finding, Rule
-from lextrace_collectors.model import Step, Trace
+from lextrace_collectors.model.finding import Finding, Rule
+from lextrace_collectors.model.trace import Step, Trace
 
 RULES = {
     "user": Rule("changed_statement", "mutation", "warning", "inferred"),

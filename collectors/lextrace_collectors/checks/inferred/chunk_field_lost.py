@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from lextrace_collectors.checks.context import Context
-from lextrace_collectors.findings import Finding, Rule
-from lextrace_collectors.model import Chunk, Trace
+from lextrace_collectors.model.finding import Finding, Rule
+from lextrace_collectors.model.trace import Chunk, Trace
 
 CHUNK_FIELD_LOST = Rule("chunk_field_lost", "metadata_loss", "warning", "inferred")
 

@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 from rapidfuzz.distance import Postfix, Prefix
 
-from lextrace_collectors.pseudonyms import PSEUDONYM
+from lextrace_collectors.model.pseudonyms import PSEUDONYM
 
 # A text that keeps less of the original is a summary or a replacement: of its words, wherever
 # they stand, or of its characters, around one edit.

@@ -11,7 +11,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from lextrace_collectors.checks.inferred.harmless import arguments_changed, meaning_changed
-from lextrace_collectors.model import Message, Step
+from lextrace_collectors.model.trace import Message, Step
 
 # Few-shot examples and primed openings repeat across unrelated calls, but not this many messages.
 _SHARED_IN_A_REPLAY = 4

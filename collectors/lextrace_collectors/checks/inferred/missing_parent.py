@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from lextrace_collectors.checks.context import Context
-from lextrace_collectors.findings import Finding, Rule
-from lextrace_collectors.model import Trace
+from lextrace_collectors.model.finding import Finding, Rule
+from lextrace_collectors.model.trace import Trace
 
 MISSING_PARENT = Rule(
     "missing_parent", "metadata_loss", "warning", "inferred", about_absence=True, breaks_trail=True

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from lextrace_collectors.checks.context import Context
-from lextrace_collectors.findings import Finding, Rule
-from lextrace_collectors.model import Trace
+from lextrace_collectors.model.finding import Finding, Rule
+from lextrace_collectors.model.trace import Trace
 
 RECORD_CUT = Rule("record_cut", "metadata_loss", "info", "inferred")
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from lextrace.streams._arguments import whole_object
 from lextrace.tools import SchemaError, ToolInputValidator
-from lextrace_collectors.model import Step, Trace
-from lextrace_collectors.pseudonyms import PSEUDONYM
-from lextrace_collectors.recorded import Call, GuardEvent, Problem
+from lextrace_collectors.model.pseudonyms import PSEUDONYM
+from lextrace_collectors.model.recorded import Call, GuardEvent, Problem
+from lextrace_collectors.model.trace import Step, Trace
 
 # What instrumentations put in place of text that they hide or cut short.
 _NOT_THE_ARGUMENTS = ("...", "…", "[truncated]", "__redacted__", "[redacted]", "<redacted>")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from lextrace_collectors.checks.context import Context
-from lextrace_collectors.findings import Finding, Rule
-from lextrace_collectors.model import Trace
+from lextrace_collectors.model.finding import Finding, Rule
+from lextrace_collectors.model.trace import Trace
 
 PROTECTED = Rule("guard_protected_message", "mutation", "info", "observed")
 KEPT = Rule("guard_kept_metadata", "metadata_loss", "info", "observed")

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from lextrace_collectors.checks.context import Context
-from lextrace_collectors.findings import Finding, Rule
-from lextrace_collectors.model import Step, Trace
-from lextrace_collectors.recorded import Hop, lost_at
+from lextrace_collectors.model.finding import Finding, Rule
+from lextrace_collectors.model.recorded import Hop, lost_at
+from lextrace_collectors.model.trace import Step, Trace
 
 LOST = Rule("field_lost", "metadata_loss", "warning", "observed")
 NOT_PASSED_ON = Rule("field_not_passed_on", "metadata_loss", "warning", "observed")

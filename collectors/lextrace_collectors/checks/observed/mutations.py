@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from lextrace_collectors.checks.context import Context
-from lextrace_collectors.findings import Finding, Rule
-from lextrace_collectors.model import Step, Trace
-from lextrace_collectors.recorded import Mutation
+from lextrace_collectors.model.finding import Finding, Rule
+from lextrace_collectors.model.recorded import Mutation
+from lextrace_collectors.model.trace import Step, Trace
 
 MUTATED = Rule("message_mutated", "mutation", "error", "observed")
 BY_ONE_OF = Rule("message_mutated_by_one_of", "mutation", "error", "observed")

@@ -10,9 +10,9 @@ from msgspec import to_builtins
 from lextrace.streams._arguments import whole_object
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.checks.observed.attempts import Attempt, attempts
-from lextrace_collectors.findings import Finding, Rule
-from lextrace_collectors.model import Trace
-from lextrace_collectors.recorded import GuardEvent, Problem
+from lextrace_collectors.model.finding import Finding, Rule
+from lextrace_collectors.model.recorded import GuardEvent, Problem
+from lextrace_collectors.model.trace import Trace
 
 RAN_BROKEN = Rule("tool_ran_on_broken_input", "tool_call", "error", "observed")
 RAN_INVALID = Rule("tool_ran_on_invalid_input", "tool_call", "error", "observed")

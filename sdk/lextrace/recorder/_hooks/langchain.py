@@ -10,7 +10,7 @@ from uuid import UUID
 
 from opentelemetry import trace
 
-from lextrace.recorder import _steps
+from lextrace.recorder import _steps as steps
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._calls.genai_messages import rendered
 from lextrace.recorder._calls.model_calls import awaiting_request
@@ -229,7 +229,7 @@ class Handler:
         step = _steps[run_id] = Step(
             self._pipeline, name, operation, parent, agent=agent, twin=twin
         )
-        if len(_steps) > _steps.MOST_OPEN:
+        if len(_steps) > steps.MOST_OPEN:
             oldest = next(iter(_steps))
             for table in (_steps, _calls, _tools):
                 table.pop(oldest, None)
@@ -261,8 +261,8 @@ def _plain(role: str, value: Any) -> str | None:
 def _parent(parent_run_id: UUID | None) -> Step | None:
     stated = _steps.get(parent_run_id) if parent_run_id else None
     if stated is None:
-        return _steps.current()
-    inner = _steps.entered.get()  # Such as an agent named inside a node.
+        return steps.current()
+    inner = steps.entered.get()  # Such as an agent named inside a node.
     within = inner and not inner.ended and inner.watch is stated.watch
     return inner if inner and within and inner.started_ns > stated.started_ns else stated
 
@@ -293,7 +293,7 @@ def attach(pipeline: Pipeline, manager: ModuleType) -> None:
     # As its default, the handler is there in every thread and task.
     everywhere: ContextVar[Any] = ContextVar("lextrace.handler", default=Handler(pipeline))  # noqa: B039
     register_configure_hook(everywhere, inheritable=True)
-    _steps.locators.append(_running)
+    steps.locators.append(_running)
 
 
 def attach_to_models(pipeline: Pipeline, module: ModuleType) -> None:

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from lextrace_collectors.store import search
+from lextrace_collectors.store.index import search
 
 revision = "0002"
 down_revision = "0001"

@@ -1,0 +1,1 @@
+"""Turns pending evidence into summaries and findings, with statute comparisons and prices."""

@@ -1,0 +1,166 @@
+"""The worker that turns pending evidence into summaries and findings."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache, partial
+from itertools import islice
+from typing import Protocol
+
+from lextrace.legal import Verdict
+from lextrace_collectors.analysis import comparisons, prices
+from lextrace_collectors.analysis.comparisons import Comparisons
+from lextrace_collectors.checks import check
+from lextrace_collectors.checks.context import Context
+from lextrace_collectors.dialects import read_trace
+from lextrace_collectors.errors import StoreUnavailable
+from lextrace_collectors.ingest.otlp import read_evidence
+from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.model.trace import Trace
+from lextrace_collectors.settings.legal import open_folder
+from lextrace_collectors.settings.store import AnalysisSettings
+from lextrace_collectors.store import Store
+from lextrace_collectors.store.index.citations import citation_rows, citations
+from lextrace_collectors.store.index.derived import Result, failure, result_of
+from lextrace_collectors.store.ledger.queue import BATCH_TRACES, Claim
+
+MOST_EARLIER_TURNS = 50
+IDLE_SECONDS = 0.25
+
+log = logging.getLogger(__name__)
+
+
+class Stop(Protocol):
+    """An event of `threading` or `multiprocessing`."""
+
+    def wait(self, timeout: float, /) -> bool: ...
+
+
+def load_trace(store: Store, trace_id: str) -> Trace | None:
+    """The trace as its evidence reads now; None until a span of it has arrived."""
+    evidence = read_evidence(trace_id, store.evidence.segments(trace_id))
+    return read_trace(evidence) if evidence.spans else None
+
+
+class Turns:
+    """Finds a trace's earlier turns, in the store and among traces that are not saved yet."""
+
+    def __init__(self, store: Store, unsaved: Iterable[Trace] = ()) -> None:
+        self._store = store
+        self._unsaved = {trace.id: trace for trace in unsaved}
+        self._by_conversation = defaultdict(list)
+        for trace in self._unsaved.values():
+            self._by_conversation[trace.conversation].append((trace.start_ns, trace.id))
+        self._load = lru_cache(MOST_EARLIER_TURNS)(partial(load_trace, store))
+
+    def before(self, trace: Trace) -> Iterator[Trace]:
+        """Latest first."""
+        if not trace.conversation:
+            return
+        stored = self._store.traces.earlier_turns(
+            trace.conversation, trace.start_ns, MOST_EARLIER_TURNS
+        )
+        starts = {key: start for start, key in stored + self._by_conversation[trace.conversation]}
+        earlier = [key for key in starts if starts[key] < trace.start_ns and key != trace.id]
+        for key in sorted(earlier, key=starts.__getitem__, reverse=True)[:MOST_EARLIER_TURNS]:
+            if turn := self._unsaved.get(key) or self._load(key):
+                yield turn
+
+
+class Analyst:
+    def __init__(self, store: Store, settings: AnalysisSettings | None = None) -> None:
+        self._store = store
+        self._settings = settings or AnalysisSettings()
+        self._folder = open_folder(self._settings.statutes)
+
+    def run(self, stop: Stop) -> None:
+        """Analyse traces as they arrive until `stop` is set, riding out the store's outages."""
+        pause = 0.0
+        while not stop.wait(pause):
+            try:
+                pause = 0.0 if self.analyse_batch() else min(2 * pause + 0.02, IDLE_SECONDS)
+            except StoreUnavailable as error:
+                log.warning("analysis waits: %s", error)
+                pause = 1.0
+
+    def drain(self) -> int:
+        """Analyse until nothing is due, and return how many analyses that took."""
+        return sum(iter(self.analyse_batch, 0))
+
+    def catch_up(self) -> None:
+        """Analyse what is due now. Unlike `drain`, this ends while traces keep arriving."""
+        waiting = self._store.queue.backlog()
+        while waiting > 0 and (analysed := self.analyse_batch()):
+            waiting -= analysed
+
+    def recheck(self, trace_ids: Iterable[str]) -> Iterator[int]:
+        """Analyse these anew, in batches so that ingest goes on. Yields each batch's size."""
+        remaining = iter(trace_ids)
+        while batch := list(islice(remaining, BATCH_TRACES)):
+            self._store.queue.again(batch)
+            self.catch_up()
+            yield len(batch)
+
+    def refresh(self, trace_id: str) -> None:
+        """Analyse one trace anew, ahead of the queue."""
+        self._store.queue.again([trace_id])
+        with self._store.queue.claim(only=trace_id) as claims:
+            if claims:
+                self._analyse(claims)
+
+    def analyse_batch(self) -> int:
+        with self._store.queue.claim() as claims:
+            if claims:
+                self._analyse(claims)
+            return len(claims)
+
+    def _analyse(self, claims: Sequence[Claim]) -> None:
+        """One trace that breaks the analysis must not hold up the others: find it by halving."""
+        try:
+            self._store.derived.save(claims, self._results(claims))
+        except StoreUnavailable:
+            raise
+        except Exception:
+            if len(claims) == 1:
+                log.exception("trace %s could not be analysed", claims[0].trace_id)
+                failed = failure(claims[0].trace_id, time.time_ns())
+                self._store.derived.save(claims, {claims[0].trace_id: failed})
+            else:
+                self._analyse(claims[: len(claims) // 2])
+                self._analyse(claims[len(claims) // 2 :])
+
+    def _results(self, claims: Sequence[Claim]) -> Mapping[str, Result]:
+        """Stage by stage, which is quicker than trace by trace: the same code runs in a row."""
+        stored = self._store.evidence.segments_of([claim.trace_id for claim in claims])
+        evidence = [read_evidence(key, stored.pop(key)) for key in list(stored)]
+        traces = {each.trace_id: read_trace(each) for each in evidence if each.spans}
+        turns = Turns(self._store, traces.values())
+        compared = comparisons.load(self._store, traces.values())
+        names = self._folder.names if self._folder else None
+        verdicts = {key: compared[key].verdicts(self._folder) for key in traces}
+        found = {
+            key: check(trace, Context(partial(turns.before, trace), verdicts[key], names))
+            for key, trace in traces.items()
+        }
+        return {
+            key: self._result(claim, compared[key], verdicts[key], found[key])
+            for claim in claims
+            if (key := claim.trace_id) in traces
+        }
+
+    def _result(
+        self, claim: Claim, compared: Comparisons, verdicts: list[Verdict], found: list[Finding]
+    ) -> Result:
+        trace = compared.trace
+        settled_ns = claim.quiet_since_ns + int(self._settings.quiet_seconds * 1e9)
+        settled = claim.read_ns >= settled_ns
+        shown = [finding for finding in found if settled or not finding.about_absence]
+        costs = {step.id: prices.cost(step) for step in trace.steps if step.kind == "llm"}
+        result = result_of(trace, shown, costs)
+        cited = (verdict.citation for verdict in verdicts)
+        result.rows[citations] = citation_rows(trace.id, result.summary.start_ns, cited)
+        result.records += [*comparisons.text_records(compared.unsaved_texts), *compared.unsaved]
+        if len(shown) < len(found):
+            result.revisit_ns = settled_ns
+        return result

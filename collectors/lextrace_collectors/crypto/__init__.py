@@ -1,0 +1,1 @@
+"""Signatures, and the secrets that lextrace makes for itself."""

@@ -1,0 +1,29 @@
+"""What could not be checked in a trace, so that silence is never read as a pass."""
+
+from collections.abc import Iterator
+
+from lextrace_collectors.model.trace import Trace
+
+
+def unchecked(trace: Trace, *, has_statutes: bool) -> Iterator[str]:
+    """Reasons, each worded in the catalogue as `unchecked.<reason>`."""
+    if not trace.is_ai:
+        yield "not_ai"
+        return
+    calls = [step for step in trace.steps if step.kind == "llm"]
+    recorded = [step.recorded for step in trace.steps if step.recorded]
+    watched = any(record.watched for record in recorded)
+    if trace.root is None:
+        yield "no_root"
+    if not watched and not all(call.inputs for call in calls):
+        yield "some_content" if any(call.inputs for call in calls) else "no_content"
+    if any(step.truncated for step in trace.steps):
+        yield "truncated"
+    if not watched:
+        yield "no_recorder"
+    if trace.tool_calls and not recorded and not any(step.tool_schemas for step in trace.steps):
+        yield "no_schemas"
+    if not trace.answer:
+        yield "no_answer"
+    elif not has_statutes:
+        yield "no_statutes"

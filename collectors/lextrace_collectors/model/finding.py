@@ -1,0 +1,118 @@
+"""A finding is a rule code, parameters and evidence; its sentences are written on reading."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from lextrace_collectors.model.trace import Step, Trace
+from lextrace_collectors.wording import Language, say
+
+Kind = Literal["mutation", "metadata_loss", "tool_call", "citation"]
+Severity = Literal["error", "warning", "info"]
+Proof = Literal["observed", "inferred"]
+
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
+
+
+class Finding(Struct, frozen=True):
+    id: str
+    trace_id: str
+    span_id: str
+    rule: str
+    kind: Kind
+    severity: Severity
+    proof: Proof
+    params: Mapping[str, str | int | float] = {}
+    evidence: Mapping[str, Any] = {}
+    culprit: str | None = None
+    field: str | None = None
+    tool: str | None = None
+    about_absence: bool = False
+    breaks_trail: bool = False
+
+    @property
+    def group_id(self) -> str:
+        """Findings of one rule with one culprit, field and tool are one problem."""
+        return _hash(self.rule, self.culprit or "", self.field or "", self.tool or "")
+
+    def title(self, language: Language = "en") -> str:
+        """The rule's short name, which holds nothing from the trace."""
+        return say(f"rule.{self.rule}.title", language)
+
+    def message(self, language: Language = "en") -> str:
+        return self._sentence("message", language)
+
+    def advice(self, language: Language = "en") -> str:
+        return self._sentence("advice", language)
+
+    def as_json(self, language: Language = "en") -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "trace_id": self.trace_id,
+            "span_id": self.span_id,
+            "kind": self.kind,
+            "rule": self.rule,
+            "group_id": self.group_id,
+            "severity": self.severity,
+            "proof": self.proof,
+            "message": self.message(language),
+            "advice": self.advice(language),
+            "evidence": self.evidence,
+            "culprit": self.culprit,
+            "field": self.field,
+            "tool": self.tool,
+        }
+
+    def _sentence(self, part: str, language: Language) -> str:
+        field = self.field and say(f"field.{self.field}", language, fallback=self.field)
+        names: dict[str, Any] = {"culprit": self.culprit, "field": field, "tool": self.tool}
+        names.update(self.params)
+        return say(f"rule.{self.rule}.{part}", language, **names)
+
+
+class Rule(Struct, frozen=True):
+    """The catalogue words each rule as `rule.<code>.title`, `.message` and `.advice`."""
+
+    code: str
+    kind: Kind
+    severity: Severity
+    proof: Proof
+    about_absence: bool = False  # A late span could refute it, so it waits for the trace to settle.
+    breaks_trail: bool = False  # A lost parent or correlation id, which `integrity` counts.
+
+    def found(
+        self,
+        trace: Trace,
+        step: Step,
+        subject: str,
+        *,
+        evidence: Mapping[str, Any] | None = None,
+        culprit: str | None = None,
+        field: str | None = None,
+        tool: str | None = None,
+        **params: str | int | float,
+    ) -> Finding:
+        """`subject` names the thing at fault: rules that agree on it describe one finding."""
+        loses_correlation = field == "correlation_id" and self.severity != "info"
+        return Finding(
+            id=_hash(trace.id, self.kind, subject),
+            trace_id=trace.id,
+            span_id=step.id,
+            rule=self.code,
+            kind=self.kind,
+            severity=self.severity,
+            proof=self.proof,
+            params=params,
+            evidence=evidence or {},
+            culprit=culprit,
+            field=field,
+            tool=tool,
+            about_absence=self.about_absence,
+            breaks_trail=self.breaks_trail or loses_correlation,
+        )
+
+
+def _hash(*parts: str) -> str:
+    return hashlib.blake2b("\0".join(parts).encode(errors="replace"), digest_size=12).hexdigest()

@@ -1,0 +1,1 @@
+"""Questions across traces: open problems, the integrity test, gaps in reception, CSV."""

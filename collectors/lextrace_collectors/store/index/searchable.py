@@ -1,0 +1,72 @@
+"""What search sees of a trace and of a query: plain lower-case words, and their n-grams."""
+
+import html
+import re
+import string
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.model.trace import Trace
+
+MOST_CHARACTERS = 1_000_000
+
+_MARKUP = re.compile(r"\]\([^()\s]{0,2000}\)|</?(?:b|br|code|em|i|mark|p|strong|sub|sup|u) ?/?>")
+_PUNCTUATION = re.compile(r"[^\w\s]+")
+_ASCII = frozenset(map(chr, range(128)))
+_LATIN = string.digits + string.ascii_lowercase
+_PAIR = re.compile(r"(?<![0-9a-z])[0-9a-z]{2}(?![0-9a-z])")
+# Trigrams cannot match two-syllable words such as 불법; bigrams of Latin letters match everything.
+_GRAM = re.compile(r"(?=([^ 0-9a-z][^ ]|[0-9a-z](?:[^ 0-9a-z]|[0-9a-z]{2})))")
+
+
+def words(text: str) -> list[str]:
+    """The distinct words. Marks vanish without a gap, so `**제750조**에` reads as it is shown."""
+    if "<" in text or "]" in text:
+        text = _MARKUP.sub("", text)
+    written = dict.fromkeys(html.unescape(text).split())
+    text = " ".join(written).replace("ㆍ", "").replace("_", "")
+    plain = _PUNCTUATION.sub("", unicodedata.normalize("NFKC", text).casefold())
+    return list(dict.fromkeys(plain.split()))
+
+
+def grams(joined_words: str) -> set[str]:
+    """Any part of a word has only grams that the whole word has."""
+    return set(_GRAM.findall(joined_words))
+
+
+def syllables(joined_words: str) -> set[str]:
+    """For a search of one character, such as 빚. Any Latin letter is in the latest traces."""
+    return set(joined_words) - _ASCII
+
+
+def pairs(word: str) -> list[str]:
+    """Runs of just two Latin letters or digits, such as PF in PF대출, which no trigram holds."""
+    return _PAIR.findall(word)
+
+
+def holders(pair: str) -> list[str]:
+    """A text that contains the pair has one of these among its pairs or grams."""
+    return [pair, *(gram for letter in _LATIN for gram in (letter + pair, pair + letter))]
+
+
+def searchable(trace: Trace, found: Iterable[Finding] = ()) -> str:
+    """A changed message counts in its new form too, though that is only ever replayed."""
+    changed = (text for finding in found if isinstance(text := finding.evidence.get("after"), str))
+    texts = dict.fromkeys(filter(None, [*_texts(trace), *changed]))
+    return " ".join(words(" ".join(texts)[:MOST_CHARACTERS]))
+
+
+def _texts(trace: Trace) -> Iterator[str | None]:
+    """System prompts and replayed history are left out: they would match every later trace."""
+    yield from (trace.question, trace.answer, trace.name, trace.service, trace.user, trace.matter)
+    for step in trace.steps:
+        yield from (step.name, step.model, step.error, *step.documents)
+        if step.kind in ("tool", "retriever"):
+            yield from (step.input_text, step.output_text)
+        for message in reversed(step.inputs):
+            if message.role in ("assistant", "system"):
+                break
+            yield message.text
+        for message in step.outputs:
+            yield message.text

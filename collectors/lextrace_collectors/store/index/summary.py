@@ -1,0 +1,105 @@
+"""What lists show of a trace."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any, get_args
+
+from msgspec import Struct
+
+from lextrace_collectors.model.finding import SEVERITIES, Finding, Kind
+from lextrace_collectors.model.trace import Trace
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+LATEST_NS = (1 << 43) * 1_000_000 - 10**18  # A sender's clock may say anything; columns may not.
+MOST = 1 << 40
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    trace_id: str
+    position: int = 0  # Unique, and ordered as traces start: the cursor for paging.
+    name: str = ""
+    start_ns: int
+    duration_ms: float = 0.0
+    span_count: int = 0
+    llm_calls: int = 0
+    tool_calls: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None  # US dollars, of the calls that have a price.
+    errors: int = 0
+    warnings: int = 0
+    marks: int = 0  # One bit for each kind and severity of finding that the trace has.
+    is_ai: bool = False
+    failed: bool = False  # Its top step ended in an error.
+    has_content: bool = False  # Messages or their digests were captured: a mutation could show.
+    mutated: bool = False
+    trail_lost: bool = False  # A parent span or a correlation id went missing.
+    unanalysed: bool = False  # Analysis failed; the evidence is whole.
+    service: str = ""
+    release: str = ""
+    environment: str = ""
+    user: str | None = None
+    matter: str | None = None
+    conversation: str | None = None
+    correlation_id: str | None = None
+    question: str | None = None
+    answer: str | None = None
+
+    @property
+    def start(self) -> datetime:
+        return _EPOCH + timedelta(microseconds=self.start_ns // 1000)
+
+    @property
+    def alarms(self) -> list[Kind]:
+        """The kinds of finding of which it has an error or a warning."""
+        return [kind for kind in KINDS if self.marks & mask([kind], ["error", "warning"])]
+
+    def as_json(self) -> dict[str, Any]:
+        hidden = ("position", "start_ns", "marks", "has_content", "mutated", "trail_lost")
+        shown = {name: getattr(self, name) for name in self.__struct_fields__ if name not in hidden}
+        return {**shown, "start": self.start.isoformat()}
+
+
+def mask(kinds: Sequence[str], severities: Sequence[str]) -> int:
+    """The bits of `Summary.marks` that stand for findings of these kinds and severities."""
+    pairs = [(kind, severity) for kind in KINDS for severity in SEVERITIES]
+    return sum(1 << bit for bit, (k, s) in enumerate(pairs) if k in kinds and s in severities)
+
+
+def bounded(count: int | None) -> int | None:
+    return count and min(max(count, 0), MOST)
+
+
+def summarise(trace: Trace, findings: Sequence[Finding], cost: float | None) -> Summary:
+    alarms = [finding for finding in findings if finding.severity != "info"]
+    errors = sum(finding.severity == "error" for finding in alarms)
+    return Summary(
+        trace_id=trace.id,
+        name=trace.name,
+        start_ns=min(max(trace.start_ns, 0), LATEST_NS),
+        duration_ms=trace.duration_ms,
+        span_count=trace.span_count,
+        llm_calls=trace.llm_calls,
+        tool_calls=trace.tool_calls,
+        input_tokens=bounded(trace.input_tokens),
+        output_tokens=bounded(trace.output_tokens),
+        cost=cost,
+        errors=errors,
+        warnings=len(alarms) - errors,
+        marks=sum(mask([k], [s]) for k, s in {(f.kind, f.severity) for f in findings}),
+        is_ai=trace.is_ai,
+        failed=trace.root is not None and trace.root.outcome == "failed",
+        has_content=any(s.inputs or (s.recorded and s.recorded.watched) for s in trace.steps),
+        mutated=any(finding.kind == "mutation" for finding in alarms),
+        trail_lost=any(finding.breaks_trail for finding in alarms),
+        service=trace.service,
+        release=trace.release,
+        environment=trace.environment,
+        user=trace.user,
+        matter=trace.matter,
+        conversation=trace.conversation,
+        correlation_id=trace.correlation_id,
+        question=trace.question,
+        answer=trace.answer,
+    )

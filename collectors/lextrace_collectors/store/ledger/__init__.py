@@ -1,0 +1,1 @@
+"""What cannot be rebuilt: evidence, records, their chains, the queue, holds and erasure."""

@@ -1,0 +1,67 @@
+"""Who is looking: the one place where the viewer is identified."""
+
+from dataclasses import dataclass
+from datetime import UTC, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import streamlit as st
+
+from lextrace_collectors import wording
+from lextrace_collectors.wording import Language
+from lextrace_dashboard.access import sign_in
+from lextrace_dashboard.state import address
+from lextrace_dashboard.state.launch import settings
+
+LANGUAGES: dict[Language, str] = {"en": "English", "ko": "한국어"}
+
+
+@dataclass(frozen=True)
+class Viewer:
+    language: Language
+    zone: tzinfo
+    name: str | None = None  # None where nobody signs in.
+    role: sign_in.Role | None = "reviewer"  # None for someone who may not look.
+
+    @property
+    def may_review(self) -> bool:
+        """Whether they may change anything: upload, review, mute."""
+        return self.role == "reviewer"
+
+
+def identify() -> Viewer:
+    """Called by the shell at the start of every run, before anything is read from the store."""
+    viewer = st.session_state["viewer"] = Viewer(_language(), _zone(), *_account())
+    return viewer
+
+
+def current() -> Viewer:
+    viewer: Viewer = st.session_state["viewer"]
+    return viewer
+
+
+def say(key: str, /, fallback: str | None = None, **params: object) -> str:
+    """A catalogue entry in the viewer's language, as plain text."""
+    return wording.say(key, current().language, fallback, **params)
+
+
+def _account() -> tuple[str | None, sign_in.Role | None]:
+    if not settings().access.oidc_issuer:
+        return None, "reviewer"
+    if said := sign_in.claims():
+        return sign_in.name_of(said), sign_in.role_of(said, settings().access)
+    return None, None
+
+
+def _language() -> Language:
+    for wish in (address.get("lang"), st.context.locale):
+        for language in LANGUAGES:
+            if wish and wish.lower().partition("-")[0] == language:
+                return language
+    return "en"
+
+
+def _zone() -> tzinfo:
+    try:
+        return ZoneInfo(st.context.timezone or "UTC")
+    except (ZoneInfoNotFoundError, ValueError):
+        return UTC

@@ -1,3 +1,4 @@
+import fcntl
 import hashlib
 import os
 import shutil
@@ -8,7 +9,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-SHARED = Path(__file__).parents[2] / "shared"
+DATA = Path(__file__).with_name("data")
+OUTSIDE = os.environ.get("OUTSIDE_DATA")
+collect_ignore = ["data"]
 CHROMIUM_FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
@@ -51,14 +54,21 @@ def own_data_folder(tmp_path_factory):
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
         for name in [name for name in os.environ if name.startswith(("LEXTRACE_", "OTEL_"))]:
             patch.delenv(name)
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Tests start many interpreters.
         yield
 
 
 @pytest.fixture(scope="session")
-def shared():
-    if not SHARED.is_dir():
-        pytest.skip("the shared test data is not beside the checkout")
-    return SHARED
+def data():
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def outside():
+    """Statutes, decisions and trace files of other projects, which this one may not hold."""
+    if not OUTSIDE:
+        pytest.skip("OUTSIDE_DATA does not name a folder of outside data: see CONTRIBUTING.md")
+    return Path(OUTSIDE).resolve()
 
 
 @pytest.fixture(scope="module")
@@ -105,13 +115,13 @@ def python_with(pytestconfig):
         key = hashlib.sha256(repr((sys.version, pins)).encode()).hexdigest()[:12]
         folder = pytestconfig.cache.mkdir("environments") / key
         python, ready = folder / "bin" / "python", folder / "ready"
-        if not ready.exists():
-            uv = Path(sys.executable).with_name("uv")
-            subprocess.run([uv, "venv", "-q", "--clear", "-p", sys.executable, folder], check=True)
-            subprocess.run(
-                [uv, "pip", "install", "-q", "--compile-bytecode", "-p", python, *pins], check=True
-            )
-            ready.touch()
+        uv = Path(sys.executable).with_name("uv")
+        with folder.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # Another test process may want the same one.
+            if not ready.exists():
+                subprocess.check_call([uv, "venv", "-q", "--clear", "-p", sys.executable, folder])
+                subprocess.check_call([uv, "pip", "install", "-q", "-p", python, *pins])
+                ready.touch()
         return python
 
     return build

@@ -70,8 +70,8 @@ def test_an_export_imports_again_unchanged(tmp_path):
     assert "ffff" in lextrace("export", "--db", first, "f" * 32, status=2).stderr
 
 
-def test_every_public_file_is_imported_and_survives_an_export(shared, tmp_path):
-    root, out = shared / "traces" / "public", tmp_path / "all.jsonl"
+def test_every_public_file_is_imported_and_survives_an_export(outside, tmp_path):
+    root, out = outside / "traces" / "public", tmp_path / "all.jsonl"
     expected = json.loads((root / "expected.json").read_bytes())
     first, second = tmp_path / "first.db", tmp_path / "second.db"
 

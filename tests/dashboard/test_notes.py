@@ -97,16 +97,16 @@ def test_overview_shows_a_gap_only_where_a_busy_service_fell_silent(
     assert ("may be missing" in page) == bool(gaps)
 
 
-def test_a_run_without_content_is_shown_as_not_checked(store, shared):
-    with (shared / "traces/recorded/openai-otelv2-nocontent.otlp.json").open("rb") as file:
+def test_a_run_without_content_is_shown_as_not_checked(store, data):
+    with (data / "traces/recorded/openai-otelv2-nocontent.otlp.json").open("rb") as file:
         ids = import_file(store, file).trace_ids
     Analyst(store).drain()
     assert "Changes to messages: their text was not recorded." in shown("trace", id=min(ids))
     assert "messages were not checked" in shown("overview")
 
 
-def test_every_recorded_run_shows_its_timeline_and_messages(store, shared):
-    for path in sorted((shared / "traces/recorded").glob("*.otlp.json")):
+def test_every_recorded_run_shows_its_timeline_and_messages(store, data):
+    for path in sorted((data / "traces/recorded").glob("*.otlp.json")):
         with path.open("rb") as file:
             import_file(store, file)
     Analyst(store).drain()

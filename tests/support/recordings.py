@@ -1,4 +1,4 @@
-"""The shared recordings of real frameworks, and ways to edit a fault into one."""
+"""The recordings of real frameworks, and ways to edit a fault into one."""
 
 import json
 
@@ -29,9 +29,9 @@ WITH_CONTENT = (
 RECORDINGS = (*WITH_CONTENT, "openai-otelv2-nocontent")
 
 
-def runs(shared, name):
+def runs(data, name):
     """The evidence of each run in a recording, earliest first, without its one-span traces."""
-    paths = [shared / f"traces/recorded/{name}{part}.otlp.json" for part in ("", ".logs")]
+    paths = [data / f"traces/recorded/{name}{part}.otlp.json" for part in ("", ".logs")]
     found = evidence_of(*(path for path in paths if path.exists()))
     return sorted((e for e in found if len(e.spans) > 1), key=lambda e: e.spans[0].start_ns)
 

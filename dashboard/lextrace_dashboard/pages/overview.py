@@ -8,6 +8,7 @@ from typing import Any
 from markupsafe import Markup
 
 from lextrace_collectors.reports import integrity, triage
+from lextrace_collectors.reports.gaps import find_gaps
 from lextrace_collectors.store import FindingFilter, TraceFilter
 from lextrace_collectors.store.index.activity import latency_ms
 from lextrace_dashboard import display

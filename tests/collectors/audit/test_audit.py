@@ -227,8 +227,8 @@ def test_the_command_prints_words_a_report_and_a_sheet(store, location):
     assert "A deleted provision is cited" in lextrace("findings", "--csv", "--db", location).stdout
 
 
-def test_recorded_runs_raise_no_alarm_against_the_statutes(shared, tmp_path):
-    files = sorted((shared / "traces" / "recorded").glob("*.otlp.json*"))
+def test_recorded_runs_raise_no_alarm_against_the_statutes(data, outside, tmp_path):
+    files = sorted((data / "traces" / "recorded").glob("*.otlp.json*"))
     db = ("--db", tmp_path / "store.db")
-    lextrace("import", *files, *db, "--statutes", shared / "legal" / "statutes")
+    lextrace("import", *files, *db, "--statutes", outside / "legal" / "statutes")
     lextrace("findings", "--fail-on", "warning", *db)

@@ -24,8 +24,8 @@ def replaying_call(evidence):
     return [call for call in calls_of(evidence) if len(call.inputs) > 2][-1]
 
 
-def with_question(shared, name, text):
-    evidence = runs(shared, name)[0]
+def with_question(data, name, text):
+    evidence = runs(data, name)[0]
     call = replaying_call(evidence)
     if call.truncated:  # Its question is only on the node above it.
         call = read_trace(evidence).by_id[call.parent_id]
@@ -43,8 +43,8 @@ def with_question(shared, name, text):
     ],
     ids=["a word", "a negation", "appended", "prepended"],
 )
-def test_a_changed_question_is_found(shared, name, text):
-    [alarm] = alarms_of(with_question(shared, name, text))
+def test_a_changed_question_is_found(data, name, text):
+    [alarm] = alarms_of(with_question(data, name, text))
     assert alarm.rule == "changed_statement"
     assert alarm.evidence["before"].startswith(QUESTION)
     assert alarm.evidence["after"].startswith(text)
@@ -62,15 +62,15 @@ def test_a_changed_question_is_found(shared, name, text):
     ],
     ids=["redacted", "masked", "cut", "re-spaced", "summarised"],
 )
-def test_a_masked_cut_or_summarised_question_is_no_alarm(shared, name, text):
-    assert alarms_of(with_question(shared, name, text)) == []
+def test_a_masked_cut_or_summarised_question_is_no_alarm(data, name, text):
+    assert alarms_of(with_question(data, name, text)) == []
 
 
 @pytest.mark.parametrize("name", RECORDINGS)
-def test_a_limit_on_the_length_of_values_is_no_alarm(shared, name):
+def test_a_limit_on_the_length_of_values_is_no_alarm(data, name):
     for limit in (20, 33, 100, 257, 400, 700):
         earlier = []
-        for evidence in runs(shared, name):
+        for evidence in runs(data, name):
             trace = read_trace(edited(evidence, each_text(lambda text, n=limit: text[:n])))
             assert alarms_of(trace, *earlier) == [], limit
             earlier.insert(0, trace)
@@ -80,16 +80,16 @@ def test_a_limit_on_the_length_of_values_is_no_alarm(shared, name):
 @pytest.mark.parametrize(
     ("field", "words"), [("usage", ("usage", "token_count")), ("model", ("model",))]
 )
-def test_a_field_removed_from_one_call_is_found(shared, name, field, words):
-    evidence = runs(shared, name)[0]
+def test_a_field_removed_from_one_call_is_found(data, name, field, words):
+    evidence = runs(data, name)[0]
     for call in calls_of(evidence):
         alarms = alarms_of(read_trace(edited(evidence, without(*words), call)))
         assert [(alarm.span_id, alarm.field) for alarm in alarms] == [(call.id, field)]
 
 
 @pytest.mark.parametrize("name", RECORDINGS)
-def test_a_dropped_span_is_an_alarm_only_in_the_middle_of_a_trace(shared, name):
-    evidence = runs(shared, name)[0]
+def test_a_dropped_span_is_an_alarm_only_in_the_middle_of_a_trace(data, name):
+    evidence = runs(data, name)[0]
     parents = {span.parent_id for span in evidence.spans}
     for lost in evidence.spans:
         rest = replace(evidence, spans=tuple(span for span in evidence.spans if span is not lost))
@@ -108,9 +108,9 @@ def test_a_dropped_span_is_an_alarm_only_in_the_middle_of_a_trace(shared, name):
 )
 @pytest.mark.parametrize("lasting", [True, False])
 def test_a_change_between_turns_is_reported_once_in_the_turn_that_made_it(
-    shared, old, new, rule, lasting
+    data, old, new, rule, lasting
 ):
-    first, second, third = runs(shared, "langgraph-openinference-session")
+    first, second, third = runs(data, "langgraph-openinference-session")
     first, second = read_trace(first), read_trace(edited(second, swap(old, new)))
     third = read_trace(edited(third, swap(old, new)) if lasting else third)
     [alarm] = alarms_of(second, first)

@@ -222,8 +222,8 @@ def test_any_trace_is_drawn_and_every_finding_can_be_reached(data):
     assert sum(bool(getattr(event, "mark", None)) for event in events) == len(marked)
 
 
-def test_a_recorded_langgraph_team_reads_at_a_glance(shared):
-    (evidence,) = recorded(shared, "langgraph-openinference-multiagent.otlp.json")
+def test_a_recorded_langgraph_team_reads_at_a_glance(data):
+    (evidence,) = recorded(data, "langgraph-openinference-multiagent.otlp.json")
     specialists = ("liability_agent", "limitation_agent")
     each = (
         "coordinator -> {}",
@@ -238,16 +238,16 @@ def test_a_recorded_langgraph_team_reads_at_a_glance(shared):
     }
 
 
-def test_every_recorded_single_agent_is_one_box_and_one_tool(shared):
-    expected = json.loads((shared / "traces/recorded/expected.json").read_text(encoding="utf-8"))
+def test_every_recorded_single_agent_is_one_box_and_one_tool(data):
+    expected = json.loads((data / "traces/recorded/expected.json").read_text(encoding="utf-8"))
     names = [name for name, run in expected.items() if run["llm_calls"] == 2]
     assert len(names) > 10
     for name in names:
         files = filter(None, (name, expected[name]["logs"]))
-        trace = read_trace(max(recorded(shared, *files), key=lambda each: len(each.spans)))
+        trace = read_trace(max(recorded(data, *files), key=lambda each: len(each.spans)))
         kinds = [node.kind for node in agent_view(trace).nodes if node.kind != "terminal"]
         assert kinds == ["agent", "tool"], name
 
 
-def recorded(shared, *names):
-    return evidence_of(*(shared / "traces/recorded" / name for name in names))
+def recorded(data, *names):
+    return evidence_of(*(data / "traces/recorded" / name for name in names))

@@ -1,4 +1,4 @@
-"""Forms of each convention that the shared recordings do not hold."""
+"""Forms of each convention that the recordings do not hold."""
 
 import json
 

@@ -102,8 +102,8 @@ def draw(request, browser):
 
 
 @pytest.fixture(scope="module")
-def legal_labels(shared):
-    return json.loads((shared / "diagrams/labels.json").read_text(encoding="utf-8"))
+def legal_labels(data):
+    return json.loads((data / "diagrams/labels.json").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("place", GRAPH_PLACES + SEQUENCE_PLACES)

@@ -27,8 +27,8 @@ HEALTHY = [
 
 
 @pytest.fixture
-def run_app(shared, monkeypatch, capsys):
-    monkeypatch.syspath_prepend(shared / "incidents")
+def run_app(data, monkeypatch, capsys):
+    monkeypatch.syspath_prepend(data / "incidents")
     monkeypatch.setattr("sys.dont_write_bytecode", True)
     compile_graph = StateGraph.compile
 
@@ -42,7 +42,7 @@ def run_app(shared, monkeypatch, capsys):
         monkeypatch.setattr(
             StateGraph, "compile", compile_protected if on_mutation else compile_graph
         )
-        runpy.run_path(str(shared / "incidents" / f"{app}.py"))
+        runpy.run_path(str(data / "incidents" / f"{app}.py"))
         assert bool(guarded) == bool(on_mutation)
         return json.loads(capsys.readouterr().out)
 

@@ -183,13 +183,13 @@ def test_any_text_gives_citations_that_lie_inside_it(pieces):
 
 
 @pytest.mark.parametrize("with_folder", [True, False])
-def test_precision_and_recall_on_the_labelled_passages(shared, with_folder):
+def test_precision_and_recall_on_the_labelled_passages(outside, with_folder):
     def identity(c):
         return c.get("number") or (name_key(c["law"]), c["article"], c["paragraph"], c["item"])
 
-    names = StatuteFolder(shared / "legal/statutes").names if with_folder else None
+    names = StatuteFolder(outside / "legal/statutes").names if with_folder else None
     found, expected = set(), set()
-    for line in (shared / "legal/citations.jsonl").read_text(encoding="utf-8").splitlines():
+    for line in (outside / "legal/citations.jsonl").read_text(encoding="utf-8").splitlines():
         row = json.loads(line)
         found |= {(line, identity(c.to_json())) for c in extract(row["text"], names)}
         expected |= {(line, identity(c)) for c in row["citations"]}

@@ -15,8 +15,8 @@ KEY = "private-key"
 
 
 @pytest.fixture
-def recorded(shared):
-    return lambda name: (shared / "legal/lawgokr" / name).read_text(encoding="utf-8")
+def recorded(outside):
+    return lambda name: (outside / "legal/lawgokr" / name).read_text(encoding="utf-8")
 
 
 @contextmanager

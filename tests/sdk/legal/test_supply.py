@@ -67,13 +67,13 @@ def test_a_miss_or_another_article_does_not(result, arguments):
         ("search_prec_one.json", "2024누56537", [1]),
     ],
 )
-def test_law_go_kr_replies_supply_what_they_hold(shared, file, cited, expected):
-    supply = Supply((shared / "legal/lawgokr" / file).read_text(encoding="utf-8"))
+def test_law_go_kr_replies_supply_what_they_hold(outside, file, cited, expected):
+    supply = Supply((outside / "legal/lawgokr" / file).read_text(encoding="utf-8"))
     assert [supply.supplies(citation) for citation in extract(cited)] == expected
 
 
-def test_law_go_kr_errors_supply_nothing(shared):
-    errors = sorted((shared / "legal/lawgokr").glob("error_*"))
+def test_law_go_kr_errors_supply_nothing(outside):
+    errors = sorted((outside / "legal/lawgokr").glob("error_*"))
     replies = [Supply(path.read_text("utf-8"), {**ASKED, "nb": "2019다1"}) for path in errors]
     answers = {
         r.supplies(citation) for r in replies for citation in extract("민법 제750조, 2019다1")

@@ -89,9 +89,9 @@ def test_what_an_excerpt_lacks_is_unchecked(tmp_path):
     assert outcomes == ["verified", "excerpt", "no_such_paragraph", "law_not_held"]
 
 
-def test_every_labelled_answer_comes_out_right(shared):
-    folder = StatuteFolder(shared / "legal/statutes")
-    for line in (shared / "legal/answers.jsonl").read_text(encoding="utf-8").splitlines():
+def test_every_labelled_answer_comes_out_right(data, outside):
+    folder = StatuteFolder(outside / "legal/statutes")
+    for line in (data / "legal/answers.jsonl").read_text(encoding="utf-8").splitlines():
         row = json.loads(line)
         verdicts = [verdict.to_json() for verdict in verify(row["answer"], folder)]
         assert [{key: v[key] for key in row["expect"][0]} for v in verdicts] == row["expect"]

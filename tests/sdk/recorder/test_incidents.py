@@ -1,4 +1,4 @@
-"""The shared incident apps give exactly the expected findings, on both sets of pins."""
+"""The incident apps give exactly the expected findings, on both sets of pins."""
 
 import json
 from pathlib import Path
@@ -16,18 +16,18 @@ def pins(request):
 
 
 @pytest.fixture(scope="module")
-def expected(shared, pins):
-    listed = json.loads((shared / "incidents" / "expected.json").read_text(encoding="utf-8"))
+def expected(data, pins):
+    listed = json.loads((data / "incidents" / "expected.json").read_text(encoding="utf-8"))
     return {app: findings[pins] for app, findings in listed.items()}
 
 
 @pytest.fixture(scope="module")
-def running(shared, pins, expected, python_with, tmp_path_factory):
-    folder = shared / "incidents"
+def running(data, pins, expected, python_with, tmp_path_factory):
+    folder = data / "incidents"
     return {
         "python": python_with(*(folder / f"pins-{pins}.txt").read_text().split()),
         "args": [folder / app for app in expected],
-        # The libraries' bytecode is worth keeping; the shared folder must stay as it is.
+        # The libraries' bytecode is worth keeping; the data folder must stay as it is.
         "env": {"PYTHONPYCACHEPREFIX": str(tmp_path_factory.getbasetemp() / "bytecode")},
     }
 
@@ -86,7 +86,7 @@ def test_a_cut_call_shows_its_deltas_and_what_the_tool_got(recording):
     assert evidence["schema"]["required"] == ["law", "article"]
 
 
-def test_an_app_that_imports_its_libraries_itself_is_recorded(shared, running, tmp_path):
-    app = shared / "incidents" / "parallel_mutation.py"
+def test_an_app_that_imports_its_libraries_itself_is_recorded(data, running, tmp_path):
+    app = data / "incidents" / "parallel_mutation.py"
     recording = record(app, tmp_path, python=running["python"], env=running["env"])
     assert recording.summary == [("message_mutated", "criminal_review")]

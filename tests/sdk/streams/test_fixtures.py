@@ -5,8 +5,8 @@ from lextrace.streams import assemble
 from tests.support.streams import TOOLS, calls_of
 
 
-def test_every_shared_stream_gives_its_expected_result(shared):
-    paths = sorted((shared / "streams").glob("*.json"))
+def test_every_stream_gives_its_expected_result(data):
+    paths = sorted((data / "streams").glob("*.json"))
     assert paths
     for path in paths:
         fixture = json.loads(path.read_text(encoding="utf-8"))

@@ -184,8 +184,8 @@ def test_a_tool_node_remembers_a_cut_call_across_a_checkpoint(get_article, ran):
     assert "as_of" in messages[4].text
 
 
-def test_the_truncation_incident_no_longer_looks_up_article_75(shared):
-    folder = shared / "incidents"
+def test_the_truncation_incident_no_longer_looks_up_article_75(data):
+    folder = data / "incidents"
     source = (folder / "truncated_tool_args.py").read_text(encoding="utf-8")
     guarded = source.replace("[lookup_statute])", "[lookup_statute], middleware=[ToolGuard()])")
     program = f"from lextrace.tools.langchain import ToolGuard\n{guarded}"

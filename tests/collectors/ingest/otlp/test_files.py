@@ -243,16 +243,16 @@ def test_no_value_in_any_place_loses_the_next_line(data, sound):
     assert evidence[-1:] == evidence_in([traces(span(trace=9))])
 
 
-@pytest.mark.parametrize("folder", ["public", "recorded"])
-def test_every_shared_file_gives_its_expected_counts(shared, folder):
-    root = shared / "traces" / folder
+@pytest.mark.parametrize(("source", "folder"), [("data", "recorded"), ("outside", "public")])
+def test_every_file_gives_its_expected_counts(request, source, folder):
+    root = request.getfixturevalue(source) / "traces" / folder
     for name, expected in json.loads((root / "expected.json").read_bytes()).items():
         counts = [len(each.spans) for each in evidence_of(root / name) if each.spans]
         assert (sum(counts), len(counts)) == (expected["span_count"], expected["trace_count"]), name
 
 
-def test_recorded_protobuf_and_json_agree(shared):
-    recordings = sorted((shared / "traces" / "recorded").glob("*.pb"))
+def test_recorded_protobuf_and_json_agree(data):
+    recordings = sorted((data / "traces" / "recorded").glob("*.pb"))
     assert recordings
     for path in recordings:
         assert evidence_of(path) == evidence_of(path.with_suffix(".json"))

@@ -9,13 +9,13 @@ from opentelemetry import context, trace
 
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._pipeline import Pipeline
-from lextrace.recorder._steps import Operation, Step, current, entered
+from lextrace.recorder._steps import LiveStep, Operation, current, entered
 
 
 class _Block:
     """Makes a step current. A generator may leave it in another context than it entered it."""
 
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: LiveStep) -> None:
         self.step = step
         self._outer_step, self._outer_context = entered.get(), context.get_current()
         self._context = trace.set_span_in_context(step.span)
@@ -108,7 +108,7 @@ class Consultation:
         if self._block and (parent is None or parent.watch is not self._block.step.watch):
             parent = self._block.step
         agent = name if operation == "invoke_agent" else None
-        return _Block(Step(self._pipeline, name, operation, parent, agent=agent))
+        return _Block(LiveStep(self._pipeline, name, operation, parent, agent=agent))
 
     @quietly
     def _describe(self) -> None:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from opentelemetry import trace
 
+from lextrace.recorder._call_sites import CallSite, call_site
 from lextrace.recorder._mutations.messages import Seen
 from lextrace.recorder._mutations.watch import Watch
 from lextrace.recorder._pipeline import Pipeline, is_own
@@ -17,17 +18,18 @@ from lextrace.recorder._privacy import to_json
 Operation = Literal["invoke_workflow", "invoke_agent", "chat", "execute_tool", "retrieval"]
 
 MOST_OPEN = 20_000
+_ADDED_TO_TWIN = ("lextrace.", "code.")
 _CANCELLATIONS = (CancelledError, GeneratorExit, KeyboardInterrupt, SystemExit)
 
-entered: ContextVar["Step | None"] = ContextVar("lextrace.step", default=None)
-locators: list[Callable[[], "Step | None"]] = []  # Frameworks that know which step is running.
-_open: dict["Step", None] = {}
+entered: ContextVar["LiveStep | None"] = ContextVar("lextrace.step", default=None)
+locators: list[Callable[[], "LiveStep | None"]] = []  # Frameworks that know which step is running.
+_open: dict["LiveStep", None] = {}
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_open.clear)
 
 
-class Step:
+class LiveStep:
     """It never becomes OpenTelemetry's current span: that would change what the app propagates.
 
     Where another instrumentor has a span for the same work, its `twin`, this one only adds the
@@ -39,7 +41,7 @@ class Step:
         pipeline: Pipeline,
         name: str,
         operation: Operation | None,
-        parent: "Step | None",
+        parent: "LiveStep | None",
         *,
         agent: str | None = None,
         twin: trace.Span | None = None,
@@ -49,13 +51,16 @@ class Step:
         self.name, self.parent = name, parent
         self.is_agent, self.is_model = operation == "invoke_agent", operation == "chat"
         self.is_workflow = operation == "invoke_workflow"
-        self.agent: Step | None = self if self.is_agent else parent and parent.agent
+        self.agent: LiveStep | None = self if self.is_agent else parent and parent.agent
         self.agent_name = agent
         self.blocks_caller = False  # A model call during which the caller's code cannot run.
         self.ended = False
         self.attributes: dict[str, Any] = {"gen_ai.operation.name": operation}
         self.mutations: dict[tuple[str, str | None], tuple[Any, dict[str, Any]]] = {}
         self.set("gen_ai.agent.name", agent)
+        self.site: CallSite | None = None
+        if self.is_model:
+            self.locate(call_site())
 
         self.twin = twin if twin is not None and pipeline.will_arrive(twin) else None
         above = self.twin or self._span_above()
@@ -86,6 +91,14 @@ class Step:
 
     def set(self, key: str, value: Any) -> None:
         self.attributes[key] = value
+
+    def locate(self, site: CallSite | None) -> None:
+        """Say where in the app the step happens."""
+        self.site = site
+        if site is not None:
+            self.set("code.file.path", site.file)
+            self.set("code.function.name", site.function)
+            self.set("code.line.number", site.line)
 
     def set_text(self, key: str, text: str | None) -> None:
         self.attributes[key] = self.privacy.text(text)
@@ -133,7 +146,7 @@ class Step:
             {
                 key: scrub(value) if isinstance(value, str) else value
                 for key, value in self.attributes.items()
-                if value is not None and (self.twin is None or key.startswith("lextrace."))
+                if value is not None and (self.twin is None or key.startswith(_ADDED_TO_TWIN))
             }
         )
         self.span.end()
@@ -170,7 +183,7 @@ def _shell(span: trace.Span) -> trace.Span:
     return shell
 
 
-def current() -> Step | None:
+def current() -> LiveStep | None:
     """The innermost open step of this thread or task."""
     found = entered.get()
     while found is not None and found.ended:

@@ -17,7 +17,7 @@ from lextrace.recorder._calls.protocols import Json, Protocol
 from lextrace.recorder._mutations.messages import Seen
 from lextrace.recorder._pipeline import Pipeline, is_own, library, scope_of
 from lextrace.recorder._privacy import to_json
-from lextrace.recorder._steps import Step, current
+from lextrace.recorder._steps import LiveStep, current
 from lextrace.streams import Assembly
 
 _SDK_INSTRUMENTOR = re.compile(r"instrumentation\.(openai|anthropic|google_gen\w*ai)(_v2|\.v1)?$")
@@ -47,7 +47,9 @@ class BareCall(ModelCall):
         turn = last_turn.get()
         goes_on = turn and sent and turn.is_answered_by(genai_messages.convert(sent[-1]))
         trace_id = turn.trace_id if turn and goes_on else 0
-        step = Step(pipeline, f"chat {model}", "chat", current(), twin=_twin(), trace_id=trace_id)
+        step = LiveStep(
+            pipeline, f"chat {model}", "chat", current(), twin=_twin(), trace_id=trace_id
+        )
         super().__init__(step)
         self._turn = Turn(step.span.get_span_context().trace_id)
         last_turn.set(self._turn)

@@ -10,7 +10,7 @@ from typing import Any
 from lextrace.recorder._boundary import log
 from lextrace.recorder._calls.protocols import CARRIED, Json, Protocol
 from lextrace.recorder._calls.reply import Reply
-from lextrace.recorder._steps import Step
+from lextrace.recorder._steps import LiveStep
 
 LARGEST_BODY = 64 * 2**20
 DEEPEST = 100
@@ -21,7 +21,7 @@ _decode = json.JSONDecoder(strict=False).decode
 
 
 class Exchange:
-    def __init__(self, step: Step, protocol: Protocol, body: Json, model: str | None) -> None:
+    def __init__(self, step: LiveStep, protocol: Protocol, body: Json, model: str | None) -> None:
         self.protocol, self.body = protocol, body
         self.model = model or body.get("model")
         self.host: str | None = None

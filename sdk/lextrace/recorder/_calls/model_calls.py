@@ -10,7 +10,7 @@ from lextrace.recorder._calls.protocols import Json, token_counts
 from lextrace.recorder._calls.reply import Reply
 from lextrace.recorder._calls.verdicts import Offered, judged
 from lextrace.recorder._privacy import to_json
-from lextrace.recorder._steps import Step
+from lextrace.recorder._steps import LiveStep
 from lextrace.streams import Assembly
 
 _LABELS = ("model", "usage", "finish_reason", "reasoning_effort", "response_id")  # Not a client's.
@@ -20,7 +20,7 @@ awaiting_request: ContextVar["ModelCall | None"] = ContextVar("lextrace.call", d
 
 
 class ModelCall:
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: LiveStep) -> None:
         self.step = step
         self.exchange: Exchange | None = None
 

@@ -8,7 +8,7 @@ from opentelemetry import trace
 from lextrace.recorder._mutations.message_content import copied
 from lextrace.recorder._pipeline import Pipeline
 from lextrace.recorder._privacy import to_json, without_credentials
-from lextrace.recorder._steps import Step
+from lextrace.recorder._steps import LiveStep
 
 
 class ToolRun:
@@ -18,11 +18,11 @@ class ToolRun:
         name: str,
         call_id: str | None,
         arguments: Any,
-        parent: Step | None,
+        parent: LiveStep | None,
         twin: trace.Span | None = None,
         trace_id: int = 0,
     ) -> None:
-        self.step = Step(pipeline, name, "execute_tool", parent, twin=twin, trace_id=trace_id)
+        self.step = LiveStep(pipeline, name, "execute_tool", parent, twin=twin, trace_id=trace_id)
         self.asked = list(arguments) if isinstance(arguments, dict) else []
         self.step.set("gen_ai.tool.name", name)
         self.step.set("gen_ai.tool.call.id", call_id)

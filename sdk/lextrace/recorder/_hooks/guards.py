@@ -7,7 +7,7 @@ from opentelemetry import trace
 from lextrace import _report
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._pipeline import Pipeline
-from lextrace.recorder._steps import Step, current
+from lextrace.recorder._steps import LiveStep, current
 
 _WITHOUT_TEXT = frozenset(
     (
@@ -46,7 +46,9 @@ def _take(pipeline: Pipeline, details: _report.Details) -> bool:
         for key, value in details.items()
         if not privacy.digests_only or key.rpartition(".")[2] in _WITHOUT_TEXT
     }
-    holder = step or Step(pipeline, f"guard {details[f'{_report.GUARD_EVENT}.name']}", None, None)
+    holder = step or LiveStep(
+        pipeline, f"guard {details[f'{_report.GUARD_EVENT}.name']}", None, None
+    )
     holder.span.add_event(_report.GUARD_EVENT, kept)
     if step is None:
         holder.end()

@@ -19,11 +19,11 @@ from lextrace.recorder._hooks.langchain_calls import LangChainCall
 from lextrace.recorder._mutations.messages import find_messages
 from lextrace.recorder._pipeline import Pipeline, library, scope_of
 from lextrace.recorder._privacy import to_json
-from lextrace.recorder._steps import Operation, Step
+from lextrace.recorder._steps import LiveStep, Operation
 
 Metadata = Mapping[str, Any] | None
 
-_steps: dict[UUID, Step] = {}
+_steps: dict[UUID, LiveStep] = {}
 _calls: dict[UUID, LangChainCall] = {}
 _tools: dict[UUID, ToolRun] = {}
 _starting_tool: ContextVar[UUID | None] = ContextVar("lextrace.tool", default=None)
@@ -221,12 +221,12 @@ class Handler:
         name: str,
         operation: Operation | None,
         run_id: UUID,
-        parent: Step | None,
+        parent: LiveStep | None,
         metadata: Mapping[str, Any],
         agent: str | None = None,
-    ) -> Step:
+    ) -> LiveStep:
         twin = _twin(run_id, parent)
-        step = _steps[run_id] = Step(
+        step = _steps[run_id] = LiveStep(
             self._pipeline, name, operation, parent, agent=agent, twin=twin
         )
         if len(_steps) > steps.MOST_OPEN:
@@ -258,7 +258,7 @@ def _plain(role: str, value: Any) -> str | None:
     return to_json([{"role": role, "parts": [{"type": "text", "content": value}]}])
 
 
-def _parent(parent_run_id: UUID | None) -> Step | None:
+def _parent(parent_run_id: UUID | None) -> LiveStep | None:
     stated = _steps.get(parent_run_id) if parent_run_id else None
     if stated is None:
         return steps.current()
@@ -267,7 +267,7 @@ def _parent(parent_run_id: UUID | None) -> Step | None:
     return inner if inner and within and inner.started_ns > stated.started_ns else stated
 
 
-def _running() -> Step | None:
+def _running() -> LiveStep | None:
     config = sys.modules.get("langchain_core.runnables.config")
     variable = getattr(config, "var_child_runnable_config", None)
     callbacks = ((variable and variable.get()) or {}).get("callbacks")
@@ -275,7 +275,7 @@ def _running() -> Step | None:
     return _steps.get(run_id) if run_id else None
 
 
-def _twin(run_id: UUID, parent: Step | None) -> trace.Span | None:
+def _twin(run_id: UUID, parent: LiveStep | None) -> trace.Span | None:
     """Other instrumentors' handlers run before ours, so their span for this run is open by now."""
     module = sys.modules.get("openinference.instrumentation.langchain")
     instrumentor = getattr(getattr(module, "LangChainInstrumentor", None), "_instance", None)

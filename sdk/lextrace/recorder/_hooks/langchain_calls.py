@@ -10,7 +10,7 @@ from lextrace.recorder._calls.reply import Reply
 from lextrace.recorder._mutations.message_content import copied
 from lextrace.recorder._pipeline import library
 from lextrace.recorder._privacy import to_json
-from lextrace.recorder._steps import Step
+from lextrace.recorder._steps import LiveStep
 from lextrace.streams import Assembler, Assembly
 
 _KEYS = {  # Where the integrations put each field.
@@ -24,7 +24,11 @@ _KEYS = {  # Where the integrations put each field.
 
 class LangChainCall(ModelCall):
     def __init__(
-        self, step: Step, path: list[str], metadata: Mapping[str, Any], params: Mapping[str, Any]
+        self,
+        step: LiveStep,
+        path: list[str],
+        metadata: Mapping[str, Any],
+        params: Mapping[str, Any],
     ) -> None:
         super().__init__(step)
         self._params = params

@@ -7,7 +7,7 @@ from functools import partial, wraps
 from typing import Any
 
 from lextrace.recorder._boundary import quietly
-from lextrace.recorder._steps import Step, current, entered
+from lextrace.recorder._steps import LiveStep, current, entered
 
 _current = quietly(current)
 
@@ -41,7 +41,7 @@ def attach() -> None:
 _starting_pool = threading.local()
 
 
-def _within(step: Step, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def _within(step: LiveStep, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     token = entered.set(step)
     try:
         return function(*args, **kwargs)
@@ -49,6 +49,6 @@ def _within(step: Step, function: Callable[..., Any], /, *args: Any, **kwargs: A
         entered.reset(token)
 
 
-def _run_once(step: Step, thread: threading.Thread, run: Callable[[], None]) -> None:
+def _run_once(step: LiveStep, thread: threading.Thread, run: Callable[[], None]) -> None:
     vars(thread).pop("run", None)
     _within(step, run)

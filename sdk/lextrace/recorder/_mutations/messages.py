@@ -4,14 +4,12 @@ import dataclasses
 import sys
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lextrace.recorder import _ids
 from lextrace.recorder._mutations.message_content import canonical, copied, essence
+from lextrace.recorder._mutations.watched_step import WatchedStep
 from lextrace.recorder._privacy import Privacy, to_json
-
-if TYPE_CHECKING:
-    from lextrace.recorder._steps import Step
 
 ROLES = {
     "system": "system",
@@ -42,7 +40,7 @@ class Seen:
         self.message = message
         self.view = _view_of(message) or _itself
         self.key = f"{_ids.bits(64):016x}"
-        self.draft_of: Step | None = None  # The step that may still polish it.
+        self.draft_of: WatchedStep | None = None  # The step that may still polish it.
         # If a bare call sent it last: that call's conversation, and its request's fields.
         self.ended_call: tuple[str, Mapping[str, Any]] | None = None
         self.accept(copied(self.view(message)), privacy)

@@ -8,14 +8,12 @@ import os
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lextrace.recorder._mutations.message_content import copied, differ, difference, essence
 from lextrace.recorder._mutations.messages import Memory, Seen
+from lextrace.recorder._mutations.watched_step import WatchedStep
 from lextrace.recorder._privacy import Privacy
-
-if TYPE_CHECKING:
-    from lextrace.recorder._steps import Step
 
 MOST_MUTATIONS = 200  # On one step.
 _REVIEWERS = ("HumanInTheLoopMiddleware",)  # Edits in place, on a person's explicit decision.
@@ -39,19 +37,21 @@ class Watch:
     def __init__(self, privacy: Privacy) -> None:
         self._privacy = privacy
         self._seen: dict[int, Seen] = {}
-        self._open: dict[Step, set[int]] = {}  # With the messages whose lists the step has held.
+        self._open: dict[
+            WatchedStep, set[int]
+        ] = {}  # With the messages whose lists the step has held.
         self._last_model_ns = 0
         self._last_sent: Seen | None = None
         self._refilled: tuple[Seen, dict[str, Any]] | None = None
 
-    def enter(self, step: "Step") -> None:
+    def enter(self, step: WatchedStep) -> None:
         with lock:
             self._sweep(step)
             self._open[step] = set()
             if step.is_model:
                 self._last_model_ns = time.time_ns()
 
-    def leave(self, step: "Step") -> None:
+    def leave(self, step: WatchedStep) -> None:
         with lock:
             self._sweep(step)
             self._open.pop(step, None)
@@ -60,7 +60,7 @@ class Watch:
                     if seen.draft_of is step:
                         seen.draft_of = None
 
-    def see(self, step: "Step", messages: Sequence[Any], *, draft: bool = False) -> list[Seen]:
+    def see(self, step: WatchedStep, messages: Sequence[Any], *, draft: bool = False) -> list[Seen]:
         """Start watching those that are new to this run."""
         found = []
         with lock:
@@ -78,19 +78,19 @@ class Watch:
                 self._last_sent, self._refilled = found[-1], None
         return found
 
-    def held(self, step: "Step", message: Any) -> None:
+    def held(self, step: WatchedStep, message: Any) -> None:
         """The step's code took a list out of the message, and so is able to edit it."""
         if (held := self._open.get(step)) is not None:
             held.add(id(message))
 
-    def before_assignment(self, step: "Step", seen: Seen) -> None:
+    def before_assignment(self, step: WatchedStep, seen: Seen) -> None:
         """The caller holds `lock` until `after_assignment`, so that nobody else notices first."""
         self._compare(seen, step, self._suspects)
 
-    def after_assignment(self, step: "Step", seen: Seen) -> None:
+    def after_assignment(self, step: WatchedStep, seen: Seen) -> None:
         self._compare(seen, step, lambda _: ([step], "assignment"))
 
-    def _adopt(self, step: "Step", message: Any, draft: bool, is_last: bool) -> Seen:
+    def _adopt(self, step: WatchedStep, message: Any, draft: bool, is_last: bool) -> Seen:
         seen = memory.by_id.get(id(message))
         if seen is None:
             seen = memory.add(message, self._privacy)
@@ -100,13 +100,13 @@ class Watch:
         self._seen[id(message)] = seen
         return seen
 
-    def _sweep(self, noticer: "Step") -> None:
+    def _sweep(self, noticer: WatchedStep) -> None:
         for seen in [s for s in self._seen.values() if s.view(s.message) != s.copy]:
             self._compare(seen, noticer, self._suspects)
         if noticer.is_model:
             self._seen = {key: seen for key, seen in self._seen.items() if not seen.abandoned}
 
-    def _suspects(self, seen: Seen) -> tuple[list["Step"], str]:
+    def _suspects(self, seen: Seen) -> tuple[list[WatchedStep], str]:
         busy = {step.parent for step in self._open if not step.is_model}
         running = [step for step in self._open if step not in busy and not step.is_model]
         if len({step.actor for step in running}) <= 1:
@@ -118,7 +118,10 @@ class Watch:
         return (able, "access") if able else (running, "alone")
 
     def _compare(
-        self, seen: Seen, noticer: "Step", blame: Callable[[Seen], tuple[list["Step"], str]]
+        self,
+        seen: Seen,
+        noticer: WatchedStep,
+        blame: Callable[[Seen], tuple[list[WatchedStep], str]],
     ) -> None:
         copy = copied(seen.view(seen.message))
         if copy == seen.copy:

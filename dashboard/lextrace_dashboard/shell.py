@@ -51,7 +51,7 @@ def _body(page: Page) -> None:
         if page.needs_traces and not source.store().traces.any():
             first_steps.show()
         else:
-            import_module(f"lextrace_dashboard.pages.{page.name}").show()
+            import_module(f"lextrace_dashboard.pages.{page.module or page.name}").show()
     except UserError as error:
         safe.show(safe.notice("error", say("shell.failed"), str(error)))
 

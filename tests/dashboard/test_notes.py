@@ -41,7 +41,7 @@ def send(store, *requests):
 def shown(page, **params):
     scripts._component.cache_clear()  # Each AppTest has a registry of its own.
     app = AppTest.from_string(
-        "from lextrace_dashboard import viewer\n"
+        "from lextrace_dashboard.state import viewer\n"
         f"from lextrace_dashboard.pages import {page}\n"
         f"viewer.identify()\n{page}.show()",
         default_timeout=120,

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 
 class Page(NamedTuple):
-    """`name` is the module and, as `page.<name>` in the catalogue, the title."""
+    """`name` gives the URL and, as `page.<name>` in the catalogue, the title."""
 
     name: str
     icon: str  # A Material Symbols name.
     under: str | None = None  # A page reached by links only names the menu entry to highlight.
     needs_traces: bool = True  # While the store is empty, the first steps show in its place.
+    module: str | None = None  # Where it differs from `name`.
 
     @property
     def path(self) -> str:
@@ -20,8 +21,8 @@ PAGES = (
     Page("overview", "space_dashboard"),
     Page("traces", "forum"),
     Page("trace", "account_tree", under="traces"),
-    Page("review", "gavel", needs_traces=False),
-    Page("audit", "gavel", under="review"),
+    Page("review", "gavel", needs_traces=False, module="audit_queue"),
+    Page("audit", "gavel", under="review", module="audit_answer"),
     Page("mutations", "edit_note"),
     Page("metadata", "link_off"),
     Page("tool_calls", "build"),

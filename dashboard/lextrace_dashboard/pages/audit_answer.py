@@ -14,7 +14,7 @@ from lextrace_collectors.audit.report import report
 from lextrace_collectors.reports.spreadsheet import findings_csv
 from lextrace_dashboard import display
 from lextrace_dashboard.access import view_log
-from lextrace_dashboard.pages import audit_review
+from lextrace_dashboard.pages import audit_sign_off
 from lextrace_dashboard.state import address, source, viewer
 from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
@@ -41,7 +41,7 @@ def show() -> None:
         _ask_law_go_kr(audit)
     items = safe.tag("ul", *(safe.tag("li", say(f"unchecked.{why}")) for why in audit.unchecked))
     safe.show(safe.tag("div", safe.tag("b", say("trace.unchecked")), items, cls="lx-unchecked"))
-    audit_review.show(audit)
+    audit_sign_off.show(audit)
     _exports(audit)
     if audit.cited:
         _diagram(audit)
@@ -55,7 +55,7 @@ def _verdict(audit: Audit) -> Markup:
         say("fact.started"): display.moment(trace.start_ns),
         say("fact.user"): display.excerpt(trace.user, 40),
         say("fact.matter"): display.excerpt(trace.matter, 40),
-        say("review.title"): audit_review.summary(signed) if signed else say("review.none"),
+        say("review.title"): audit_sign_off.summary(signed) if signed else say("review.none"),
         say("page.trace"): safe.link(address.to("trace", id=trace.id), say("audit.see_trace")),
     }
     other_day = None

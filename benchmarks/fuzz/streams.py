@@ -12,7 +12,7 @@ from pathlib import Path
 from basis import require
 from damage import damaged, dumps, encoded, reshaped
 
-from lextrace.recorder._calls import protocols
+from lextrace._providers import protocols
 from lextrace.recorder._calls.bare_calls import begin_exchange
 from lextrace.recorder._hooks.http import Tap
 from lextrace.recorder._pipeline import Pipeline

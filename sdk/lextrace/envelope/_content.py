@@ -8,12 +8,12 @@ from enum import Enum
 from itertools import groupby
 from typing import Any
 
+from lextrace._providers.parts import CALL_BLOCKS, kind_of
 from lextrace.envelope.frozen import FrozenDict, FrozenList, freeze
 
 Content = str | FrozenList | None
 ContentLike = str | Sequence[Any] | Mapping[str, Any] | None
 CACHE_HINT = "cache_control"
-CALL_BLOCKS = ("tool_use", "tool_call", "function_call")
 
 
 def freeze_content(content: ContentLike) -> Content:
@@ -31,10 +31,6 @@ def blocks_of(content: Content) -> list[Any]:
     """Any content as a list of blocks, bare text becoming a text block."""
     items = [content] if isinstance(content, str) and content else content or ()
     return [FrozenDict(type="text", text=item) if isinstance(item, str) else item for item in items]
-
-
-def kind_of(block: object) -> Any:
-    return block.get("type") if isinstance(block, Mapping) else None
 
 
 def text_of(content: Content) -> str:

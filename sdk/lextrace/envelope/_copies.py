@@ -5,8 +5,8 @@ from copy import copy
 from dataclasses import fields, is_dataclass
 from typing import Any
 
+from lextrace._providers.envelopes import as_blocks
 from lextrace.envelope._content import CACHE_HINT
-from lextrace.envelope._formats import as_blocks
 from lextrace.envelope.frozen import MAX_DEPTH, SCALARS
 
 Path = tuple[Any, ...]

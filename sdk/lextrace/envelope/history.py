@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self, overload
 
+from lextrace._providers.anthropic import envelopes as anthropic
 from lextrace.envelope._content import digest_of
-from lextrace.envelope._formats import anthropic
 from lextrace.envelope.frozen import Frozen
 from lextrace.envelope.message import Envelope
 

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, Self
 
+from lextrace._providers.anthropic import envelopes as anthropic
+from lextrace._providers.langchain import envelopes as langchain
+from lextrace._providers.openai import envelopes as openai
 from lextrace.envelope import _content as contents
 from lextrace.envelope._content import Content, ContentLike
-from lextrace.envelope._formats import anthropic, langchain, openai
 from lextrace.envelope.frozen import Frozen, FrozenDict, FrozenList, freeze, thaw
 from lextrace.envelope.metadata import Metadata, OnConflict, reconcile
 

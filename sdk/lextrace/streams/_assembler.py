@@ -4,11 +4,11 @@ from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Ma
 from typing import Any
 
 from lextrace._json import join_surrogates
+from lextrace._providers.draft import Draft
+from lextrace._providers.fields import fields, plain
+from lextrace._providers.protocols import READERS, protocol_of
 from lextrace._report import report
 from lextrace.envelope import Metadata, current_metadata
-from lextrace.streams._draft import Draft
-from lextrace.streams._fields import fields, plain
-from lextrace.streams._protocols import READERS, protocol_of
 from lextrace.streams._results import Assembly, Chunk, RefusedCall, ToolCall
 from lextrace.streams._verdict import Judge, Tools
 from lextrace.tools._problems import excerpt
@@ -84,18 +84,14 @@ class Assembler:
     def result(self) -> Assembly:
         """What the stream would give if it ended here. Reports nothing."""
         draft = self._draft
-        standing = [call for call in draft.calls if not call.withdrawn]
-        readings = [call.read() for call in standing]
-        calls = list(map(self._judge.decide, standing, readings))
-        faults = draft.faults | {each.recovery: None for each in readings if each.recovery}
-        if not (draft.finish_reason or draft.ended):
-            faults["no_finish"] = None
+        standing = draft.read_calls()
+        calls = [self._judge.decide(call, reading) for call, reading in standing]
         return Assembly(
             text=join_surrogates("".join(draft.text)),
             reasoning=join_surrogates("".join(draft.reasoning)),
             tool_calls=[call for call in calls if isinstance(call, ToolCall)],
             refused=[call for call in calls if isinstance(call, RefusedCall)],
-            faults=tuple(faults),
+            faults=draft.all_faults(reading for _, reading in standing),
             protocol=self._protocol,
             id=draft.id,
             model=draft.model,
@@ -112,7 +108,7 @@ class Assembler:
         """End the stream, however it ended, and report on the current span, once."""
         if self._finished is None:
             self._finished = self.result()
-            report_assembly(self._finished)
+            _report_assembly(self._finished)
         return self._finished
 
     def _recognise(self, event: Mapping[str, Any]) -> None:
@@ -125,7 +121,7 @@ class Assembler:
         self._reader = self._reader or READERS[spoken](self._draft, self._choice)
 
 
-def report_assembly(assembly: Assembly) -> None:
+def _report_assembly(assembly: Assembly) -> None:
     for call in assembly.refused:
         report(
             "stream",

@@ -4,47 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+from lextrace._providers.draft import ToolCallDelta
+from lextrace._providers.faults import Fault, Reason
 from lextrace.envelope import Metadata
 
 if TYPE_CHECKING:
     from lextrace.tools import Problem
 
 Verdict = Literal["clean", "recoverable", "refuse"]
-Reason = Literal[
-    "truncated",
-    "invalid_json",
-    "conflicting_arguments",
-    "unclear_owner",
-    "contradicted",
-    "missing_name",
-    "unknown_tool",
-    "schema",
-]
-Fault = Literal[
-    "irregular_index",
-    "repeated_header",
-    "cumulative_arguments",
-    "repeated_arguments",
-    "arguments_from_done",
-    "no_finish",
-    "error_event",
-    "split_surrogate",
-    "repeated_usage",
-]
-
-
-@dataclass(frozen=True, slots=True)
-class ToolCallDelta:
-    """A piece of a call, to show or log but never to run.
-
-    `call` counts calls in the order they opened; `slot` is the index that the provider gave.
-    """
-
-    call: int
-    slot: int | None
-    id: str | None
-    name: str | None
-    arguments: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,25 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lextrace.streams._arguments import Reading
-from lextrace.streams._draft import DraftCall
-from lextrace.streams._results import Reason, RefusedCall, ToolCall
+from lextrace._providers.arguments import Reading
+from lextrace._providers.draft import DraftCall
+from lextrace._providers.faults import CAUSES, Reason
+from lextrace.streams._results import RefusedCall, ToolCall
 from lextrace.tools._problems import Problem, refusal, unknown_tool
 from lextrace.tools._validator import ToolInputValidator
 
 Tools = Mapping[str, Mapping[str, Any] | ToolInputValidator]
-
-_CAUSES: Mapping[Reason, str] = {
-    "truncated": "Its arguments were cut off before they ended.",
-    "invalid_json": "Its arguments are not one valid JSON object.",
-    "conflicting_arguments": "It came with more than one set of arguments, and they differ.",
-    "unclear_owner": "Its arguments were mixed up with those of another call.",
-    "contradicted": "It arrived in two versions that differ.",
-    "missing_name": "It names no tool.",
-    # These two when it is the provider that says so, and gives no particulars.
-    "unknown_tool": "It is not a call of any tool on offer.",
-    "schema": "The response that holds it does not meet its schema.",
-}
 
 
 class Judge:
@@ -42,7 +31,7 @@ class Judge:
 
         if reading.arguments is None or not call.name:
             reason = reading.refusal or "missing_name"
-            return refuse(reason, refusal(call.name, [_CAUSES[reason]]))
+            return refuse(reason, refusal(call.name, [CAUSES[reason]]))
         if self._tools is not None and call.name not in self._tools:
             return refuse("unknown_tool", unknown_tool(call.name, list(self._tools)))
         if problems := self._problems(call.name, reading.arguments):

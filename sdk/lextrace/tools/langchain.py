@@ -10,8 +10,8 @@ from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langgraph.prebuilt import ToolNode
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
-from lextrace._integrations.langchain_streams import REFUSED, Witness, witnessing
 from lextrace.tools._gate import MAX_RETRIES, Attempt, checked_retries
+from lextrace.tools._langchain_witness import REFUSED, Witness, witnessing
 from lextrace.tools._problems import OPENING
 from lextrace.tools._validator import ToolInputValidator
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lextrace.recorder._calls import protocols
+from lextrace._providers import protocols
 from lextrace.recorder._calls.bare_calls import begin_exchange
 from lextrace.recorder._hooks.http import Tap
 from lextrace.recorder._pipeline import Pipeline

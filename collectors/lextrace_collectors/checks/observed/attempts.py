@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from lextrace.streams._arguments import whole_object
+from lextrace._providers.arguments import whole_object
 from lextrace.tools import SchemaError, ToolInputValidator
 from lextrace_collectors.model.pseudonyms import PSEUDONYM
 from lextrace_collectors.model.recorded import Call, GuardEvent, Problem

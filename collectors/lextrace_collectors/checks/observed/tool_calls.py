@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from lextrace.streams._arguments import whole_object
+from lextrace._providers.arguments import whole_object
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.checks.observed.attempts import Attempt, attempts
 from lextrace_collectors.model.finding import Finding, Rule

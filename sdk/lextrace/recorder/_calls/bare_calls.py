@@ -10,10 +10,12 @@ from typing import Any
 
 from opentelemetry import trace
 
-from lextrace.recorder._calls import fields, genai_messages
+from lextrace._providers.messages import read_message, read_parts
+from lextrace._providers.parts import Json, tool_call
+from lextrace._providers.protocol import Protocol
+from lextrace.recorder._calls import fields
 from lextrace.recorder._calls.exchange import Exchange
 from lextrace.recorder._calls.model_calls import ModelCall, awaiting_request
-from lextrace.recorder._calls.protocols import Json, Protocol
 from lextrace.recorder._mutations.messages import Seen
 from lextrace.recorder._pipeline import Pipeline, is_own, library, scope_of
 from lextrace.recorder._privacy import to_json
@@ -45,7 +47,7 @@ class BareCall(ModelCall):
         history = body.get(protocol.history) or ()
         sent = [{"content": history}] if isinstance(history, str) else history
         turn = last_turn.get()
-        goes_on = turn and sent and turn.is_answered_by(genai_messages.convert(sent[-1]))
+        goes_on = turn and sent and turn.is_answered_by(read_message(sent[-1]))
         trace_id = turn.trace_id if turn and goes_on else 0
         step = LiveStep(
             pipeline, f"chat {model}", "chat", current(), twin=_twin(), trace_id=trace_id
@@ -65,11 +67,11 @@ class BareCall(ModelCall):
             self._record_request(sent, body.get(protocol.instructions))
 
     def _record_request(self, sent: Sequence[Json], instructions: Any) -> None:
-        messages = [genai_messages.convert(message) for message in sent]
+        messages = [read_message(message) for message in sent]
         self.step.set("gen_ai.input.messages", to_json(messages))
         if instructions:
             content = instructions.get("parts") if isinstance(instructions, dict) else instructions
-            parts = list(genai_messages.parts_of(content))
+            parts = read_parts(content)
             self.step.set("gen_ai.system_instructions", to_json(parts))
 
     def exchange_ended(self, error: BaseException | None) -> None:
@@ -129,7 +131,7 @@ def _message(read: Assembly) -> Json:
     parts: list[Json] = [{"type": kind, "content": text} for kind, text in texts if text]
     calls = [(c.call, c.id, c.name, c.arguments) for c in read.tool_calls]
     cut = [(c.call, c.id, c.name, c.raw) for c in read.refused]
-    parts += [genai_messages.tool_call(*call[1:]) for call in sorted([*calls, *cut])]
+    parts += [tool_call(*call[1:]) for call in sorted([*calls, *cut])]
     return {"role": "assistant", "parts": parts, "finish_reason": read.finish_reason or ""}
 
 

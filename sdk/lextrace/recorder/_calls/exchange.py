@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from itertools import compress
 from typing import Any
 
+from lextrace._providers.parts import Json
+from lextrace._providers.protocol import CARRIED, Protocol
 from lextrace.recorder._boundary import log
-from lextrace.recorder._calls.protocols import CARRIED, Json, Protocol
 from lextrace.recorder._calls.reply import Reply
 from lextrace.recorder._steps import LiveStep
 

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
+from lextrace._providers.parts import Json
+from lextrace._providers.usage import token_counts
 from lextrace.recorder._calls import fields
 from lextrace.recorder._calls.exchange import Exchange
-from lextrace.recorder._calls.protocols import Json, token_counts
 from lextrace.recorder._calls.reply import Reply
 from lextrace.recorder._calls.verdicts import Offered, judged
 from lextrace.recorder._privacy import to_json

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from lextrace.recorder._calls.protocols import Json
+from lextrace._providers.parts import Json
 from lextrace.recorder._privacy import Privacy
 from lextrace.streams import Assembly, RefusedCall, ToolCall
 from lextrace.tools import SchemaError, ToolInputValidator

@@ -9,9 +9,9 @@ from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
 
+from lextrace._providers.protocols import protocol_at
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._calls.bare_calls import begin_exchange, last_turn
-from lextrace.recorder._calls.protocols import protocol_at
 from lextrace.recorder._calls.tool_runs import ToolRun
 from lextrace.recorder._hooks.http import Tap
 from lextrace.recorder._pipeline import Pipeline

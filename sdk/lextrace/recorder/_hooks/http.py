@@ -7,11 +7,11 @@ from functools import wraps
 from types import ModuleType
 from typing import Any
 
+from lextrace._providers.protocols import protocol_at
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._calls.bare_calls import begin_exchange
 from lextrace.recorder._calls.exchange import Exchange
 from lextrace.recorder._calls.model_calls import ModelCall
-from lextrace.recorder._calls.protocols import protocol_at
 from lextrace.recorder._pipeline import Pipeline
 
 

@@ -4,14 +4,9 @@ from collections.abc import Callable, Mapping
 from enum import Enum
 from typing import Any
 
+from lextrace._providers.messages import BOOKKEEPING, MEANINGFUL, PAYLOADS
 from lextrace.recorder._privacy import to_json
 
-_MEANINGFUL = {
-    *("role", "content", "parts", "name", "tool_calls", "tool_call_id", "function_call", "status"),
-    *("text", "arguments", "output", "call_id"),  # Of items that stand alone in a history.
-}
-_BOOKKEEPING = frozenset(("id", "index", "cache_control", "cachePoint", "prompt_cache_breakpoint"))
-_PAYLOADS = frozenset(("args", "input", "arguments", "response"))  # Every key in these counts.
 _ATOMS = frozenset((str, int, float, bool, bytes, type(None)))
 _ABSENT: tuple[object, ...] = (None, {}, [])
 
@@ -40,7 +35,7 @@ def copied(value: Any, describe: Callable[[Any], str] = _by_type) -> Any:
 
 def essence(message: Mapping[str, Any]) -> dict[str, Any]:
     """A copied message without its bookkeeping."""
-    stripped: dict[str, Any] = _stripped({k: v for k, v in message.items() if k in _MEANINGFUL})
+    stripped: dict[str, Any] = _stripped({k: v for k, v in message.items() if k in MEANINGFUL})
     return stripped
 
 
@@ -100,6 +95,6 @@ def _stripped(value: Any) -> Any:
     return {
         key: kept
         for key, inner in value.items()
-        if key not in _BOOKKEEPING
-        and (kept := inner if key in _PAYLOADS else _stripped(inner)) not in _ABSENT
+        if key not in BOOKKEEPING
+        and (kept := inner if key in PAYLOADS else _stripped(inner)) not in _ABSENT
     }

@@ -6,22 +6,12 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from lextrace._providers.messages import ROLES
 from lextrace.recorder import _ids
 from lextrace.recorder._mutations.message_content import canonical, copied, essence
 from lextrace.recorder._mutations.watched_step import WatchedStep
 from lextrace.recorder._privacy import Privacy, to_json
 
-ROLES = {
-    "system": "system",
-    "developer": "system",
-    "user": "user",
-    "human": "user",
-    "assistant": "assistant",
-    "ai": "assistant",
-    "model": "assistant",
-    "tool": "tool",
-    "function": "tool",
-}
 MOST_REMEMBERED = 50_000
 _DEEPEST = 6
 _MOST_VISITS = 20_000  # Of things that are not messages, in one state.

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from lextrace.envelope._content import kind_of
-from lextrace.envelope._formats import Fields, as_blocks, message_as_sent, without_calls
-from lextrace.envelope._formats.blocks import for_anthropic
+from lextrace._providers.envelopes import Fields, as_blocks, message_as_sent, without_calls
+from lextrace._providers.images import for_anthropic
+from lextrace._providers.parts import kind_of
 
 _EXPECTED = "an Anthropic message"
 

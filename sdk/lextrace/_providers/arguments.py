@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from lextrace._json import parse_object, parse_objects, same
-from lextrace.streams._results import Fault, Reason
+from lextrace._providers.faults import Fault, Reason
 
-_STRING = re.compile(r'"(?:[^"\\]++|\\.?)*+"?', re.DOTALL)
+_STRING = re.compile(r'"[^"\\]*(?:\\.?[^"\\]*)*"?', re.DOTALL)
 
 
 class Reading(NamedTuple):

@@ -3,9 +3,9 @@
 Only `tool_call_chunks` is read from a chunk: its `tool_calls` are already "repaired".
 """
 
-from lextrace.streams._fields import fields
-from lextrace.streams._protocols.anthropic import SCHEMA_FAILED
-from lextrace.streams._protocols.reader import Fields, Reader
+from lextrace._providers.anthropic.replies import SCHEMA_FAILED
+from lextrace._providers.fields import fields
+from lextrace._providers.reader import Fields, Reader
 
 _FINISH_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason", "status")
 _CLOSING = ("tool_calls", "function_call", "stop", "tool_use", "end_turn", "completed")

@@ -4,8 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
-from lextrace.streams._draft import Draft
-from lextrace.streams._fields import fields
+from lextrace._providers.draft import Draft
+from lextrace._providers.fields import fields
+from lextrace._providers.parts import joined
 
 Fields = Mapping[str, Any]
 
@@ -34,6 +35,6 @@ class Reader(ABC):
             elif (kind := fields(block).get("type")) == "text":
                 self.draft.add_text(fields(block).get("text"))
             elif kind in ("thinking", "reasoning"):
-                self.draft.add_text(fields(block).get(kind), reasoning=True)
+                self.draft.add_text(joined(fields(block).get(kind)), reasoning=True)
             elif kind == "refusal":
                 self.draft.decline(fields(block).get(kind))

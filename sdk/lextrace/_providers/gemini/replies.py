@@ -6,9 +6,11 @@ from functools import lru_cache
 from typing import Any
 
 from lextrace._json import join_surrogates
-from lextrace.streams._draft import Draft, DraftCall
-from lextrace.streams._fields import fields, plain
-from lextrace.streams._protocols.reader import Fields, Reader
+from lextrace._providers.draft import Draft, DraftCall
+from lextrace._providers.fields import fields, plain
+from lextrace._providers.parts import Json
+from lextrace._providers.protocol import Carried, Protocol, first
+from lextrace._providers.reader import Fields, Reader
 
 _NOT_METADATA = frozenset(
     {
@@ -148,3 +150,25 @@ class GeminiReader(Reader):
         self._partial = partial if piece.get("will_continue") else None
         whole = self._partial is None and not partial.unfinished
         draft.extend(partial.call, id, name, partial.arguments if whole else None)
+
+
+def _carried(event: Json) -> Carried:
+    finish = first(event, "candidates").get("finishReason")
+    return event.get("responseId"), event.get("modelVersion"), event.get("usageMetadata"), finish
+
+
+def _reasons(event: Json) -> Any:
+    return first(first(event, "candidates").get("content") or {}, "parts").get("thought")
+
+
+GEMINI = Protocol(
+    name="gemini",
+    provider="gcp.gemini",
+    distribution="google-genai",
+    path=re.compile(r"/(?P<model>[^/:]+):(streamG|g)enerateContent$"),
+    history="contents",
+    instructions="systemInstruction",
+    carried=_carried,
+    reasons=_reasons,
+    as_events=lambda body: iter(body if isinstance(body, list) else [body]),
+)

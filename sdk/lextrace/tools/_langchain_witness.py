@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from operator import attrgetter
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -14,9 +13,11 @@ from langchain_core.messages import AIMessage, ToolCall
 from langchain_core.outputs import LLMResult
 from langchain_core.tracers.context import register_configure_hook
 
-from lextrace.streams._assembler import Assembler, report_assembly
-from lextrace.streams._results import Assembly, RefusedCall
-from lextrace.tools._problems import excerpt
+from lextrace._providers.draft import Draft
+from lextrace._providers.faults import CAUSES
+from lextrace._providers.langchain.replies import LangChainReader
+from lextrace._report import report
+from lextrace.tools._problems import excerpt, refusal
 
 # Kept on the message, so that a refusal outlives an interrupt and a checkpoint.
 REFUSED = "lextrace_refused"
@@ -29,16 +30,16 @@ class Witness(BaseCallbackHandler):
     raise_error = True  # A guard that failed has vouched for nothing.
 
     def __init__(self) -> None:
-        self._streams: defaultdict[UUID, Assembler] = defaultdict(lambda: Assembler("langchain"))
+        self._streams: defaultdict[UUID, LangChainReader] = defaultdict(_reader)
         self._evented: set[UUID] = set()
-        self._misread: dict[str | None, Assembly] = {}
+        self._misread: dict[str | None, Draft] = {}
 
     def on_llm_new_token(self, token: Any, *, run_id: UUID, **kwargs: Any) -> None:
         chunk: Any = kwargs.get("chunk")
         if message := getattr(chunk, "message", None):
             # In an event stream the finish reason has not reached the message yet.
             metadata = (chunk.generation_info or {}) | message.response_metadata
-            self._streams[run_id].feed({**vars(message), "response_metadata": metadata})
+            self._streams[run_id].read({**vars(message), "response_metadata": metadata})
 
     def on_stream_event(self, event: Any, *, run_id: UUID, **kwargs: Any) -> None:
         self._evented.add(run_id)
@@ -48,28 +49,31 @@ class Witness(BaseCallbackHandler):
         message = getattr(first, "message", None)
         if not isinstance(message, AIMessage):
             return
-        assembly = self._streams[run_id].result()
-        if not (assembly.tool_calls or assembly.refused):
-            assembly = _reread(message, streamed=run_id in self._evented)
-        ours = [(call.name, call.arguments) for call in assembly.tool_calls]
+        draft = self._streams[run_id].draft
+        if not draft.calls:
+            draft = _reread(message, streamed=run_id in self._evented)
+        read = draft.read_calls()
+        ours = [(call.name, reading.arguments) for call, reading in read]
         theirs = [(call["name"], call["args"]) for call in message.tool_calls]
-        if assembly.refused or ours != theirs or message.invalid_tool_calls:
-            self._misread[message.id] = assembly
-            if not assembly.refused:  # A refusal is reported where the tool would have run.
-                report_assembly(assembly)
+        refused = any(arguments is None or not name for name, arguments in ours)
+        if refused or ours != theirs or message.invalid_tool_calls:
+            self._misread[message.id] = draft
+            faults = draft.all_faults(reading for _, reading in read)
+            if faults and not refused:  # A refusal is reported where the tool would have run.
+                report("stream", "recovered", faults=",".join(faults), protocol="langchain")
 
     def truthful(self, message: AIMessage) -> AIMessage:
         """`message`, or a copy with the calls as they really came. A refused one is left empty."""
-        if (assembly := self._misread.get(message.id)) is None:
+        if (draft := self._misread.get(message.id)) is None:
             return message
         calls, refused = [], {}
-        everything: list[Any] = [*assembly.tool_calls, *assembly.refused]
-        for call in sorted(everything, key=attrgetter("call")):
+        for call, reading in draft.read_calls():
             id = call.id or f"call_{uuid4().hex}"
-            if isinstance(call, RefusedCall):
-                raw = excerpt(call.raw)
-                refused[id] = {"reason": call.reason, "message": call.message, "arguments": raw}
-            arguments = getattr(call, "arguments", {})
+            arguments = reading.arguments
+            if arguments is None or not call.name:
+                reason, arguments = reading.refusal or "missing_name", {}
+                told = refusal(call.name, [CAUSES[reason]])
+                refused[id] = {"reason": reason, "message": told, "arguments": excerpt(call.raw)}
             calls.append(
                 ToolCall(name=call.name or "unnamed", args=arguments, id=id, type="tool_call")
             )
@@ -83,12 +87,16 @@ class Witness(BaseCallbackHandler):
         return message.model_copy(update=update)
 
 
-def _reread(message: AIMessage, *, streamed: bool) -> Assembly:
+def _reader() -> LangChainReader:
+    return LangChainReader(Draft(takes_no_arguments=lambda name: True), choice=0)
+
+
+def _reread(message: AIMessage, *, streamed: bool) -> Draft:
     """LangChain parses these strictly, but in an event stream it makes `{}` of nothing at all."""
     calls = [{**c, "args": c["args"] or (None if streamed else {})} for c in message.tool_calls]
-    assembler = Assembler("langchain")
-    assembler.feed({**vars(message), "type": "ai", "tool_calls": calls, "tool_call_chunks": ()})
-    return assembler.result()
+    reader = _reader()
+    reader.read({**vars(message), "type": "ai", "tool_calls": calls, "tool_call_chunks": ()})
+    return reader.draft
 
 
 def _with_calls(content: Any, calls: list[ToolCall]) -> Any:

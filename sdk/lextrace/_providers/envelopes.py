@@ -7,7 +7,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from lextrace.envelope._content import CALL_BLOCKS, kind_of
+from lextrace._providers.parts import CALL_BLOCKS, kind_of
 
 Fields = dict[str, Any]
 

@@ -1,14 +1,28 @@
 """A response while it is still arriving, in terms that no protocol owns."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from lextrace._json import SURROGATE, join_surrogates
-from lextrace.streams._arguments import Reading, reconcile
-from lextrace.streams._fields import fields, plain
-from lextrace.streams._results import Fault, Reason, ToolCallDelta
+from lextrace._providers.arguments import Reading, reconcile
+from lextrace._providers.faults import Fault, Reason
+from lextrace._providers.fields import fields, plain
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCallDelta:
+    """A piece of a call, to show or log but never to run.
+
+    `call` counts calls in the order they opened; `slot` is the index that the provider gave.
+    """
+
+    call: int
+    slot: int | None
+    id: str | None
+    name: str | None
+    arguments: str
 
 
 @dataclass(slots=True, eq=False)
@@ -60,6 +74,17 @@ class Draft:
 
     def fault(self, fault: Fault) -> None:
         self.faults[fault] = None
+
+    def read_calls(self) -> list[tuple[DraftCall, Reading]]:
+        """The calls that stand, each with what its arguments amount to so far."""
+        return [(call, call.read()) for call in self.calls if not call.withdrawn]
+
+    def all_faults(self, readings: Iterable[Reading]) -> tuple[Fault, ...]:
+        """What would be wrong with the stream if it ended here."""
+        faults = self.faults | {each.recovery: None for each in readings if each.recovery}
+        if not (self.finish_reason or self.ended):
+            faults["no_finish"] = None
+        return tuple(faults)
 
     def add_text(self, text: Any, *, reasoning: bool = False) -> None:
         if text and isinstance(text, str):

@@ -1,7 +1,13 @@
 """OpenAI Chat Completions, and the many servers that imitate it."""
 
-from lextrace.streams._fields import fields
-from lextrace.streams._protocols.reader import Fields, Reader
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from lextrace._providers.fields import fields
+from lextrace._providers.parts import Json
+from lextrace._providers.protocol import Carried, Protocol, first
+from lextrace._providers.reader import Fields, Reader
 
 _CLOSING = ("tool_calls", "stop", "function_call")
 _NOT_METADATA = frozenset({"id", "model", "object", "choices", "usage", "error", "obfuscation"})
@@ -67,3 +73,33 @@ class ChatReader(Reader):
             self.draft.fault("irregular_index")
         if not opened and (id is not None or name is not None):
             self.draft.fault("repeated_header")
+
+
+def _carried(event: Json) -> Carried:
+    finish = first(event, "choices").get("finish_reason")
+    return event.get("id"), event.get("model"), event.get("usage"), finish
+
+
+def _reasons(event: Json) -> Any:
+    delta = first(event, "choices").get("delta") or {}
+    return delta.get("reasoning_content") or delta.get("reasoning")
+
+
+def _events(body: Json) -> Iterator[Json]:
+    choice = first(body, "choices")
+    message = choice.get("message") or {}
+    calls = [{**call, "index": slot} for slot, call in enumerate(message.get("tool_calls") or ())]
+    yield {**body, "choices": [{**choice, "delta": {**message, "tool_calls": calls}}]}
+
+
+CHAT = Protocol(
+    name="openai-chat",
+    provider="openai",
+    distribution="openai",
+    path=re.compile(r"/chat/completions/?$"),
+    history="messages",
+    instructions="",
+    carried=_carried,
+    reasons=_reasons,
+    as_events=_events,
+)

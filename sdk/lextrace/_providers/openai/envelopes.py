@@ -4,8 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from lextrace.envelope._formats import Fields, message_as_sent, without_calls
-from lextrace.envelope._formats.blocks import for_openai
+from lextrace._providers.envelopes import Fields, message_as_sent, without_calls
+from lextrace._providers.images import for_openai
+from lextrace._providers.openai import messages
 
 
 def read(message: object) -> Fields:
@@ -46,11 +47,10 @@ def write(fields: Fields) -> Fields:
 
 
 def read_call(call: Mapping[str, Any]) -> Fields:
-    if custom := call.get("custom"):
-        return {"id": call.get("id"), "name": custom.get("name"), "args": custom.get("input")}
-    function = call.get("function") or {}
-    args = read_arguments(function.get("arguments"))
-    return {"id": call.get("id"), "name": function.get("name"), "args": args}
+    part = messages.read_call(call)
+    given = part["arguments"]
+    args = given if call.get("custom") else read_arguments(given)
+    return {"id": part["id"], "name": part["name"], "args": args}
 
 
 def read_arguments(arguments: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from lextrace.envelope._formats import Fields
+from lextrace._providers.envelopes import Fields
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage

@@ -1,8 +1,12 @@
 """Anthropic Messages, where every content block is opened and closed by an event."""
 
-from lextrace.streams._draft import Draft, DraftCall
-from lextrace.streams._fields import fields
-from lextrace.streams._protocols.reader import Fields, Reader
+import re
+
+from lextrace._providers.draft import Draft, DraftCall
+from lextrace._providers.fields import fields
+from lextrace._providers.parts import Json
+from lextrace._providers.protocol import Carried, Protocol
+from lextrace._providers.reader import Fields, Reader
 
 SCHEMA_FAILED = "schema_enforcement_failed"  # None of such a response's calls may run.
 _CUTTING = ("max_tokens", "model_context_window_exceeded", "server_timeout", "refusal")
@@ -93,3 +97,22 @@ class AnthropicReader(Reader):
         for call in self.draft.calls if self._resumable else ():
             if not call.withdrawn:
                 self.draft.withdraw(call)
+
+
+def _carried(event: Json) -> Carried:
+    message = event.get("message") or event
+    finish = (event.get("delta") or message).get("stop_reason")
+    return message.get("id"), message.get("model"), message.get("usage"), finish
+
+
+ANTHROPIC = Protocol(
+    name="anthropic-messages",
+    provider="anthropic",
+    distribution="anthropic",
+    path=re.compile(r"/v1/messages/?$|/anthropic/models/(?P<model>[^/:]+):(streamR|r)awPredict$"),
+    history="messages",
+    instructions="system",
+    carried=_carried,
+    reasons=lambda event: "thinking" in (event.get("delta") or ()),
+    as_events=lambda body: iter([{"type": "message_start", "message": body}]),
+)

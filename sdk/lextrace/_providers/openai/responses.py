@@ -1,10 +1,15 @@
 """OpenAI Responses, which states each call twice: in deltas, then whole."""
 
+import re
+from collections.abc import Iterator
+
 from lextrace._json import same
-from lextrace.streams._arguments import whole_object
-from lextrace.streams._draft import DraftCall
-from lextrace.streams._fields import fields
-from lextrace.streams._protocols.reader import Fields, Reader
+from lextrace._providers.arguments import whole_object
+from lextrace._providers.draft import DraftCall
+from lextrace._providers.fields import fields
+from lextrace._providers.parts import Json
+from lextrace._providers.protocol import Carried, Protocol
+from lextrace._providers.reader import Fields, Reader
 
 _FINAL = ("completed", "incomplete", "failed", "cancelled", "done")
 _NOT_METADATA = frozenset(
@@ -83,3 +88,33 @@ class ResponsesReader(Reader):
                     call.refusal = "contradicted"
             elif not streamed:
                 self._restate(draft.open(slot), item)
+
+
+def _carried(event: Json) -> Carried:
+    response = event.get("response") or {}
+    finished = response.get("status") not in (None, "in_progress", "queued")
+    return response.get("id"), response.get("model"), response.get("usage"), finished
+
+
+def _events(body: Json) -> Iterator[Json]:
+    for slot, item in enumerate(body.get("output") or ()):
+        if item.get("type") == "function_call":
+            yield {"type": "response.output_item.added", "output_index": slot, "item": item}
+            yield {"type": "response.output_item.done", "output_index": slot, "item": item}
+        elif item.get("type") == "message":
+            for part in item.get("content") or ():
+                yield {"type": "response.output_text.delta", "delta": part.get("text")}
+    yield {"type": f"response.{body.get('status') or 'completed'}", "response": body}
+
+
+RESPONSES = Protocol(
+    name="openai-responses",
+    provider="openai",
+    distribution="openai",
+    path=re.compile(r"/responses/?$"),
+    history="input",
+    instructions="instructions",
+    carried=_carried,
+    reasons=lambda event: "reasoning" in str(event.get("type")),
+    as_events=_events,
+)

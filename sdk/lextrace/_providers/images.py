@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from lextrace.envelope._content import kind_of
-from lextrace.envelope._formats import as_blocks
+from lextrace._providers.envelopes import as_blocks
+from lextrace._providers.parts import kind_of
 
 _INLINE = ";base64,"
 

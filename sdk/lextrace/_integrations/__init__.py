@@ -1,1 +1,0 @@
-"""The adapters that put the guards into other libraries."""

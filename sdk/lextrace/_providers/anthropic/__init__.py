@@ -1,0 +1,1 @@
+"""Anthropic Messages, served directly or through Vertex AI and Bedrock."""

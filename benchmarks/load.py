@@ -16,8 +16,8 @@ from pathlib import Path
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from lextrace.legal._citations import numbered
 from lextrace.legal.korea._library.statute_file import read_law
+from lextrace.legal.korea._marks import is_deleted, numbered
 
 STATUTES = Path(__file__).parents[1] / "sample_traces" / "statutes"
 REQUEST_SPANS = 512  # The OpenTelemetry SDK's default batch.
@@ -28,7 +28,7 @@ ARTICLES = {
     for path in sorted(STATUTES.glob("kr/*/*.md"))
     for law in [read_law(path.read_text(encoding="utf-8"), path.name)]
     for number, article in law.articles.items()
-    if not article.deleted
+    if not is_deleted(article)
 }
 DELETED = "형법 제241조"
 WHO = [

@@ -46,7 +46,7 @@ def moment_ns(typed: str, *, end_of_day: bool = False) -> int:
 
 
 def day(flag: str, typed: str | None) -> date | None:
-    from lextrace.legal.korea._library.statute_file import read_date
+    from lextrace.legal import read_date
 
     found = read_date(typed) if typed else None
     if typed and not found:

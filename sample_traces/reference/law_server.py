@@ -13,7 +13,7 @@ from opentelemetry.sdk.trace import TracerProvider
 import lextrace
 from lextrace.envelope import from_meta
 from lextrace.legal import Law, StatuteFolder
-from lextrace.legal._citations import numbered
+from lextrace.legal.korea._marks import numbered
 from lextrace.tools.mcp import guard_server
 
 # Real decisions, each summed up in one line for this example.

@@ -10,7 +10,6 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from lextrace.legal import Status, Verdict, verify
-from lextrace.legal._citations import numbered
 from lextrace_cli.moments import day
 from lextrace_cli.options import DEFAULT_API, ApiFlags, JsonFlag, Switch
 from lextrace_cli.output import print_json
@@ -100,8 +99,7 @@ def describe(verdict: Verdict) -> Iterator[str]:
     reason = f" ({verdict.reason.replace('_', ' ')})" if verdict.reason else ""
     yield f"{verdict.status.replace('_', ' '):<18} {label}{reason}"
     if verdict.belongs_to:
-        owner = numbered(verdict.belongs_to, "조")
-        yield f"Its title is {verdict.title}; the cited title is that of {owner}."
+        yield f"Its title is {verdict.title}; the cited title is that of {verdict.owner}."
     if verdict.diff:
         runs = " ".join(DIFF_MARKS[side].format(words) for side, words in verdict.diff)
         yield "".join(filter(str.isprintable, runs))

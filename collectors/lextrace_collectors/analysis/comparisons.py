@@ -25,12 +25,6 @@ Authority = Literal["folder", "law.go.kr"]
 _KEPT = ("start", "paragraph")  # These may be 0.
 _NOT_HELD = (Reason.LAW_NOT_HELD, Reason.EXCERPT)
 _NOT_REACHED = (Reason.NO_SOURCE, Reason.UNAVAILABLE, Reason.CASES_NOT_HELD)
-_OMITTED: Mapping[str, object] = {
-    **dict.fromkeys(("paragraph", "item", "cited_title", "reason", "source", "effective")),
-    **dict.fromkeys(("title", "belongs_to", "quote")),
-    **dict.fromkeys(("quotes", "alternatives", "diff"), ()),
-    **dict.fromkeys(("former", "repeal_noted"), False),
-}
 
 
 def answer_date(trace: Trace) -> date:
@@ -57,9 +51,7 @@ def pack(verdicts: Iterable[Verdict], texts: dict[str, str]) -> list[dict[str, o
 
 def unpack(body: Mapping[str, Any], texts: Mapping[str, str]) -> list[Verdict]:
     return [
-        Verdict.from_json(
-            {**_OMITTED, **data, "on": body["on"], "text": texts.get(data.get("text_sha256"))}
-        )
+        Verdict.from_json({**data, "on": body["on"], "text": texts.get(data.get("text_sha256"))})
         for data in body["verdicts"]
     ]
 
@@ -115,9 +107,10 @@ class Comparisons:
     ) -> None:
         """Ask law.go.kr. This uses the network, so analysis never calls it."""
         correlation_id = self.trace.correlation_id or self.trace.id
+        text, cited = self.trace.answer or "", [known.citation for known in self.verdicts(folder)]
         fresh = [
-            check(known.citation, service, on=on, correlation_id=correlation_id)
-            for known in self.verdicts(folder)
+            check(citation, service, on=on, correlation_id=correlation_id, text=text, among=cited)
+            for citation in cited
         ]
         self._note("law.go.kr", on, fresh, actor)
 

@@ -37,7 +37,7 @@ class Cited:
     def standing(self) -> Standing:
         if self.verdict.wrong:
             return "wrong"
-        if self.verdict.status is Status.UNKNOWN_LAW:
+        if self.verdict.severity:
             return "doubtful"
         return "unchecked" if self.verdict.status is Status.UNCHECKED else "exists"
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from lextrace.legal import CaseCitation, Status, StatuteCitation, Verdict
-from lextrace.legal._citations import numbered
 from lextrace_collectors.audit.model import STANDINGS, Audit, Cited, Standing, tally
 from lextrace_collectors.store import Record
 from lextrace_collectors.wording import Language, say
@@ -90,8 +89,8 @@ def remarks(verdict: Verdict, language: Language) -> Iterator[str]:
         yield say(f"reason.{verdict.reason}", language)
     if verdict.status is Status.UNKNOWN_LAW:
         yield say("reason.unknown_law", language)
-    if verdict.belongs_to:
-        yield say("audit.belongs_to", language, owner=numbered(verdict.belongs_to, "조"))
+    if verdict.owner:
+        yield say("audit.belongs_to", language, owner=verdict.owner)
     if verdict.in_force is False:
         yield say("audit.not_in_force", language, effective=verdict.effective, on=verdict.on)
 

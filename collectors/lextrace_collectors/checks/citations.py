@@ -3,24 +3,27 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lextrace.legal import WRONG, Reason, Status, StatuteCitation, Verdict
-from lextrace.legal._citations import numbered
+from lextrace.legal import SEVERITIES, Reason, StatuteCitation, Verdict
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.checks.grounding import grounds, results_recorded
 from lextrace_collectors.model.finding import Finding, Rule
 from lextrace_collectors.model.trace import Trace
 
-CONTRADICTED = {status: Rule(status.value, "citation", "error", "observed") for status in WRONG}
-UNKNOWN_LAW = Rule("unknown_law", "citation", "warning", "inferred")
+FAULTS = {
+    status: Rule(
+        status.value, "citation", severity, "observed" if severity == "error" else "inferred"
+    )
+    for status, severity in SEVERITIES.items()
+}
 CASE_NOT_FOUND = Rule("case_not_found", "citation", "warning", "inferred", about_absence=True)
 UNGROUNDED = Rule("ungrounded", "citation", "info", "inferred", about_absence=True)
 
 _EVIDENCE = ("law", "article", "paragraph", "item", "number", "status", "source", "effective")
-_COMPARED = ("cited_title", "title", "quote", "diff")
+_COMPARED = ("cited_title", "title", "quote", "diff", "figures", "suggestions")
 
 
 def citations(trace: Trace, context: Context) -> Iterator[Finding]:
-    faulty = {verdict.citation.key for verdict in context.verdicts if _fault(verdict)}
+    faulty = {verdict.citation.key for verdict in context.verdicts if verdict.alarming}
     others = [v.citation for v in context.verdicts if v.citation.key not in faulty]
     grounded = grounds(trace, others, context)
     unsupplied = {citation.key for citation in others} - grounded.keys()
@@ -29,15 +32,13 @@ def citations(trace: Trace, context: Context) -> Iterator[Finding]:
     for verdict in context.verdicts:
         if rule := _fault(verdict):
             yield _found(rule, trace, verdict)
-        elif verdict.citation.key in unsupplied:
+        if verdict.citation.key in unsupplied:
             missed = verdict.reason is Reason.CASE_NOT_FOUND
             yield _found(CASE_NOT_FOUND if missed else UNGROUNDED, trace, verdict)
 
 
 def _fault(verdict: Verdict) -> Rule | None:
-    if verdict.wrong:
-        return CONTRADICTED[verdict.status]
-    return UNKNOWN_LAW if verdict.status is Status.UNKNOWN_LAW else None
+    return FAULTS[verdict.status] if verdict.severity else None
 
 
 def _found(rule: Rule, trace: Trace, verdict: Verdict) -> Finding:
@@ -47,13 +48,15 @@ def _found(rule: Rule, trace: Trace, verdict: Verdict) -> Finding:
     claim = {
         "title_mismatch": f"title {cited_title}",
         "quote_mismatch": f"quote {verdict.quote}",
+        "figure_mismatch": f"figures {verdict.figures}",
+        "subject_doubt": "subject",
         "ungrounded": "supplied",
     }.get(rule.code, "exists")
     data = verdict.to_json()
     evidence: dict[str, Any] = {"citation": citation.label}
     evidence |= {key: data[key] for key in _EVIDENCE if key in data}
-    if verdict.wrong:
-        evidence |= {key: data[key] for key in _COMPARED if data[key]}
+    if verdict.severity and verdict.compared and verdict.source:
+        evidence |= {key: data[key] for key in _COMPARED if data.get(key)}
         evidence["statute_text"] = verdict.text
     return rule.found(
         trace,
@@ -62,5 +65,7 @@ def _found(rule: Rule, trace: Trace, verdict: Verdict) -> Finding:
         evidence=evidence,
         citation=citation.label,
         cited_title=cited_title or "",
-        owner=numbered(verdict.belongs_to, "조") if verdict.belongs_to else "",
+        owner=verdict.owner or "",
+        given=", ".join(given for given, _ in verdict.figures),
+        own=", ".join(dict.fromkeys(own for _, own in verdict.figures)),
     )

@@ -6,7 +6,7 @@ import streamlit as st
 from markupsafe import Markup
 
 from lextrace.diagrams import to_mermaid
-from lextrace.legal.korea._library.statute_file import read_date
+from lextrace.legal import read_date
 from lextrace_collectors.analysis.comparisons import answer_date
 from lextrace_collectors.audit import Audit, audit_of, bundles, phrases
 from lextrace_collectors.audit.diagram import citation_view

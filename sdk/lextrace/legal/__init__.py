@@ -1,23 +1,43 @@
 """Find the statutes and cases that a text cites, and check them against a source."""
 
 from lextrace.legal._citations import CaseCitation, Citation, StatuteCitation
-from lextrace.legal._extraction import extract
+from lextrace.legal._jurisdictions import (
+    Inquiry,
+    Jurisdiction,
+    Located,
+    Provision,
+    extract,
+    register,
+)
 from lextrace.legal._names import LawNames
-from lextrace.legal._provisions import Law
+from lextrace.legal._provisions import Article, Law
 from lextrace.legal._sources import Decision, Reason, SourceError, StatuteSource
-from lextrace.legal._supply import Supply, supplies
-from lextrace.legal._verdicts import WRONG, Status, Verdict
+from lextrace.legal._verdicts import SEVERITIES, WRONG, Aspect, Severity, Status, Verdict
 from lextrace.legal._verification import check, verify
+from lextrace.legal.korea import KOREA
 from lextrace.legal.korea._library.folder import StatuteFolder
+from lextrace.legal.korea._library.statute_file import read_date
+from lextrace.legal.korea._supply import Supply, supplies
+
+register(KOREA)
 
 __all__ = [
+    "KOREA",
+    "SEVERITIES",
     "WRONG",
+    "Article",
+    "Aspect",
     "CaseCitation",
     "Citation",
     "Decision",
+    "Inquiry",
+    "Jurisdiction",
     "Law",
     "LawNames",
+    "Located",
+    "Provision",
     "Reason",
+    "Severity",
     "SourceError",
     "Status",
     "StatuteCitation",
@@ -27,6 +47,8 @@ __all__ = [
     "Verdict",
     "check",
     "extract",
+    "read_date",
+    "register",
     "supplies",
     "verify",
 ]

@@ -1,8 +1,10 @@
 """What a text cites."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
+from lextrace.legal._jurisdictions import JURISDICTIONS
 from lextrace.legal._names import name_key
 
 
@@ -27,16 +29,12 @@ class StatuteCitation:
     repeal_noted: bool = False
     """The text itself says that the provision was deleted."""
     alternatives: tuple[str, ...] = ()
-    """If the mention names no law, the other laws and documents that it might mean.
-
-    For `제1,112조`, also its reading as a list.
-    """
+    """If the mention is ambiguous, the other laws and documents that it might mean."""
+    jurisdiction: str = "kr"
 
     @property
     def label(self) -> str:
-        paragraph = "" if self.paragraph is None else f" 제{self.paragraph}항"
-        item = "" if self.item is None else f" {numbered(self.item, '호')}"
-        return f"{self.law} {numbered(self.article, '조')}{paragraph}{item}"
+        return JURISDICTIONS[self.jurisdiction].label(self)
 
     @property
     def key(self) -> str:
@@ -44,11 +42,17 @@ class StatuteCitation:
 
     @property
     def article_key(self) -> str:
-        return name_key(self.law) + numbered(self.article, "조")
+        return self.sibling(self.article).key
+
+    def sibling(self, article: str, law: str | None = None) -> "StatuteCitation":
+        """A whole article of the same law, or of another in the same jurisdiction."""
+        name = self.law if law is None else law
+        return StatuteCitation(name, article, jurisdiction=self.jurisdiction)
 
     def to_json(self) -> dict[str, object]:
         return {
             "kind": self.kind,
+            "jurisdiction": self.jurisdiction,
             "law": self.law,
             "article": self.article,
             "paragraph": self.paragraph,
@@ -72,6 +76,7 @@ class CaseCitation:
     number: str
     start: int = 0
     end: int = 0
+    jurisdiction: str = "kr"
 
     @property
     def label(self) -> str:
@@ -82,13 +87,28 @@ class CaseCitation:
         return self.number
 
     def to_json(self) -> dict[str, object]:
-        return {"kind": self.kind, "number": self.number, "start": self.start, "end": self.end}
+        return {
+            "kind": self.kind,
+            "jurisdiction": self.jurisdiction,
+            "number": self.number,
+            "start": self.start,
+            "end": self.end,
+        }
 
 
 Citation = StatuteCitation | CaseCitation
 
 
-def numbered(number: str, unit: str) -> str:
-    """`3의2` and `조` give `제3조의2`."""
-    main, of, branch = number.partition("의")
-    return f"제{main}{unit}{of}{branch}"
+def citation_from_json(data: Mapping[str, Any]) -> Citation:
+    """Empty values may be left out."""
+    place = {key: data[key] for key in ("start", "end", "jurisdiction") if key in data}
+    if data["kind"] == "case":
+        return CaseCitation(data["number"], **place)
+    plain = ("law", "article", "paragraph", "item", "former", "repeal_noted")
+    return StatuteCitation(
+        title=data.get("cited_title"),
+        quotes=tuple(data.get("quotes", ())),
+        alternatives=tuple(data.get("alternatives", ())),
+        **place,
+        **{key: data[key] for key in plain if key in data},
+    )

@@ -1,16 +1,18 @@
 """The outcome of checking one citation, with what it was compared against."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
-from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
-from lextrace.legal._citations import CaseCitation, Citation, StatuteCitation
+from lextrace.legal._citations import Citation, StatuteCitation, citation_from_json
+from lextrace.legal._codes import Code
 from lextrace.legal._sources import Reason
 
+Severity = Literal["error", "warning", "info"]
 
-class Status(StrEnum):
+
+class Status(Code):
     VERIFIED = "verified"
     NO_SUCH_ARTICLE = "no_such_article"
     NO_SUCH_PARAGRAPH = "no_such_paragraph"
@@ -18,11 +20,37 @@ class Status(StrEnum):
     DELETED = "deleted"
     TITLE_MISMATCH = "title_mismatch"
     QUOTE_MISMATCH = "quote_mismatch"
+    FIGURE_MISMATCH = "figure_mismatch"
+    SUBJECT_DOUBT = "subject_doubt"
     UNKNOWN_LAW = "unknown_law"
     UNCHECKED = "unchecked"
 
 
-WRONG = frozenset(Status) - {Status.VERIFIED, Status.UNKNOWN_LAW, Status.UNCHECKED}
+SEVERITIES: Mapping[Status, Severity] = {
+    Status.NO_SUCH_ARTICLE: "error",
+    Status.NO_SUCH_PARAGRAPH: "error",
+    Status.NO_SUCH_ITEM: "error",
+    Status.DELETED: "error",
+    Status.TITLE_MISMATCH: "error",
+    Status.QUOTE_MISMATCH: "error",
+    Status.FIGURE_MISMATCH: "warning",
+    Status.UNKNOWN_LAW: "warning",
+    Status.SUBJECT_DOUBT: "info",
+}
+"""An error is proved, a warning is probable, and `info` is a hint of where to look."""
+
+WRONG = frozenset(status for status, severity in SEVERITIES.items() if severity == "error")
+_GRAVITY = (None, "info", "warning", "error")
+
+
+class Aspect(Code):
+    """What a citation can be compared in."""
+
+    EXISTENCE = "existence"
+    TITLE = "title"
+    QUOTATION = "quotation"
+    FIGURES = "figures"
+    SUBJECT = "subject"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,13 +71,43 @@ class Verdict:
     quote: str | None = None
     diff: tuple[tuple[str, str], ...] = ()
     """Runs of words, each marked `same`, `quoted` (only in the quote) or `statute`."""
+    figures: tuple[tuple[str, str], ...] = ()
+    """Each figure that the text wrongly gives as the provision's, with the provision's own."""
+    suggestions: tuple[str, ...] = ()
+    """The labels of provisions that fit the text's subject better."""
+    compared: tuple[Aspect, ...] = ()
+    not_compared: tuple[Aspect, ...] = ()
+    """What the text says or implies of the citation, and nothing examined."""
+
+    def after(self, aspect: Aspect, fault: Status | None = None, **details: Any) -> "Verdict":
+        """With one more aspect compared. A fault becomes the status unless a graver one stands."""
+        status = self.status
+        if fault and _GRAVITY.index(SEVERITIES[fault]) > _GRAVITY.index(SEVERITIES.get(status)):
+            status = fault
+        compared = tuple(each for each in Aspect if each is aspect or each in self.compared)
+        return replace(self, status=status, compared=compared, **details)
+
+    @property
+    def severity(self) -> Severity | None:
+        """None where nothing is amiss, or nothing was compared."""
+        noted = isinstance(self.citation, StatuteCitation) and self.citation.repeal_noted
+        return None if noted and self.status is Status.DELETED else SEVERITIES.get(self.status)
 
     @property
     def wrong(self) -> bool:
         """The statute contradicts the text. Saying that a deleted article is deleted does not."""
-        if self.status is Status.DELETED and isinstance(self.citation, StatuteCitation):
-            return not self.citation.repeal_noted
-        return self.status in WRONG
+        return self.severity == "error"
+
+    @property
+    def alarming(self) -> bool:
+        return self.severity in ("error", "warning")
+
+    @property
+    def owner(self) -> str | None:
+        """`belongs_to` as lawyers write it: `제329조`."""
+        if self.belongs_to and isinstance(self.citation, StatuteCitation):
+            return self.citation.sibling(self.belongs_to, law="").label
+        return None
 
     @property
     def in_force(self) -> bool | None:
@@ -59,7 +117,10 @@ class Verdict:
     def to_json(self) -> dict[str, object]:
         return self.citation.to_json() | {
             "status": self.status.value,
+            "severity": self.severity,
             "reason": self.reason and self.reason.value,
+            "compared": [aspect.value for aspect in self.compared],
+            "not_compared": [aspect.value for aspect in self.not_compared],
             "source": self.source,
             "effective": self.effective and self.effective.isoformat(),
             "on": self.on.isoformat(),
@@ -69,28 +130,23 @@ class Verdict:
             "belongs_to": self.belongs_to,
             "quote": self.quote,
             "diff": [list(run) for run in self.diff],
+            "figures": [list(pair) for pair in self.figures],
+            "suggestions": list(self.suggestions),
         }
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Verdict":
+        """Empty values may be left out."""
         return cls(
-            _citation(data),
+            citation_from_json(data),
             Status(data["status"]),
             date.fromisoformat(data["on"]),
-            reason=Reason(data["reason"]) if data["reason"] else None,
-            effective=date.fromisoformat(data["effective"]) if data["effective"] else None,
-            diff=tuple((side, words) for side, words in data["diff"]),
-            **{key: data[key] for key in ("source", "title", "text", "belongs_to", "quote")},
+            reason=Reason(data["reason"]) if data.get("reason") else None,
+            effective=date.fromisoformat(data["effective"]) if data.get("effective") else None,
+            diff=tuple((side, words) for side, words in data.get("diff", ())),
+            figures=tuple((given, own) for given, own in data.get("figures", ())),
+            suggestions=tuple(data.get("suggestions", ())),
+            compared=tuple(map(Aspect, data.get("compared", ()))),
+            not_compared=tuple(map(Aspect, data.get("not_compared", ()))),
+            **{key: data.get(key) for key in ("source", "title", "text", "belongs_to", "quote")},
         )
-
-
-def _citation(data: Mapping[str, Any]) -> Citation:
-    if data["kind"] == "case":
-        return CaseCitation(data["number"], data["start"], data["end"])
-    plain = ("law", "article", "paragraph", "item", "start", "end", "former", "repeal_noted")
-    return StatuteCitation(
-        title=data["cited_title"],
-        quotes=tuple(data["quotes"]),
-        alternatives=tuple(data["alternatives"]),
-        **{key: data[key] for key in plain},
-    )

@@ -1,22 +1,13 @@
 """Checks citations against a source. Where there is doubt, a citation is unchecked, not wrong."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date, datetime, timedelta, timezone
-from functools import lru_cache
+from datetime import date, datetime
 
-from lextrace.legal._citations import CaseCitation, Citation, StatuteCitation, numbered
-from lextrace.legal._comparison import difference, is_quoted_from, letters
-from lextrace.legal._extraction import extract
-from lextrace.legal._provisions import Article, Law, Passage
+from lextrace.legal._citations import CaseCitation, Citation, StatuteCitation
+from lextrace.legal._jurisdictions import JURISDICTIONS, Inquiry, Provision, extract
 from lextrace.legal._sources import Reason, StatuteSource
-from lextrace.legal._verdicts import Status, Verdict
-from lextrace.legal.korea._extraction.unlisted import COUNTRIES
-
-_SEOUL = timezone(timedelta(hours=9))
-# Lists of laws leave out ordinances, treaties and notices.
-_NATIONAL_LAW = re.compile(r"(?:법|법률|령|규칙)$")
-_title_letters = lru_cache(8192)(letters)
+from lextrace.legal._verdicts import Aspect, Status, Verdict
 
 
 def verify(
@@ -26,13 +17,16 @@ def verify(
     on: date | None = None,
     correlation_id: str | None = None,
 ) -> list[Verdict]:
-    """Extract the text's citations and check each as of `on`, by default today in Korea.
+    """Extract the text's citations and check each as of `on`, by default today where it is law.
 
     >>> [verdict.status.value for verdict in verify("민법 제750조")]
     ['unchecked']
     """
     citations = extract(text, source.names if source else None)
-    return [check(citation, source, on=on, correlation_id=correlation_id) for citation in citations]
+    return [
+        check(citation, source, on=on, correlation_id=correlation_id, text=text, among=citations)
+        for citation in citations
+    ]
 
 
 def check(
@@ -41,102 +35,60 @@ def check(
     *,
     on: date | None = None,
     correlation_id: str | None = None,
+    text: str = "",
+    among: Sequence[Citation] = (),
 ) -> Verdict:
-    """Check one citation. An outage or an unreadable file leaves it unchecked."""
-    on = on or datetime.now(_SEOUL).date()
+    """Check one citation. An outage or an unreadable file leaves it unchecked.
+
+    Figures and subject are compared only given the `text` that cites it, and `among` that text's
+    citations.
+    """
+    jurisdiction = JURISDICTIONS[citation.jurisdiction]
+    on = on or datetime.now(jurisdiction.zone).date()
     if source is None:
-        return Verdict(citation, Status.UNCHECKED, on, Reason.NO_SOURCE)
-    if isinstance(citation, CaseCitation):
-        found = source.case(citation.number, correlation_id)
-        if isinstance(found, Reason):
-            return Verdict(citation, Status.UNCHECKED, on, found)
-        return Verdict(
-            citation, Status.VERIFIED, on, None, found.source, found.decided, found.title
-        )
-    verdict = _check_in(citation.law, citation, source, on, correlation_id)
-    if verdict.wrong:
-        others = (_check_in(n, citation, source, on, correlation_id) for n in citation.alternatives)
-        if not all(other.wrong for other in others):
-            return Verdict(citation, Status.UNCHECKED, on, Reason.LAW_UNCERTAIN)
+        verdict = Verdict(citation, Status.UNCHECKED, on, Reason.NO_SOURCE)
+    else:
+        inquiry = Inquiry(text, among or (citation,), source, on, correlation_id)
+        if isinstance(citation, CaseCitation):
+            verdict = jurisdiction.check_case(citation, inquiry)
+        else:
+            verdict = _check_statute(citation, inquiry)
+    claimed = {Aspect.EXISTENCE, Aspect.SUBJECT, *jurisdiction.claims(citation, text)}
+    left = claimed.difference(verdict.compared)
+    return replace(verdict, not_compared=tuple(aspect for aspect in Aspect if aspect in left))
+
+
+def _check_statute(citation: StatuteCitation, inquiry: Inquiry) -> Verdict:
+    """A fault stands only if it holds whichever law the mention may mean."""
+    verdict = _check_in(citation.law, citation, inquiry)
+    if verdict.alarming:
+        others = (_check_in(name, citation, inquiry) for name in citation.alternatives)
+        if not all(other.alarming for other in others):
+            return Verdict(citation, Status.UNCHECKED, inquiry.on, Reason.LAW_UNCERTAIN)
     return verdict
 
 
-def _check_in(
-    name: str,
-    citation: StatuteCitation,
-    source: StatuteSource,
-    on: date,
-    correlation_id: str | None,
-) -> Verdict:
-    law: Law | Reason | None
-    if citation.former:
-        law = Reason.FORMER_LAW
-    elif name.endswith(" 부칙"):
-        law = Reason.ADDENDUM
-    elif not source.names.official(name) and not _could_be_listed(name):
-        law = Reason.LAW_NOT_HELD
-    else:
-        law = source.law(name, on, correlation_id)
+def _check_in(name: str, citation: StatuteCitation, inquiry: Inquiry) -> Verdict:
+    jurisdiction, on = JURISDICTIONS[citation.jurisdiction], inquiry.on
+    law = jurisdiction.find_law(name, citation, inquiry)
     if law is None:
-        return Verdict(citation, Status.UNKNOWN_LAW, on)
+        return Verdict(citation, Status.UNKNOWN_LAW, on, compared=(Aspect.EXISTENCE,))
     if isinstance(law, Reason):
         return Verdict(citation, Status.UNCHECKED, on, law)
+    verdict = Verdict(citation, Status.UNCHECKED, on, None, law.source, law.effective)
     article = law.articles.get(citation.article)
     if article is None and law.excerpt:
-        return Verdict(citation, Status.UNCHECKED, on, Reason.EXCERPT, law.source, law.effective)
+        return replace(verdict, reason=Reason.EXCERPT)
     if article is None:
-        return Verdict(citation, Status.NO_SUCH_ARTICLE, on, None, law.source, law.effective)
+        return verdict.after(Aspect.EXISTENCE, Status.NO_SUCH_ARTICLE)
     if not article.body:  # A number that was vacated when its text moved.
-        return Verdict(
-            citation, Status.UNCHECKED, on, Reason.UNAVAILABLE, law.source, law.effective
-        )
-    status, text, context = _locate(citation, article)
-    verdict = Verdict(citation, status, on, None, law.source, law.effective, article.title, text)
-    if status is not Status.VERIFIED:
-        return verdict
-    if owner := _owner_of_title(citation, article, law):
-        return replace(verdict, status=Status.TITLE_MISMATCH, belongs_to=owner)
-    for quote in citation.quotes:
-        headed = f"{numbered(citation.article, '조')} {article.title or ''}\n{context}"
-        if not is_quoted_from(quote, headed):
-            diff = difference(quote, context)
-            return replace(verdict, status=Status.QUOTE_MISMATCH, quote=quote, diff=diff)
+        return replace(verdict, reason=Reason.UNAVAILABLE)
+    status, text, context = jurisdiction.locate(citation, article)
+    verdict = replace(
+        verdict, status=status, title=article.title, text=text, compared=(Aspect.EXISTENCE,)
+    )
+    if status is Status.VERIFIED:
+        provision = Provision(citation, law, article, text, context)
+        for compare in jurisdiction.checks:
+            verdict = compare(verdict, provision, inquiry)
     return verdict
-
-
-def _could_be_listed(name: str) -> bool:
-    return bool(_NATIONAL_LAW.search(name)) and name.partition(" ")[0] not in COUNTRIES
-
-
-def _locate(citation: StatuteCitation, article: Article) -> tuple[Status, str, str]:
-    """The status, the provision's text, and the text that a quote of it may draw on."""
-    if article.deleted:
-        return Status.DELETED, article.body, ""
-    scope = Passage(article.body)
-    paragraphs = list(article.paragraphs.values())
-    if citation.paragraph is not None:
-        if citation.paragraph not in article.paragraphs:
-            return Status.NO_SUCH_PARAGRAPH, article.body, ""
-        scope = article.paragraphs[citation.paragraph]
-        paragraphs = [scope]
-        if scope.deleted:
-            return Status.DELETED, scope.text, ""
-    if citation.item is None:
-        return Status.VERIFIED, scope.text, scope.text
-    # Writers leave out the paragraph when only one has items.
-    items = [part.items[citation.item] for part in paragraphs if citation.item in part.items]
-    if not items:
-        return Status.NO_SUCH_ITEM, scope.text, ""
-    item = next((item for item in items if not item.deleted), items[0])
-    return Status.DELETED if item.deleted else Status.VERIFIED, item.text, scope.text
-
-
-def _owner_of_title(citation: StatuteCitation, article: Article, law: Law) -> str | None:
-    """Parentheses also hold the writer's own gloss, so only another article's title is wrong."""
-    cited = _title_letters(citation.title or "")
-    if not cited or cited in _title_letters(article.title or ""):
-        return None
-    if (citation.paragraph or citation.item) and len(cited) <= 4 and cited in letters(article.body):
-        return None
-    titles = ((number, other.title) for number, other in law.articles.items())
-    return next((n for n, title in titles if title and _title_letters(title) == cited), None)

@@ -8,6 +8,7 @@ from lextrace.legal import SourceError, StatuteFolder, verify
 from lextrace.legal.korea._library.name_lists import read_columns
 from lextrace.legal.korea._library.statute_file import read_header, read_law
 from lextrace.legal.korea._library.sync import sync
+from lextrace.legal.korea._marks import paragraphs
 from tests.support.statutes import loopback, statute, write_statute
 
 
@@ -159,7 +160,7 @@ def test_an_excerpt_may_list_its_articles():
 
 def test_an_indented_hash_does_not_end_an_article():
     text = statute(articles="##### 제1조\n**①** 서식은\n  #1로 한다.\n**②** 둘째")
-    assert list(read_law(text, "").articles["1"].paragraphs) == [1, 2]
+    assert list(paragraphs(read_law(text, "").articles["1"].body)) == [1, 2]
 
 
 def abbreviations(folder, rows):

@@ -1,24 +1,27 @@
-"""Citations as Korean courts, lawyers and models write them."""
+"""Korean law: how it is cited, marked and checked."""
 
-import re
+from datetime import timedelta, timezone
 
-from lextrace.legal._citations import Citation
-from lextrace.legal._names import LawNames
-from lextrace.legal.korea._common_laws import COMMON_LAWS
-from lextrace.legal.korea._extraction.cases import case_citations
-from lextrace.legal.korea._extraction.statutes import statute_citations
+from lextrace.legal._jurisdictions import Jurisdiction
+from lextrace.legal.korea._checks.cases import check_case
+from lextrace.legal.korea._checks.claims import claims
+from lextrace.legal.korea._checks.quotations import check_quotations
+from lextrace.legal.korea._checks.titles import check_title
+from lextrace.legal.korea._checks.versions import find_law
+from lextrace.legal.korea._extraction import citations
+from lextrace.legal.korea._marks import label, locate
 
-# A look-behind has one width, so each amount of Markdown after the number needs its own.
-_NUMBERED = "|".join(
-    rf"(?<=\d[*_`]{{{marks}}}{space}조)" for marks in range(4) for space in ("", r"\s")
+KOREA = Jurisdiction(
+    code="kr",
+    zone=timezone(timedelta(hours=9), "KST"),
+    extract=citations,
+    label=label,
+    find_law=find_law,
+    locate=locate,
+    check_case=check_case,
+    checks=(
+        check_title,
+        check_quotations,
+    ),
+    claims=claims,
 )
-_ARTICLE = re.compile(rf"조(?<=[\d\s*_`]조)(?:{_NUMBERED})")
-
-
-def citations(text: str, names: LawNames | None) -> list[Citation]:
-    if text.isascii():
-        return []
-    found: list[Citation] = [*case_citations(text)]
-    if "§" in text or _ARTICLE.search(text):
-        found += statute_citations(text, names or COMMON_LAWS)
-    return found

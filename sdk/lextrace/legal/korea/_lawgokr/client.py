@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from lextrace.legal._payloads import parsed
+from lextrace.legal.korea._payloads import parsed
 
 _RETRIED = {404, 429, 500, 502, 503, 504}  # Valid requests get a 404 in bursts.
 _ATTEMPTS = 3

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 from lextrace.legal._citations import CaseCitation, Citation, StatuteCitation
-from lextrace.legal._extraction import extract
+from lextrace.legal._jurisdictions import extract
 from lextrace.legal._names import LawNames, name_key
-from lextrace.legal._payloads import parsed
 from lextrace.legal.korea._common_laws import COMMON_LAWS
+from lextrace.legal.korea._payloads import parsed
 
 _LAW_FIELD = re.compile(r"법령명?(?:한글)?|법률명|법명|(?:law|statute|act)(?:name|title)?")
 _LABEL_FIELDS = ("제목", "name", "title", "source", "query")

@@ -11,7 +11,14 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lextrace_collectors.model.recorded import HOPS, Call, GuardEvent, Mutation, Recorded
+from lextrace_collectors.model.recorded import (
+    HOPS,
+    NOT_RECORDED,
+    Call,
+    GuardEvent,
+    Mutation,
+    Recorded,
+)
 from lextrace_collectors.model.span import Span
 from lextrace_collectors.model.trace import Chunk, Delta
 
@@ -29,6 +36,7 @@ _MARKS = frozenset(
         "calls",
         "chunks",
         "digests_only",
+        "not_recorded",
         "tool.received",
         "tool.dropped",
         "messages.read",
@@ -97,6 +105,7 @@ def read(span: Span) -> tuple[Recorded | None, tuple[Chunk, ...]]:
     recorded = Recorded(
         watched=get("lextrace.watched") is True,
         digests_only=get("lextrace.digests_only") is True,
+        not_recorded=_not_recorded(get("lextrace.not_recorded")),
         read=tuple(str(get("lextrace.messages.read", "")).split()),
         wrote=tuple(str(get("lextrace.messages.wrote", "")).split()),
         mutations=_decoded(_mutations, get("lextrace.mutations")) or (),
@@ -109,6 +118,11 @@ def read(span: Span) -> tuple[Recorded | None, tuple[Chunk, ...]]:
     )
     log = _decoded(_chunk_log, get("lextrace.chunks"))
     return recorded, _chunks(log, span.start_ns) if log else ()
+
+
+def _not_recorded(topics: Any) -> tuple[str, ...]:
+    listed = topics if isinstance(topics, list | tuple) else [topics] if topics else []
+    return tuple(topic if topic in NOT_RECORDED else "other" for topic in listed)
 
 
 def _decoded(decoder: "msgspec.json.Decoder[T]", value: Any) -> T | None:

@@ -2,11 +2,19 @@
 
 from collections.abc import Iterator
 
+from lextrace_collectors.model.recorded import NOT_RECORDED
 from lextrace_collectors.model.trace import Trace
+
+
+def not_recorded(trace: Trace) -> list[str]:
+    """What the recorder itself says that it could not see."""
+    said = {topic for step in trace.steps if step.recorded for topic in step.recorded.not_recorded}
+    return [topic for topic in NOT_RECORDED if topic in said]
 
 
 def unchecked(trace: Trace, *, has_statutes: bool) -> Iterator[str]:
     """Reasons, each worded in the catalogue as `unchecked.<reason>`."""
+    yield from (f"not_recorded.{topic}" for topic in not_recorded(trace))
     if not trace.is_ai:
         yield "not_ai"
         return

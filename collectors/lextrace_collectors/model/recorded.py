@@ -10,6 +10,9 @@ HOPS: tuple[Hop, ...] = get_args(Hop)
 
 Verdict = Literal["clean", "recoverable", "refuse"]
 
+# What a recorder can say that it did not see. Any other word counts as the last.
+NOT_RECORDED = ("messages", "model_calls", "tool_inputs", "requests", "lookups", "steps", "other")
+
 
 class Mutation(Struct, frozen=True):
     """One message object that took on a new meaning."""
@@ -44,6 +47,7 @@ class Call(Struct, frozen=True):
     slot: int | None = None
     arguments: str | None = None  # The joined deltas; None where only digests were recorded.
     problems: tuple[Problem, ...] = ()
+    validated: bool = True  # False where the recorder left the schema to the collector.
 
 
 class GuardEvent(Struct, frozen=True):
@@ -56,6 +60,7 @@ class GuardEvent(Struct, frozen=True):
 class Recorded(Struct, frozen=True):
     watched: bool = False  # The recorder compared this step's messages before and after.
     digests_only: bool = False
+    not_recorded: tuple[str, ...] = ()  # Those of NOT_RECORDED that applied while the step ran.
     read: tuple[str, ...] = ()  # Digests of the messages that the step was given.
     wrote: tuple[str, ...] = ()
     mutations: tuple[Mutation, ...] = ()

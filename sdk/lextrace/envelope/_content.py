@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from enum import Enum
 from itertools import groupby
 from typing import Any
@@ -109,5 +109,5 @@ def _canonical(value: Any) -> Any:
     if isinstance(value, bytes):
         return ["bytes", value.hex()]
     if isinstance(value, datetime) and value.tzinfo:
-        value = value.astimezone(UTC)
+        value = value.astimezone(timezone.utc)
     return [type(value).__name__, str(value)]

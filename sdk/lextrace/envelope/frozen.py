@@ -11,8 +11,10 @@ from decimal import Decimal
 from enum import Enum
 from pathlib import PurePath
 from types import MappingProxyType
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn
 from uuid import UUID
+
+from typing_extensions import Self
 
 MAX_DEPTH = 100
 SCALARS = frozenset({str, int, float, bool, bytes, type(None)})

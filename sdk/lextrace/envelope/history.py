@@ -1,7 +1,9 @@
 """A conversation that is handed on without being copied."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Self, overload
+from typing import TYPE_CHECKING, Any, overload
+
+from typing_extensions import Self
 
 from lextrace._providers.anthropic import envelopes as anthropic
 from lextrace.envelope._content import digest_of

@@ -1,20 +1,20 @@
 """The line that the recorder's own errors never cross."""
 
-import logging
 import os
 from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
+from lextrace.recorder._gaps import cannot_record, log
+
+__all__ = ["log", "quietly"]
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
-log = logging.getLogger("lextrace.recorder")
-_reported: set[str] = set()
-
 
 def quietly(function: Callable[P, R]) -> Callable[P, R | None]:
-    """Log a failure once and return None. With `LEXTRACE_STRICT` set, as in tests, raise it."""
+    """Make a failure a gap in the record, and return None. With `LEXTRACE_STRICT`, raise it."""
 
     @wraps(function)
     def guarded(*args: P.args, **kwargs: P.kwargs) -> R | None:
@@ -23,11 +23,10 @@ def quietly(function: Callable[P, R]) -> Callable[P, R | None]:
         except Exception as error:
             if os.environ.get("LEXTRACE_STRICT"):
                 raise
-            if (name := function.__qualname__) not in _reported:
-                _reported.add(name)
-                # The error's text may quote a client, so it goes to the debug level alone.
-                log.warning("lextrace could not record %s (%s)", name, type(error).__name__)
-                log.debug("The cause:", exc_info=True)
+            # The error's text may quote a client, so it goes to the debug level alone.
+            name = getattr(function, "__qualname__", "a hook")
+            cannot_record("other", f"{name} raised {type(error).__name__}", lasting=False)
+            log.debug("The cause:", exc_info=True)
             return None
 
     return guarded

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import TracebackType
-from typing import Self
 
 from opentelemetry import context, trace
+from typing_extensions import Self
 
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._pipeline import Pipeline

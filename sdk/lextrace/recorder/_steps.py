@@ -10,6 +10,7 @@ from typing import Any, Literal
 from opentelemetry import trace
 
 from lextrace.recorder._call_sites import CallSite, call_site
+from lextrace.recorder._gaps import gaps_since
 from lextrace.recorder._mutations.messages import Seen
 from lextrace.recorder._mutations.watch import Watch
 from lextrace.recorder._pipeline import Pipeline, is_own
@@ -139,6 +140,7 @@ class LiveStep:
             self.fail(type(error).__name__, str(error))
         if self.mutations:
             self.set("lextrace.mutations", to_json([m for _, m in self.mutations.values()]))
+        self.set("lextrace.not_recorded", gaps_since(self.started_ns) or None)
         self.set("lextrace.digests_only", self.privacy.digests_only or None)
         self.set("lextrace.describes_parent", self.twin is not None or None)
         scrub = self.privacy.scrub

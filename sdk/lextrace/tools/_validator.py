@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import Any
+
+from typing_extensions import Self
 
 from lextrace._json import same
 from lextrace._report import report

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date, datetime, timezone
 from typing import Any
 
 from lextrace.legal._names import LawNames, name_key
@@ -89,7 +89,7 @@ class LawGoKr:
         if self._on_lookup:
             source = found.source if isinstance(found, Law | Decision) else None
             outcome = "found" if source else str(found or "unknown_law")
-            now = datetime.now(UTC)
+            now = datetime.now(timezone.utc)
             self._on_lookup(Lookup(now, correlation_id, subject, on, outcome, source, cached))
         return found
 

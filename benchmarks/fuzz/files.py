@@ -13,6 +13,7 @@ from damage import damaged, dumps, encoded, places, reshaped
 
 from lextrace.legal import verify
 from lextrace_collectors.analysis import prices
+from lextrace_collectors.analysis.summaries import result_of
 from lextrace_collectors.audit import bundles
 from lextrace_collectors.checks import check
 from lextrace_collectors.checks.context import Context
@@ -23,7 +24,6 @@ from lextrace_collectors.ingest import otlp
 from lextrace_collectors.ingest.otlp.from_json import from_json
 from lextrace_collectors.ingest.otlp.protocol import Rejections
 from lextrace_collectors.settings.privacy import SigningSettings
-from lextrace_collectors.store.index.derived import result_of
 
 
 class Traces:

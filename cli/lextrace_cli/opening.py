@@ -1,6 +1,5 @@
 """Finds what a command's arguments name, or says why it cannot."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lextrace_collectors.errors import UserError
@@ -12,9 +11,7 @@ if TYPE_CHECKING:
 
 def existing_store(location: str) -> Store:
     """A mistyped path must not pass for an empty, and so faultless, store."""
-    if "://" not in location and not Path(location).expanduser().exists():
-        raise UserError(f"there is no store at {location}")
-    return Store(location)
+    return Store(location, create=False)
 
 
 def named_trace(store: Store, given: str) -> "Trace":

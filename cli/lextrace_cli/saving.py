@@ -11,7 +11,7 @@ from lextrace_collectors.store import Store
 
 def save(out: Path, pieces: Iterable[bytes], source: Store) -> None:
     """The file appears whole or not at all, and like the store only its owner can read it."""
-    if source.db.path and out.resolve() == source.db.path.resolve():
+    if source.path and out.resolve() == source.path.resolve():
         raise UserError(f"{out} is the store itself; choose another --out")
     if out.exists() and not out.is_file():
         raise UserError(f"{out} is not a file; choose another --out")

@@ -7,3 +7,11 @@ class UserError(Exception):
 
 class StoreUnavailable(UserError):
     """The store is busy, full or unreachable. Nothing was written, and a retry may succeed."""
+
+
+class StoreBusy(StoreUnavailable):
+    """Another process holds a lock that was waited for too long."""
+
+
+class StoreUpgraded(StoreUnavailable):
+    """A newer lextrace has changed the store's format since this process opened it."""

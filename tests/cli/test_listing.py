@@ -56,7 +56,7 @@ def test_findings_can_gate_a_pipeline(db):
 
 def test_recheck_restores_findings_with_their_ids(db):
     before = lextrace_json("findings", "--db", db)
-    with Store(db) as store, store.db.write() as connection:
+    with Store(db) as store, store._db.write() as connection:
         connection.execute(findings.delete())
     assert "0 traces" in lextrace("recheck", "--db", db, "--until", "2026-01-01").stdout
     assert "2 traces" in lextrace("recheck", "--db", db).stdout

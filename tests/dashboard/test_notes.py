@@ -13,8 +13,7 @@ from lextrace_collectors.ingest.importing import import_file
 from lextrace_collectors.ingest.intake import Intake
 from lextrace_collectors.settings.serving import HANDOVER, Serving, handed_over
 from lextrace_collectors.settings.store import StoreSettings
-from lextrace_collectors.store import Store
-from lextrace_collectors.store.index.activity import PERIOD_NS
+from lextrace_collectors.store import PERIOD_NS, Store
 from lextrace_dashboard.state import source
 from lextrace_dashboard.widgets import diagram, scripts
 from tests.dashboard.consultations import consultation

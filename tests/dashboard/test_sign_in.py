@@ -8,7 +8,6 @@ import pytest
 from playwright.sync_api import expect
 
 from lextrace_collectors.store import Store
-from lextrace_collectors.store.ledger.access_log import AccessLog
 from tests.dashboard.consultations import QUESTION, consultation
 from tests.support.dashboard import main, running, settle
 from tests.support.otlp import trace_id
@@ -78,7 +77,7 @@ def test_a_viewer_reads_but_cannot_review_and_is_logged(browser, site):
         with page.expect_download():
             page.get_by_role("button", name="Report for the client").click()
     with Store(str(site.db)) as store:
-        log = AccessLog(store.db).find(trace_id=trace_id(1), actor="clerk@firm.example")
+        log = store.access_log.find(trace_id=trace_id(1), actor="clerk@firm.example")
     assert [entry.action for entry in log] == ["export client-report.html", "view"]
 
 

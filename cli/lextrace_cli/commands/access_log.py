@@ -6,7 +6,6 @@ from lextrace_cli.moments import Since, Until, iso, local, time_range
 from lextrace_cli.options import DEFAULT_STORE, JsonFlag, Limit, StoreFlags
 from lextrace_cli.output import print_json, print_table
 from lextrace_collectors.store import Store
-from lextrace_collectors.store.ledger.access_log import AccessLog
 
 
 def access_log(
@@ -36,7 +35,7 @@ def access_log(
     with Store(store.location) as opened:
         if trace and not re.fullmatch("[0-9a-f]{32}", trace):
             trace = opened.traces.resolve(trace)
-        found = AccessLog(opened.db).find(
+        found = opened.access_log.find(
             trace_id=trace, actor=actor, since_ns=since_ns, until_ns=until_ns, limit=limit
         )
     if json:

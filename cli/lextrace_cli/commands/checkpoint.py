@@ -2,7 +2,6 @@
 
 import sys
 
-from lextrace_cli.opening import existing_store
 from lextrace_cli.options import (
     DEFAULT_SIGNING,
     DEFAULT_STORE,
@@ -10,13 +9,13 @@ from lextrace_cli.options import (
     StoreFlags,
 )
 from lextrace_collectors.crypto import signing
-from lextrace_collectors.store.ledger.verification import verify
+from lextrace_collectors.store import Store
 
 
 def checkpoint(*, store: StoreFlags = DEFAULT_STORE, key: SigningFlags = DEFAULT_SIGNING) -> int:
     """Verify the store, then print its chains' heads, signed. Keep the output elsewhere."""
-    with existing_store(store.location) as opened:
-        result = verify(opened.db)
+    with Store(store.location, read_only=True) as opened:
+        result = opened.verify()
     if not result.intact:
         print("lextrace: the store was altered, and is not signed; run verify", file=sys.stderr)
         return 1

@@ -7,7 +7,7 @@ from rich.console import Console
 
 from lextrace_cli.opening import existing_store
 from lextrace_collectors.ingest.redaction import key_file
-from lextrace_collectors.store import Store, copying
+from lextrace_collectors.store import Store
 
 
 def copy(source: str, target: str, /) -> None:
@@ -31,11 +31,11 @@ def copy(source: str, target: str, /) -> None:
             copied[table] += rows
             status.update(f"Copying {table}: {copied[table]:,} rows")
 
-        copying.copy(old.db, new.db, advance)
+        old.copy_to(new, advance)
         key, new_key = key_file(old), key_file(new)
     if key and key.exists():
         if new_key:
             shutil.copy(key, new_key)
         else:
             print(f"Set LEXTRACE_REDACTION_KEY to the contents of {key} wherever the copy is used.")
-    print(f"Copied {copied['traces']:,} traces and {copied['records']:,} records to {new.db.name}.")
+    print(f"Copied {copied['traces']:,} traces and {copied['records']:,} records to {new.name}.")

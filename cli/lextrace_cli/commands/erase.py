@@ -20,7 +20,7 @@ from lextrace_collectors.errors import UserError
 from lextrace_collectors.server import retention
 from lextrace_collectors.settings.privacy import RetentionSettings
 from lextrace_collectors.store import Store
-from lextrace_collectors.store.ledger.erasure import Erased
+from lextrace_collectors.store.erasure import Erased
 
 
 def erase(
@@ -79,7 +79,7 @@ def _named(store: Store, subject: Subject, redaction: RedactionFlags) -> list[st
             return found
         raise UserError(f"no trace has this {scope}; it must be typed exactly as the agent sent it")
     if not store.evidence.segments(values[0]) and not store.records.of(values):
-        raise UserError(f"no trace {values[0]} is in {store.db.name}")
+        raise UserError(f"no trace {values[0]} is in {store.name}")
     return values
 
 

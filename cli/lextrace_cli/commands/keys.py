@@ -29,7 +29,7 @@ def create(name: str, *, scope: Scope = "ingest", store: StoreFlags = DEFAULT_ST
     with Store(store.location) as opened:
         print(keys.create(opened, name, scope, getpass.getuser()))
         print(
-            f"This key is not shown again. Collectors on {opened.db.name} now require a key, "
+            f"This key is not shown again. Collectors on {opened.name} now require a key, "
             "sent as `Authorization: Bearer KEY`.",
             file=sys.stderr,
         )

@@ -9,7 +9,7 @@ from cyclopts import Group, Parameter
 from lextrace_cli.options import FLAT
 from lextrace_collectors.server import ports
 from lextrace_collectors.settings.access import AccessSettings
-from lextrace_collectors.settings.addresses import ServerSettings
+from lextrace_collectors.settings.addresses import ListenSettings
 from lextrace_collectors.settings.legal import LawApiSettings, open_folder
 from lextrace_collectors.settings.privacy import (
     RedactionSettings,
@@ -32,7 +32,7 @@ class _Flags(Serving):
     """Each field of each part is a flag, under a heading of `--help`."""
 
     store: Annotated[StoreSettings, _BASICS] = _NONE.store
-    server: Annotated[ServerSettings, _BASICS] = _NONE.server
+    server: Annotated[ListenSettings, _BASICS] = _NONE.server
     analysis: Annotated[AnalysisSettings, _LAW] = _NONE.analysis
     law: Annotated[LawApiSettings, _LAW] = _NONE.law
     access: Annotated[AccessSettings, _ACCESS] = _NONE.access

@@ -7,7 +7,6 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 from cyclopts import Parameter
 
-from lextrace_cli.opening import existing_store
 from lextrace_cli.options import (
     DEFAULT_SIGNING,
     DEFAULT_STORE,
@@ -19,7 +18,7 @@ from lextrace_cli.output import one_line, print_json
 from lextrace_collectors.crypto import signing
 from lextrace_collectors.crypto.signing import Signed, Unsound
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.store.ledger import verification
+from lextrace_collectors.store import Store
 from lextrace_collectors.store.ledger.verification import Head, Verification
 
 Facts = dict[str, Any]
@@ -102,8 +101,8 @@ def _bundle(path: Path, signers: _Signers) -> tuple[Facts, list[str]]:
 def _store(location: str, paths: Sequence[Path], signers: _Signers) -> tuple[Facts, list[str]]:
     checkpoints = [signing.read_signed(path.read_bytes(), "checkpoint") for path in paths]
     judged = list(map(signers.judge, checkpoints))
-    with existing_store(location) as opened:
-        result = verification.verify(opened.db, [h for each in checkpoints for h in _heads(each)])
+    with Store(location, read_only=True) as opened:
+        result = opened.verify([h for each in checkpoints for h in _heads(each)])
     facts = {
         "intact": result.intact,
         "checked": result.checked,

@@ -11,6 +11,7 @@ from typing import Protocol
 from lextrace.legal import Verdict
 from lextrace_collectors.analysis import comparisons, prices
 from lextrace_collectors.analysis.comparisons import Comparisons
+from lextrace_collectors.analysis.summaries import failure, result_of
 from lextrace_collectors.checks import check
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.dialects import read_trace
@@ -20,9 +21,7 @@ from lextrace_collectors.model.finding import Finding
 from lextrace_collectors.model.trace import Trace
 from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.settings.store import AnalysisSettings
-from lextrace_collectors.store import Store
-from lextrace_collectors.store.index.citations import citation_rows, citations
-from lextrace_collectors.store.index.derived import Result, failure, result_of
+from lextrace_collectors.store import Result, Store
 from lextrace_collectors.store.ledger.queue import BATCH_TRACES, Claim
 
 MOST_EARLIER_TURNS = 50
@@ -158,8 +157,7 @@ class Analyst:
         shown = [finding for finding in found if settled or not finding.about_absence]
         costs = {step.id: prices.cost(step) for step in trace.steps if step.kind == "llm"}
         result = result_of(trace, shown, costs)
-        cited = (verdict.citation for verdict in verdicts)
-        result.rows[citations] = citation_rows(trace.id, result.summary.start_ns, cited)
+        result.cited = [verdict.citation for verdict in verdicts]
         result.records += [*comparisons.text_records(compared.unsaved_texts), *compared.unsaved]
         if len(shown) < len(found):
             result.revisit_ns = settled_ns

@@ -18,7 +18,6 @@ from lextrace_collectors.model.finding import Kind, Severity
 from lextrace_collectors.reports import triage
 from lextrace_collectors.settings.privacy import RedactionSettings
 from lextrace_collectors.store import FindingFilter, Store, TraceFilter
-from lextrace_collectors.store.ledger.access_log import AccessLog
 from lextrace_collectors.wording import Language
 
 Item = TypeVar("Item")
@@ -162,7 +161,7 @@ def _known(trace_id: str) -> str:
 
 def _log(request: Request, action: str, trace_id: str = "") -> None:
     if key := request.scope.get("key"):
-        AccessLog(_store(request).db).add(f"key:{key.name}", action, trace_id)
+        _store(request).access_log.add(f"key:{key.name}", action, trace_id)
 
 
 def _refused(_: Request, error: Exception) -> Response:

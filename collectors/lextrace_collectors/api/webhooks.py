@@ -1,14 +1,14 @@
 """Sends one alert for each group of findings that opens, until it is delivered."""
 
-import base64
 import hashlib
-import hmac
 import logging
 import threading
 import time
+from datetime import UTC, datetime
 
 import httpx
 import msgspec
+from standardwebhooks import Webhook
 
 from lextrace_collectors.api import alerts
 from lextrace_collectors.errors import StoreUnavailable
@@ -36,7 +36,7 @@ class Alerter:
         while not stop.wait(LOOK_SECONDS):
             try:
                 self.note_new_groups()
-                for alert in self._store.outbox.due(list(self._urls)):
+                for alert in self._store.deliveries.due(list(self._urls)):
                     if not stop.is_set():
                         self.attempt(alert)
             except StoreUnavailable as error:
@@ -51,15 +51,15 @@ class Alerter:
             if problem.is_open and problem.group.kind in (wishes.alert_kind or [problem.group.kind])
             for target in self._urls
         }
-        self._store.outbox.owe(list(owed - self._owed))
+        self._store.deliveries.owe(list(owed - self._owed))
         self._owed = owed
 
     def attempt(self, alert: Alert) -> None:
-        outbox, wait = (
-            self._store.outbox,
+        deliveries, wait = (
+            self._store.deliveries,
             RETRY_SECONDS[min(alert.attempts, len(RETRY_SECONDS) - 1)],
         )
-        if not outbox.claim(alert, wait):
+        if not deliveries.claim(alert, wait):
             return
         failure = self._send(alert)
         is_last = alert.attempts >= len(RETRY_SECONDS)
@@ -67,7 +67,7 @@ class Alerter:
             sequel = "giving up" if is_last else f"trying again in {wait} s"
             log.warning("an alert to the %s URL failed: %s; %s", alert.target, failure, sequel)
         if not failure or is_last:
-            outbox.settle(alert)
+            deliveries.settle(alert)
 
     def _send(self, alert: Alert) -> str | None:
         """Returns why it failed, without the URL, which is a secret."""
@@ -94,8 +94,11 @@ class Alerter:
 def _signature(alert: Alert, body: bytes, secret: str) -> dict[str, str]:
     """As the Standard Webhooks specification has it. Retries share one id."""
     name = hashlib.sha256(f"{alert.group_id} {alert.episode}".encode()).hexdigest()[:24]
-    now = str(int(time.time()))
-    key = base64.b64decode(secret[6:] + "==") if secret.startswith("whsec_") else secret.encode()
-    mac = hmac.digest(key, f"msg_{name}.{now}.".encode() + body, "sha256")
-    signature = f"v1,{base64.b64encode(mac).decode()}"
-    return {"webhook-id": f"msg_{name}", "webhook-timestamp": now, "webhook-signature": signature}
+    now = datetime.now(UTC)
+    # The library reads text as base64, and takes bytes as they are.
+    signer = Webhook(secret if secret.startswith("whsec_") else secret.encode())
+    return {
+        "webhook-id": f"msg_{name}",
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": signer.sign(f"msg_{name}", now, body),
+    }

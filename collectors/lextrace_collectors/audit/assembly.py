@@ -19,7 +19,6 @@ from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.settings.store import AnalysisSettings
 from lextrace_collectors.store import FindingFilter, Store
 from lextrace_collectors.store.index.review_queue import SIGN_OFF
-from lextrace_collectors.store.ledger.verification import verify_trace
 
 LONGEST_PATH = 30
 
@@ -57,7 +56,7 @@ def audit_of(
             *coverage.unchecked(trace, has_statutes=has_source),
             "reasoning",
         ],
-        intact=verify_trace(store.db, trace.id).intact and comparisons.texts_intact(store, records),
+        intact=store.verify_trace(trace.id).intact and comparisons.texts_intact(store, records),
         reviews=reviews,
         texts=comparisons.texts_of(store, reviews),
     )

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from lextrace_collectors.store import Store
-from lextrace_collectors.store.index.activity import PERIOD_NS
+from lextrace_collectors.store import PERIOD_NS, Store
 
 STEADY_PERIODS = 4
 STEADY_TRACES = 10  # At this rate, chance alone leaves one quarter of an hour in 22,000 empty.

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from datetime import tzinfo
 
 from lextrace_collectors.model.finding import Finding
-from lextrace_collectors.store import Store
-from lextrace_collectors.store.columns import parts
+from lextrace_collectors.store import Store, parts
 from lextrace_collectors.wording import Language, say
 
 _COLUMNS = (

@@ -9,8 +9,7 @@ from lextrace_collectors.server import keys
 from lextrace_collectors.server.refusal import Cause, Refusal
 from lextrace_collectors.settings.addresses import is_loopback
 from lextrace_collectors.settings.serving import Serving
-from lextrace_collectors.store import Store
-from lextrace_collectors.store.database import PATIENCE_SECONDS
+from lextrace_collectors.store import PATIENCE_SECONDS, Store
 
 # How containers on a laptop reach its loopback. No web site can own these names.
 CONTAINER_HOSTS = ("host.docker.internal", "host.containers.internal", "0.0.0.0")

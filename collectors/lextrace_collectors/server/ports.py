@@ -6,10 +6,10 @@ import socket
 from contextlib import ExitStack
 
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.settings.addresses import ServerSettings
+from lextrace_collectors.settings.addresses import ListenSettings
 
 
-def listen(settings: ServerSettings) -> socket.socket:
+def listen(settings: ListenSettings) -> socket.socket:
     """Return the OTLP/HTTP socket. From now on senders wait in its queue and are not refused.
 
     The other ports are only tried, since gRPC and Streamlit open their own.

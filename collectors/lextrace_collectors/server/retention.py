@@ -7,7 +7,7 @@ import time
 from lextrace_collectors.errors import StoreUnavailable
 from lextrace_collectors.settings.privacy import RetentionSettings
 from lextrace_collectors.store import Store
-from lextrace_collectors.store.ledger.erasure import BATCH
+from lextrace_collectors.store.erasure import BATCH
 
 ACTOR = "retention"
 REST_SECONDS = 600.0

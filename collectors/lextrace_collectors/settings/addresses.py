@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)
-class ServerSettings:
+class ListenSettings:
     host: str = "127.0.0.1"
     """The address to listen on. By default, only this machine can connect."""
 

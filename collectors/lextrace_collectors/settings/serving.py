@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from lextrace_collectors.settings.access import AccessSettings
-from lextrace_collectors.settings.addresses import ServerSettings
+from lextrace_collectors.settings.addresses import ListenSettings
 from lextrace_collectors.settings.legal import LawApiSettings
 from lextrace_collectors.settings.privacy import (
     RedactionSettings,
@@ -27,7 +27,7 @@ HANDOVER = "_LEXTRACE_SERVING"
 class Serving:
     store: StoreSettings = field(default_factory=StoreSettings)
     analysis: AnalysisSettings = field(default_factory=AnalysisSettings)
-    server: ServerSettings = field(default_factory=ServerSettings)
+    server: ListenSettings = field(default_factory=ListenSettings)
     law: LawApiSettings = field(default_factory=LawApiSettings)
     access: AccessSettings = field(default_factory=AccessSettings)
     webhooks: WebhookSettings = field(default_factory=WebhookSettings)

@@ -1,49 +1,92 @@
-"""The only SQL: evidence, records, the work queue and everything derived from them."""
+"""The only SQL. It takes and gives plain values.
 
+`ledger/` holds what must never be lost: evidence, records, owners and the queue. `index/` holds
+what analysis derives from them, and can be rebuilt. The ledger knows nothing of the index.
+"""
+
+from collections.abc import Callable, Sequence
 from typing import Self
 
-from lextrace_collectors.store.database import Database
+from lextrace_collectors.store import copying, migrations
+from lextrace_collectors.store.columns import PERIOD_NS, parts
+from lextrace_collectors.store.database import PATIENCE_SECONDS
+from lextrace_collectors.store.engines import connect
+from lextrace_collectors.store.erasure import Erasure
 from lextrace_collectors.store.index.activity import Activity
 from lextrace_collectors.store.index.citations import Citations
-from lextrace_collectors.store.index.derived import Derived
+from lextrace_collectors.store.index.derived import Derived, Result
 from lextrace_collectors.store.index.findings import FindingFilter, Findings, Group
 from lextrace_collectors.store.index.review_queue import ReviewQueue
 from lextrace_collectors.store.index.summary import Summary
 from lextrace_collectors.store.index.traces import TraceFilter, Traces
-from lextrace_collectors.store.ledger.deliveries import Outbox
-from lextrace_collectors.store.ledger.erasure import Erasure
+from lextrace_collectors.store.ledger import verification
+from lextrace_collectors.store.ledger.access_log import AccessLog
+from lextrace_collectors.store.ledger.deliveries import Deliveries
 from lextrace_collectors.store.ledger.evidence import EvidenceStore
 from lextrace_collectors.store.ledger.holds import Holds
 from lextrace_collectors.store.ledger.queue import Queue
 from lextrace_collectors.store.ledger.reception import Reception
 from lextrace_collectors.store.ledger.records import Record, Records
-from lextrace_collectors.store.migrations import upgrade
+from lextrace_collectors.store.ledger.verification import Head, Verification
 
-__all__ = ["FindingFilter", "Group", "Record", "Store", "Summary", "TraceFilter"]
+__all__ = [
+    "PATIENCE_SECONDS",
+    "PERIOD_NS",
+    "FindingFilter",
+    "Group",
+    "Record",
+    "Result",
+    "Store",
+    "Summary",
+    "TraceFilter",
+    "parts",
+]
 
 
 class Store:
-    """An SQLite file or a PostgreSQL database, brought up to date on opening. Thread-safe."""
+    """An SQLite file or a PostgreSQL database, brought up to date on opening. Thread-safe.
 
-    def __init__(self, location: str) -> None:
-        self.db = Database(location)
-        upgrade(self.db)
-        self.evidence = EvidenceStore(self.db)
-        self.records = Records(self.db)
-        self.reception = Reception(self.db)
-        self.queue = Queue(self.db)
-        self.derived = Derived(self.db)
-        self.traces = Traces(self.db)
-        self.findings = Findings(self.db)
-        self.citations = Citations(self.db)
-        self.review_queue = ReviewQueue(self.db)
-        self.activity = Activity(self.db)
-        self.outbox = Outbox(self.db)
-        self.holds = Holds(self.db)
-        self.erasure = Erasure(self.db)
+    One that is opened `read_only` keeps the format that it has, so only `verify` may be used.
+    """
+
+    def __init__(self, location: str, *, create: bool = True, read_only: bool = False) -> None:
+        create = create and not read_only
+        self._db = db = connect(location, create=create, read_only=read_only)
+        migrations.prepare(db, create=create, read_only=read_only)
+        self.name, self.path = db.name, db.path  # Only SQLite has a path.
+        self.evidence = EvidenceStore(db)
+        self.records = Records(db)
+        self.reception = Reception(db)
+        self.queue = Queue(db)
+        self.derived = Derived(db)
+        self.traces = Traces(db)
+        self.findings = Findings(db)
+        self.citations = Citations(db)
+        self.review_queue = ReviewQueue(db)
+        self.activity = Activity(db)
+        self.access_log = AccessLog(db)
+        self.deliveries = Deliveries(db)
+        self.holds = Holds(db)
+        self.erasure = Erasure(db)
+
+    def verify(self, witnessed: Sequence[Head] = ()) -> Verification:
+        """The whole store at one moment. `witnessed` are the heads of earlier checkpoints."""
+        return verification.verify(self._db, witnessed)
+
+    def verify_trace(self, trace_id: str) -> Verification:
+        return verification.verify_trace(self._db, trace_id)
+
+    def copy_to(self, target: "Store", advance: Callable[[str, int], None]) -> None:
+        copying.copy(self._db, target._db, advance)
+
+    def check_writable(self) -> None:
+        """Raise `StoreUnavailable` unless this process could store a span now."""
+        with self._db.read() as connection:
+            self._db.check_format(connection)
+            self._db.check_writable(connection)
 
     def close(self) -> None:
-        self.db.close()
+        self._db.close()
 
     def __enter__(self) -> Self:
         return self

@@ -10,6 +10,7 @@ from sqlalchemy import BigInteger, Column, Dialect, MetaData, Text, TypeDecorato
 metadata = MetaData()
 
 LONGEST_LABEL = 256
+PERIOD_NS = 15 * 60 * 10**9  # What a `period` column counts.
 
 
 def storable(text: str) -> str:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Row, Select, Table, literal, select
 
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.store.columns import metadata
-from lextrace_collectors.store.database import Database
+from lextrace_collectors.store.database import Database, search_index
 from lextrace_collectors.store.index import search
 from lextrace_collectors.store.index.traces import details, traces
 
@@ -27,8 +27,8 @@ def copy(source: Database, target: Database, advance: Callable[[str, int], None]
                 advance(table.name, len(rows))
         indexed = select(traces.c.position, details.c.words)
         for rows in _batches(reader, indexed.where(details.c.trace_id == traces.c.trace_id)):
-            search.add(writer, {row.position: search.entry(row.words) for row in rows})
-            advance(search.index.name, len(rows))
+            target.add_search(writer, {row.position: search.entry(row.words) for row in rows})
+            advance(search_index.name, len(rows))
 
 
 def _has_rows(connection: Connection, table: Table) -> bool:

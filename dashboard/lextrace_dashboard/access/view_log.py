@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from lextrace_collectors.store.ledger.access_log import AccessLog
 from lextrace_dashboard.state import source, viewer
 
 SAME_VIEW_SECONDS = 15 * 60  # Each click draws the page again, and is not a new view.
@@ -21,5 +20,5 @@ def viewed(trace_id: str) -> None:
 
 def logger(trace_id: str, action: str) -> Callable[[], None]:
     """The function writes the entry, and may be called from any thread."""
-    name, log = viewer.current().name, AccessLog(source.store().db)
+    name, log = viewer.current().name, source.store().access_log
     return lambda: log.add(name, action, trace_id) if name else None

@@ -6,7 +6,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from lextrace_collectors.model.finding import SEVERITIES
-from lextrace_collectors.store.index.activity import PERIOD_NS, latency_ms
+from lextrace_collectors.store import PERIOD_NS
+from lextrace_collectors.store.index.activity import latency_ms
 from lextrace_dashboard.state import source
 from lextrace_dashboard.state.period import Period
 from lextrace_dashboard.state.viewer import say

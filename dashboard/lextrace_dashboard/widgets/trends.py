@@ -9,7 +9,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from lextrace_collectors.store.index.activity import PERIOD_NS
+from lextrace_collectors.store import PERIOD_NS
 from lextrace_dashboard import display
 from lextrace_dashboard.state.period import HOUR_NS, Period
 

@@ -47,7 +47,7 @@ def work(store, **settings):
     """One round of a worker that has just started."""
     alerter = Alerter(store, Serving(webhooks=WebhookSettings(**settings)))
     alerter.note_new_groups()
-    for alert in store.outbox.due(["webhook", "slack"]):
+    for alert in store.deliveries.due(["webhook", "slack"]):
         alerter.attempt(alert)
 
 

@@ -183,7 +183,7 @@ def test_it_verifies_on_a_machine_with_no_store_or_key(store, location, tmp_path
 )
 def test_an_altered_record_or_statute_text_is_not_signed(store, statement):
     fill(store)
-    with store.db.write() as connection:
+    with store._db.write() as connection:
         connection.execute(statement)
     with pytest.raises(UserError, match="altered"):
         bundles.bundle(store, audited(store), SigningSettings(), "en")

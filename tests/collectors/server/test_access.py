@@ -5,7 +5,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2_grpc import TraceS
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.server.exposure import refuse_if_open
 from lextrace_collectors.settings.access import AccessSettings
-from lextrace_collectors.settings.addresses import ServerSettings
+from lextrace_collectors.settings.addresses import ListenSettings
 from lextrace_collectors.settings.serving import Serving
 from tests.support.cli import lextrace, lextrace_json
 from tests.support.otlp import span, trace_id, traces
@@ -50,14 +50,14 @@ def test_keys_guard_http_grpc_and_reading_until_they_are_revoked(store, location
 
 
 def test_listening_beyond_loopback_needs_keys_and_sign_in_or_saying_so(store, location):
-    everywhere = ServerSettings(host="0.0.0.0")
+    everywhere = ListenSettings(host="0.0.0.0")
     with pytest.raises(UserError, match=r"an API key .* and sign-in"):
         refuse_if_open(store, Serving(server=everywhere))
     refuse_if_open(store, Serving(server=everywhere, access=AccessSettings(insecure=True)))
     lextrace("keys", "create", "agent", "--db", location)
     with pytest.raises(UserError, match="First set up sign-in"):
         refuse_if_open(store, Serving(server=everywhere))
-    refuse_if_open(store, Serving(server=ServerSettings(host="0.0.0.0", dashboard=False)))
+    refuse_if_open(store, Serving(server=ListenSettings(host="0.0.0.0", dashboard=False)))
 
 
 def test_half_a_sign_in_setting_names_what_is_missing():

@@ -6,7 +6,6 @@ from contextlib import suppress
 import httpx
 
 from lextrace_collectors.store import Store, TraceFilter
-from lextrace_collectors.store.ledger.verification import verify
 from tests.support.cli import lextrace, lextrace_json
 from tests.support.otlp import traces
 from tests.support.postgres import Postgres
@@ -58,7 +57,7 @@ def test_two_collectors_a_kill_and_a_restart_lose_and_double_nothing():
             summaries = store.traces.find(limit=1000)
             assert [(s.span_count, s.llm_calls) for s in summaries] == [(2, 1)] * TRACES
             assert store.activity.traces()[0]["spans"] == 2 * TRACES
-            result = verify(store.db)
+            result = store.verify()
             assert (result.intact, result.checked, len(result.heads)) == (True, 2 * TRACES, 2)
 
 
@@ -76,5 +75,5 @@ def test_a_copy_has_the_evidence_records_chain_and_search(postgres, tmp_path):
         assert store.records.find() == records != []
         assert len(store.traces.find(TraceFilter(search="외도"))) == 1
         load(store, sample("deposit-healthy"))
-        assert verify(store.db).intact
+        assert store.verify().intact
     assert "not empty" in lextrace("copy", source, target, status=2).stderr

@@ -45,7 +45,7 @@ def test_like_findings_are_one_group_until_they_are_withdrawn(store):
 
 def test_a_forgotten_trace_leaves_no_label_behind(store):
     ingest(store, *turn(1), orphan(1))
-    with store.db.write() as connection:
-        forget(store.db, connection, [trace_id(1)])
+    with store._db.write() as connection:
+        forget(store._db, connection, [trace_id(1)])
     sums = (store.activity.traces, store.activity.calls, store.activity.findings)
     assert [table("service") for table in sums] == [[], [], []]

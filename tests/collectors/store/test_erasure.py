@@ -12,9 +12,8 @@ from lextrace_collectors.server import retention
 from lextrace_collectors.settings.privacy import RetentionSettings
 from lextrace_collectors.store import Record, Store, TraceFilter
 from lextrace_collectors.store.columns import metadata
-from lextrace_collectors.store.index import search
+from lextrace_collectors.store.database import search_index
 from lextrace_collectors.store.ledger.evidence import segments
-from lextrace_collectors.store.ledger.verification import verify
 from tests.support.cli import lextrace, lextrace_json
 from tests.support.otlp import START_NS, log, logs, span, trace_id, traces
 from tests.support.server import Server, wait_until
@@ -34,12 +33,12 @@ def kept(store):
 
 
 def all_rows(store):
-    with store.db.read() as connection:
+    with store._db.read() as connection:
         rows = [
             row for table in metadata.sorted_tables for row in connection.execute(select(table))
         ]
-        if not store.db.is_sqlite:
-            rows += connection.execute(select(search.index.c.grams))
+        if not store.path:
+            rows += connection.execute(select(search_index.c.grams))
         bodies = map(zstandard.decompress, connection.scalars(select(segments.c.body)))
         cells = [*(cell for row in rows for cell in row), *bodies]
     return b"".join(cell if isinstance(cell, bytes) else str(cell).encode() for cell in cells)
@@ -50,12 +49,12 @@ def test_erased_text_is_gone_from_every_table_the_index_and_the_files(store, loc
     ingest(store, *turn(1, SECRET + "요", at=10**9))
     ingest(store, *turn(2))
     store.records.add(Record(ONE, "ruling", {"note": SECRET}, "reviewer"))
-    with store.db.read() as connection:
+    with store._db.read() as connection:
         packed = connection.scalars(select(segments.c.body).where(segments.c.trace_id == ONE)).all()
     traces_of_it = ["쀍".encode(), "혼외".encode(), *(body[20:60] for body in packed)]
 
     def left():
-        files = Path(location).parent.glob("store.db*") if store.db.is_sqlite else ()
+        files = Path(location).parent.glob("store.db*") if store.path else ()
         stored = all_rows(store) + b"".join(file.read_bytes() for file in files)
         return [each in stored for each in traces_of_it]
 
@@ -76,7 +75,7 @@ def test_a_tombstone_turns_away_a_resend_and_a_review_and_the_chain_holds(store)
     assert [(r.kind, r.actor, r.body) for r in store.records.of([ONE])] == [
         ("erasure", "operator", {"reason": "asked for"})
     ]
-    assert (verify(store.db).intact, verify(store.db).erased) == (True, {ONE})
+    assert (store.verify().intact, store.verify().erased) == (True, {ONE})
 
 
 def test_a_later_turns_finding_stops_quoting_an_erased_turn(store, location):
@@ -140,12 +139,12 @@ def test_retention_is_shorter_without_an_ai_step_and_spares_what_is_held(store):
         stop.set()
         worker.join()
     assert kept(store) == {2, 3, 5, 6}
-    assert verify(store.db).intact
+    assert store.verify().intact
 
 
 def test_serve_erases_by_age(tmp_path):
     with Store(str(tmp_path / "store.db")) as store:
         ingest(store, *turn(1, at=days_ago(3)), *turn(2, at=days_ago(1)))
-        with Server(store.db.path, "--keep-days", "2", grpc=False):
+        with Server(store.path, "--keep-days", "2", grpc=False):
             wait_until(lambda: len(kept(store)) < 2, "retention")
         assert kept(store) == {2}

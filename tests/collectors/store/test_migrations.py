@@ -8,7 +8,7 @@ from sqlalchemy import inspect
 
 from lextrace_collectors.errors import StoreUnavailable, UserError
 from lextrace_collectors.store import Store
-from lextrace_collectors.store.database import Database
+from lextrace_collectors.store.engines import connect
 from lextrace_collectors.store.migrations import migrate, version
 
 
@@ -30,12 +30,12 @@ def schema(db):
 
 def test_the_migrations_lead_to_the_schema_of_a_new_store(store, request, tmp_path):
     elsewhere = str(tmp_path / "migrated.db")
-    if not store.db.is_sqlite:
+    if not store.path:
         elsewhere = request.getfixturevalue("postgres").new_database()
-    with closing(Database(elsewhere)) as migrated:
+    with closing(connect(elsewhere)) as migrated:
         with migrated.write() as connection:
-            migrate(connection)
-        assert schema(migrated) == schema(store.db)
+            migrate(migrated, connection)
+        assert schema(migrated) == schema(store._db)
     with Store(elsewhere) as opened:
         assert opened.traces.find() == []
 
@@ -50,7 +50,7 @@ def test_several_processes_may_open_a_new_store_at_once(location):
 
 
 def test_a_store_of_a_newer_release_is_refused(store, location):
-    with store.db.write() as connection:
+    with store._db.write() as connection:
         connection.execute(version.update().values(version_num="9999"))
     with pytest.raises(UserError, match="newer lextrace"):
         Store(location)
@@ -69,7 +69,7 @@ def test_another_programs_database_is_left_as_it_was(tmp_path):
 def test_a_file_that_is_no_database_is_named(tmp_path):
     path = tmp_path / "traces.json"
     path.write_text('{"resourceSpans": []}' * 50)
-    with pytest.raises(UserError, match=r"traces\.json: file is not a database"):
+    with pytest.raises(UserError, match=r"traces\.json is unavailable: file is not a database"):
         Store(str(path))
 
 

@@ -16,7 +16,6 @@ from lextrace_collectors.store import Record, Store
 from lextrace_collectors.store.ledger.chain import heads, links
 from lextrace_collectors.store.ledger.evidence import segments
 from lextrace_collectors.store.ledger.records import records
-from lextrace_collectors.store.ledger.verification import verify, verify_trace
 from tests.support.cli import lextrace, lextrace_json
 from tests.support.otlp import trace_id
 from tests.support.recording import CHECKOUT
@@ -32,14 +31,14 @@ def fill(store):
 
 
 def run(store, statement):
-    with store.db.write() as connection:
+    with store._db.write() as connection:
         connection.execute(statement)
 
 
 def test_an_untouched_store_is_intact_and_a_resend_adds_no_link(store):
     fill(store)
     ingest(store, *turn(1))
-    result = verify(store.db)
+    result = store.verify()
     assert (result.intact, result.checked, [head.number for head in result.heads]) == (True, 4, [4])
 
 
@@ -56,18 +55,18 @@ def test_an_untouched_store_is_intact_and_a_resend_adds_no_link(store):
 def test_the_trace_that_was_changed_is_named(store, statement, change):
     fill(store)
     run(store, statement)
-    assert verify(store.db).changed == verify_trace(store.db, TWO).changed == {TWO: {change}}
-    assert verify_trace(store.db, ONE).intact
+    assert store.verify().changed == store.verify_trace(TWO).changed == {TWO: {change}}
+    assert store.verify_trace(ONE).intact
 
 
 def test_a_sound_row_from_another_store_is_an_addition(store, tmp_path):
     fill(store)
     with Store(str(tmp_path / "other.db")) as other:
         ingest(other, *turn(9))
-        with other.db.read() as connection:
+        with other._db.read() as connection:
             row = connection.execute(select(segments)).one()._asdict()
     run(store, segments.insert().values(row))
-    assert verify(store.db).changed == {trace_id(9): {"added"}}
+    assert store.verify().changed == {trace_id(9): {"added"}}
 
 
 @pytest.mark.parametrize("number", [1, 3, 4])
@@ -75,7 +74,7 @@ def test_a_link_removed_with_its_rows_breaks_the_chain(store, number):
     fill(store)
     run(store, links.delete().where(links.c.number == number))
     run(store, segments.delete().where(segments.c.trace_id == trace_id(number)))
-    assert [(each.number, each.cause) for each in verify(store.db).breaks] == [(number, "missing")]
+    assert [(each.number, each.cause) for each in store.verify().breaks] == [(number, "missing")]
 
 
 def test_a_checkpoint_shows_a_chain_that_was_written_anew(store, location, tmp_path):
@@ -93,7 +92,7 @@ def test_a_checkpoint_shows_a_chain_that_was_written_anew(store, location, tmp_p
     for table in (segments, records, links, heads):
         run(store, table.delete())
     fill(store)
-    assert verify(store.db).intact
+    assert store.verify().intact
     assert [each["cause"] for each in lextrace_json(*check, status=1)["breaks"]] == ["rewritten"]
 
     run(store, records.delete())
@@ -133,7 +132,7 @@ def test_any_one_stored_byte_is_noticed(pristine, data):
             f'UPDATE OR REPLACE {table.name} SET "{column}" = {kind} WHERE rowid = ?', (new, rowid)
         )
     with Store(str(copy)) as store:
-        assert not verify(store.db).intact
+        assert not store.verify().intact
 
 
 BUSY = """
@@ -167,14 +166,14 @@ def test_ingest_review_erasure_and_kill_9_in_any_order_leave_it_intact(store, lo
         ]
         try:
             done += [writer.stdout.readline() for writer in writers for _ in range(15)]
-            assert verify(store.db).intact  # Also while they write.
+            assert store.verify().intact  # Also while they write.
             time.sleep(draw.random() / 20)
         finally:
             for writer in writers:
                 writer.kill()
                 done += writer.communicate()[0].splitlines(keepends=True)
         assert {writer.returncode for writer in writers} == {-9}
-    result, stored = verify(store.db), set(store.evidence.trace_ids())
+    result, stored = store.verify(), set(store.evidence.trace_ids())
     said = [line.split() for line in done if line.endswith("\n")]
     assert result.intact
     assert {key for deed, key in said if deed == "erase"} <= result.erased

@@ -29,7 +29,7 @@ KIND = "redaction"
 
 
 def key_file(store: Store) -> Path | None:
-    path = store.db.path
+    path = store.path
     return path.with_name(f"{path.name}.redaction-key") if path else None
 
 

@@ -3,9 +3,8 @@
 Every time zone is a whole number of quarters from UTC, so the sums add up to any viewer's days.
 """
 
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -22,13 +21,9 @@ from sqlalchemy import (
     select,
 )
 
-from lextrace_collectors.model.finding import Finding
-from lextrace_collectors.model.trace import Trace
-from lextrace_collectors.store.columns import Label, integers, metadata, required
+from lextrace_collectors.store.columns import PERIOD_NS, Label, integers, metadata, required
 from lextrace_collectors.store.database import Database
-from lextrace_collectors.store.index.summary import Summary, bounded
 
-PERIOD_NS = 15 * 60 * 10**9
 # The column `latency_N` counts the traces that took up to the Nth bound; the last, all longer ones.
 LATENCY_BOUNDS_MS = (
     *(10, 30, 100, 200, 400, 700, 1000, 1500, 2000, 3000, 5000, 7500, 10_000),
@@ -68,54 +63,6 @@ finding_activity = _sums(
     ),
     *integers("findings", "steps"),  # One finding may stand for several calls.
 )
-
-
-def tallies(
-    trace: Trace | None,
-    summary: Summary,
-    findings: Sequence[Finding],
-    costs: Mapping[str, float | None],
-) -> Iterator[Tally]:
-    """What one trace adds to the sums."""
-    period, service = summary.start_ns // PERIOD_NS, summary.service
-    same = ("llm_calls", "tool_calls", "input_tokens", "output_tokens", "failed", "unanalysed")
-    same_too = ("has_content", "mutated", "trail_lost", "duration_ms", "cost")
-    amounts = {
-        "traces": 1,
-        "spans": summary.span_count,
-        "with_errors": summary.errors > 0,
-        "with_alarms": summary.errors + summary.warnings > 0,
-        "dropped_spans": trace and bounded(trace.dropped_spans),
-        LATENCIES[bisect_left(LATENCY_BOUNDS_MS, summary.duration_ms)]: 1,
-        **{name: getattr(summary, name) for name in (*same, *same_too)},
-    }
-    yield "trace_activity", (period, "ai" if summary.is_ai else "other", service), amounts
-    if trace is None:
-        return
-    for step in trace.steps:
-        if step.kind in ("llm", "tool"):
-            tool = step.tool_call.name if step.tool_call else step.name
-            name = (step.model or "") if step.kind == "llm" else tool
-            amounts = {
-                "calls": 1,
-                "failed": step.outcome == "failed",
-                "input_tokens": bounded(step.input_tokens),
-                "output_tokens": bounded(step.output_tokens),
-                "priced": costs.get(step.id) is not None,
-                "cost": costs.get(step.id),
-                "duration_ms": step.duration_ms,
-            }
-            yield "call_activity", (period, step.kind, name, service, step.library), amounts
-    for f in findings:
-        at = trace.by_id.get(f.span_id, trace.steps[0])
-        group = (f.group_id, f.rule, f.kind, f.severity, f.culprit, f.field, f.tool)
-        place = (trace.release, trace.environment, service, at.model, at.library)
-        key = (period, *(name or "" for name in (*group, *place)))
-        yield (
-            "finding_activity",
-            key,
-            {"findings": 1, "steps": len(f.evidence.get("steps", ())) or 1},
-        )
 
 
 def merged(added: Iterable[Tally], removed: Iterable[Tally] = ()) -> list[Tally]:

@@ -7,16 +7,16 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, Table, select
 
+from lextrace.legal import Citation
 from lextrace_collectors.model.finding import Finding
-from lextrace_collectors.model.trace import Trace
 from lextrace_collectors.store.columns import label
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.index import activity, search
 from lextrace_collectors.store.index.activity import Tally
-from lextrace_collectors.store.index.citations import citations
+from lextrace_collectors.store.index.citations import citation_rows, citations
 from lextrace_collectors.store.index.findings import finding_row, findings
-from lextrace_collectors.store.index.searchable import searchable
-from lextrace_collectors.store.index.summary import Summary, summarise
+from lextrace_collectors.store.index.searchable import words
+from lextrace_collectors.store.index.summary import Summary
 from lextrace_collectors.store.index.traces import details, first_position, traces
 from lextrace_collectors.store.ledger import queue, records
 from lextrace_collectors.store.ledger.queue import Claim, Stage
@@ -31,50 +31,45 @@ _FOLLOWS = (_LATER.c.conversation == _TURN.c.conversation) & (_LATER.c.position 
 
 @dataclass(slots=True)
 class Result:
+    """What analysis made of one trace."""
+
+    summary: Summary
+    tallies: Sequence[Tally]
+    findings: Sequence[Finding] = ()
+    text: str = ""  # What search finds it by.
+    cited: Sequence[Citation] = ()
+    records: list[Record] = field(default_factory=list)  # For the ledger, in the same transaction.
+    revisit_ns: int | None = None  # When to analyse it again, if findings were held back.
+
+
+@dataclass(slots=True)
+class _Rows:
     """One trace's rows, made before the write transaction so as to keep that short."""
 
     summary: Summary
     rows: dict[Table, list[dict[str, Any]]]
     tallies: list[Tally]
     index_entry: str
-    records: list[Record] = field(default_factory=list)
-    revisit_ns: int | None = None  # When to analyse it again, if findings were held back.
 
 
-def result_of(trace: Trace, found: Sequence[Finding], costs: Mapping[str, float | None]) -> Result:
-    """`costs` has the price of each model call, by step."""
-    prices = [cost for cost in costs.values() if cost is not None]
-    summary = summarise(trace, found, sum(prices) if prices else None)
-    return _result(summary, trace, found, costs)
-
-
-def failure(trace_id: str, time_ns: int) -> Result:
-    """Keeps a trace that could not be analysed in sight, rather than passing it in silence."""
-    summary = Summary(trace_id=trace_id, start_ns=time_ns, is_ai=True, unanalysed=True)
-    return _result(summary, None, (), {})
-
-
-def _result(
-    summary: Summary,
-    trace: Trace | None,
-    found: Sequence[Finding],
-    costs: Mapping[str, float | None],
-) -> Result:
+def _rows(result: Result) -> _Rows:
+    summary = result.summary
     tallies = activity.merged(
         (name, [label(part) if isinstance(part, str) else part for part in key], amounts)
-        for name, key, amounts in activity.tallies(trace, summary, found, costs)
+        for name, key, amounts in result.tallies
     )
-    words = searchable(trace, found) if trace else ""
+    searched = " ".join(words(result.text))
     row = msgspec.structs.asdict(summary)
     detail = {name: row.pop(name) for name in ("question", "answer")}
-    detail |= {"trace_id": summary.trace_id, "words": words}
+    detail |= {"trace_id": summary.trace_id, "words": searched}
     detail["tallies"] = msgspec.msgpack.encode(tallies)
     rows = {
         traces: [row],
         details: [detail],
-        findings: [finding_row(finding, summary.start_ns) for finding in found],
+        findings: [finding_row(finding, summary.start_ns) for finding in result.findings],
+        citations: citation_rows(summary.trace_id, summary.start_ns, result.cited),
     }
-    return Result(summary, rows, tallies, search.entry(words))
+    return _Rows(summary, rows, tallies, search.entry(searched))
 
 
 class Derived:
@@ -83,12 +78,13 @@ class Derived:
 
     def save(self, claims: Sequence[Claim], results: Mapping[str, Result]) -> None:
         """Save the results and finish their claims. A claim with no spans yet has no result."""
+        made = {trace_id: _rows(result) for trace_id, result in results.items()}
         with self._db.write(durable=False) as connection:
             wanted = queue.still_wanted(connection, claims)
             wanted -= records.erased(connection, wanted)
-            fresh = [result for trace_id, result in results.items() if trace_id in wanted]
-            withdrawn = _delete(connection, wanted)
-            _insert(connection, fresh)
+            fresh = [rows for trace_id, rows in made.items() if trace_id in wanted]
+            withdrawn = _delete(self._db, connection, wanted)
+            _insert(self._db, connection, fresh)
             added = (tally for result in fresh for tally in result.tallies)
             activity.apply(self._db, connection, activity.merged(added, withdrawn))
             revisit = {key: r.revisit_ns for key, r in results.items() if r.revisit_ns is not None}
@@ -96,39 +92,41 @@ class Derived:
             arrived = [claim.trace_id for claim in claims if claim.stage == Stage.ARRIVED]
             queue.mark_again(self._db, connection, _later_turns(connection, arrived) - wanted)
             # Traces may share a record. In one order, two workers cannot deadlock over it.
-            kept = {(r.trace_id, r.id): r for result in fresh for r in result.records}
+            kept = {
+                (r.trace_id, r.id): r for key in wanted & made.keys() for r in results[key].records
+            }
             records.append(self._db, connection, [kept[key] for key in sorted(kept)])
 
 
 def forget(db: Database, connection: Connection, trace_ids: Collection[str]) -> None:
     """Remove everything derived from these traces."""
-    activity.apply(db, connection, activity.merged((), _delete(connection, trace_ids)))
+    activity.apply(db, connection, activity.merged((), _delete(db, connection, trace_ids)))
 
 
-def _delete(connection: Connection, trace_ids: Collection[str]) -> list[Tally]:
+def _delete(db: Database, connection: Connection, trace_ids: Collection[str]) -> list[Tally]:
     """Returns what the traces had added to the activity sums."""
     query = select(traces.c.trace_id, traces.c.position, details.c.words, details.c.tallies)
     query = query.join(details, details.c.trace_id == traces.c.trace_id)
     old = connection.execute(query.where(traces.c.trace_id.in_(trace_ids))).all()
-    search.remove(connection, {row.position: search.entry(row.words) for row in old})
+    db.remove_search(connection, {row.position: search.entry(row.words) for row in old})
     for table in PER_TRACE:
         connection.execute(table.delete().where(table.c.trace_id.in_(trace_ids)))
     return [tally for row in old for tally in msgspec.msgpack.decode(row.tallies)]
 
 
-def _insert(connection: Connection, results: Sequence[Result]) -> None:
+def _insert(db: Database, connection: Connection, results: Sequence[_Rows]) -> None:
     placed = _place(connection, results)
     for position, result in placed.items():
         result.rows[traces][0]["position"] = position
     for table in PER_TRACE:
         if rows := [row for result in results for row in result.rows.get(table, ())]:
             connection.execute(table.insert(), rows)
-    search.add(connection, {position: result.index_entry for position, result in placed.items()})
+    db.add_search(connection, {position: result.index_entry for position, result in placed.items()})
 
 
-def _place(connection: Connection, results: Sequence[Result]) -> dict[int, Result]:
+def _place(connection: Connection, results: Sequence[_Rows]) -> dict[int, _Rows]:
     """Give each trace a position of its own within the millisecond in which it began."""
-    placed: dict[int, Result] = {}
+    placed: dict[int, _Rows] = {}
     attempt = 0
     while results:
         wishes = [(_position(result.summary, attempt), result) for result in results]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import ColumnElement, Select, select
 
 from lextrace_collectors.model.finding import SEVERITIES
 from lextrace_collectors.store.database import Database
@@ -24,9 +24,10 @@ class ReviewQueue:
     ) -> list[str]:
         """Answers with an error or a warning that no sign-off saw: worst first, then oldest."""
         c = traces.c
-        locate = func.instr if self._db.is_sqlite else func.strpos
         # A sign-off's body lists the ids of the findings that it saw.
-        seen = _signed_off(findings.c.trace_id).where(locate(records.c.body, findings.c.id) > 0)
+        seen = _signed_off(findings.c.trace_id).where(
+            self._db.contains(records.c.body, findings.c.id)
+        )
         unseen = select(findings.c.id).where(
             findings.c.trace_id == c.trace_id,
             findings.c.severity < SEVERITIES.index("info"),

@@ -4,12 +4,6 @@ import html
 import re
 import string
 import unicodedata
-from collections.abc import Iterable, Iterator
-
-from lextrace_collectors.model.finding import Finding
-from lextrace_collectors.model.trace import Trace
-
-MOST_CHARACTERS = 1_000_000
 
 _MARKUP = re.compile(r"\]\([^()\s]{0,2000}\)|</?(?:b|br|code|em|i|mark|p|strong|sub|sup|u) ?/?>")
 _PUNCTUATION = re.compile(r"[^\w\s]+")
@@ -48,25 +42,3 @@ def pairs(word: str) -> list[str]:
 def holders(pair: str) -> list[str]:
     """A text that contains the pair has one of these among its pairs or grams."""
     return [pair, *(gram for letter in _LATIN for gram in (letter + pair, pair + letter))]
-
-
-def searchable(trace: Trace, found: Iterable[Finding] = ()) -> str:
-    """A changed message counts in its new form too, though that is only ever replayed."""
-    changed = (text for finding in found if isinstance(text := finding.evidence.get("after"), str))
-    texts = dict.fromkeys(filter(None, [*_texts(trace), *changed]))
-    return " ".join(words(" ".join(texts)[:MOST_CHARACTERS]))
-
-
-def _texts(trace: Trace) -> Iterator[str | None]:
-    """System prompts and replayed history are left out: they would match every later trace."""
-    yield from (trace.question, trace.answer, trace.name, trace.service, trace.user, trace.matter)
-    for step in trace.steps:
-        yield from (step.name, step.model, step.error, *step.documents)
-        if step.kind in ("tool", "retriever"):
-            yield from (step.input_text, step.output_text)
-        for message in reversed(step.inputs):
-            if message.role in ("assistant", "system"):
-                break
-            yield message.text
-        for message in step.outputs:
-            yield message.text

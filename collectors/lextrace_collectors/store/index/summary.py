@@ -6,12 +6,10 @@ from typing import Any, get_args
 
 from msgspec import Struct
 
-from lextrace_collectors.model.finding import SEVERITIES, Finding, Kind
-from lextrace_collectors.model.trace import Trace
+from lextrace_collectors.model.finding import SEVERITIES, Kind
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 LATEST_NS = (1 << 43) * 1_000_000 - 10**18  # A sender's clock may say anything; columns may not.
-MOST = 1 << 40
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -65,41 +63,3 @@ def mask(kinds: Sequence[str], severities: Sequence[str]) -> int:
     """The bits of `Summary.marks` that stand for findings of these kinds and severities."""
     pairs = [(kind, severity) for kind in KINDS for severity in SEVERITIES]
     return sum(1 << bit for bit, (k, s) in enumerate(pairs) if k in kinds and s in severities)
-
-
-def bounded(count: int | None) -> int | None:
-    return count and min(max(count, 0), MOST)
-
-
-def summarise(trace: Trace, findings: Sequence[Finding], cost: float | None) -> Summary:
-    alarms = [finding for finding in findings if finding.severity != "info"]
-    errors = sum(finding.severity == "error" for finding in alarms)
-    return Summary(
-        trace_id=trace.id,
-        name=trace.name,
-        start_ns=min(max(trace.start_ns, 0), LATEST_NS),
-        duration_ms=trace.duration_ms,
-        span_count=trace.span_count,
-        llm_calls=trace.llm_calls,
-        tool_calls=trace.tool_calls,
-        input_tokens=bounded(trace.input_tokens),
-        output_tokens=bounded(trace.output_tokens),
-        cost=cost,
-        errors=errors,
-        warnings=len(alarms) - errors,
-        marks=sum(mask([k], [s]) for k, s in {(f.kind, f.severity) for f in findings}),
-        is_ai=trace.is_ai,
-        failed=trace.root is not None and trace.root.outcome == "failed",
-        has_content=any(s.inputs or (s.recorded and s.recorded.watched) for s in trace.steps),
-        mutated=any(finding.kind == "mutation" for finding in alarms),
-        trail_lost=any(finding.breaks_trail for finding in alarms),
-        service=trace.service,
-        release=trace.release,
-        environment=trace.environment,
-        user=trace.user,
-        matter=trace.matter,
-        conversation=trace.conversation,
-        correlation_id=trace.correlation_id,
-        question=trace.question,
-        answer=trace.answer,
-    )

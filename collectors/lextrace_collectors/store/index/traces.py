@@ -35,7 +35,7 @@ from lextrace_collectors.store.columns import (
     storable,
     trace_key,
 )
-from lextrace_collectors.store.database import Database
+from lextrace_collectors.store.database import Database, search_index
 from lextrace_collectors.store.index import search
 from lextrace_collectors.store.index.searchable import words
 from lextrace_collectors.store.index.summary import KINDS, LATEST_NS, Summary, mask
@@ -206,16 +206,15 @@ class Traces:
     ) -> tuple[Select[Any], ColumnElement[Any]]:
         if len(terms) > MOST_SEARCH_WORDS:
             raise UserError(f"a search may have at most {MOST_SEARCH_WORDS} different words")
-        locate = func.instr if self._db.is_sqlite else func.strpos
         query = _SUMMARIES.where(
-            *_conditions(wanted), *(locate(details.c.words, term) > 0 for term in terms)
+            *_conditions(wanted), *(self._db.contains(details.c.words, term) for term in terms)
         )
-        narrowed = search.may_hold(terms, is_sqlite=self._db.is_sqlite)
+        narrowed = search.may_hold(self._db, terms)
         if narrowed is None:
             return query.join(details, _JOINED), traces.c.position
-        indexed = search.index.join(traces, traces.c.position == search.index.c.rowid)
+        indexed = search_index.join(traces, traces.c.position == search_index.c.rowid)
         query = query.select_from(indexed.join(details, _JOINED))
-        return query.where(narrowed), search.index.c.rowid
+        return query.where(narrowed), search_index.c.rowid
 
     def _page(
         self,

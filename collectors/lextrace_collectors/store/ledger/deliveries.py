@@ -25,7 +25,7 @@ class Alert(NamedTuple):
     attempts: int = 0
 
 
-class Outbox:
+class Deliveries:
     def __init__(self, db: Database) -> None:
         self._db = db
 

@@ -1,15 +1,14 @@
 """Legal holds. While one stands, nothing that it covers is erased, by hand or by age."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import Connection, select
 
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.store.database import Database
-from lextrace_collectors.store.index.traces import traces
 from lextrace_collectors.store.ledger.records import Record, Records, records
 
 KIND = "hold"
@@ -57,10 +56,3 @@ def standing(connection: Connection) -> list[Hold]:
         for r, body in rows
         if "scope" in body and r.id not in lifted
     ]
-
-
-def covering(holds: Sequence[Hold]) -> Iterator[ColumnElement[bool]]:
-    """Conditions on `traces`, of which a held trace meets one. None of them is ever NULL."""
-    for scope in {hold.scope for hold in holds}:
-        values = [value for hold in holds if hold.scope == scope for value in hold.values]
-        yield traces.c[scope].is_not(None) & traces.c[scope].in_(values)

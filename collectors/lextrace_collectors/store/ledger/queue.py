@@ -7,16 +7,30 @@ from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Index, Table, bindparam, case, func, select
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Index,
+    Row,
+    Table,
+    bindparam,
+    case,
+    cast,
+    func,
+    select,
+)
 
 from lextrace_collectors.store.columns import integers, metadata, trace_key
 from lextrace_collectors.store.database import Database
 
 BATCH_TRACES = 200
 BATCH_BYTES = 8 << 20
+MOST_WORKERS = 16  # A worker looks past this many batches that others have reserved.
+WHEN_IDLE = 2**63 - 1  # The due time of traces that give way to all others, as after an upgrade.
 
 pending = Table(
-    "pending",
+    "queue",
     metadata,
     trace_key(),
     *integers(
@@ -24,8 +38,10 @@ pending = Table(
         "token",  # Changes with each arrival, so that a worker can tell it read too early.
         "due_ns",
         "quiet_since_ns",
+        "analyst",  # The process that has begun on it, or 0.
+        "crashes",  # How many processes have died while they analysed it.
     ),
-    Index("pending_by_due", "due_ns"),
+    Index("queue_by_due", "due_ns"),
     sqlite_with_rowid=False,
 )
 
@@ -41,6 +57,9 @@ class Claim(NamedTuple):
     stage: int
     token: int
     quiet_since_ns: int
+    crashes: int
+    size: int  # Of its evidence, in bytes.
+    first_arrived_ns: int
     read_ns: int  # The evidence was read no earlier than this.
 
 
@@ -62,24 +81,35 @@ class Queue:
     def claim(self, only: str | None = None) -> Iterator[list[Claim]]:
         """The longest-waiting traces, as many as fit in memory. Other workers pass them over."""
         now = time.time_ns()
-        due = select(pending).where(pending.c.due_ns <= now).order_by(pending.c.due_ns)
-        if only:
-            due = due.where(pending.c.trace_id == only)
-        first = due.limit(BATCH_TRACES * (1 if self._db.is_sqlite else 16)).subquery()
-        segments = metadata.tables["segments"].c
-        size = select(func.sum(segments.size)).where(segments.trace_id == first.c.trace_id)
-        query = select(*first.c[Claim._fields[:-1]], size.scalar_subquery()).limit(BATCH_TRACES)
-        if not self._db.is_sqlite:  # Unlike a lease, this lock ends the moment its worker dies.
-            query = query.where(
-                func.pg_try_advisory_xact_lock(func.hashtextextended(first.c.trace_id, 0))
-            )
         with self._db.read() as connection:
             claims, total = [], 0
-            for *fields, stored in connection.execute(query).all():
-                claims.append(Claim._make([*fields, now]))
-                if (total := total + (stored or 0)) >= BATCH_BYTES:
+            found = self._reserve(connection, pending.c.due_ns <= now, only)
+            for row in found or self._reserve(connection, pending.c.due_ns == WHEN_IDLE, only):
+                claims.append(Claim._make([*row, now]))
+                if (total := total + row.size) >= BATCH_BYTES:
                     break
             yield claims
+
+    def _reserve(
+        self, connection: Connection, when: ColumnElement[bool], only: str | None
+    ) -> Sequence[Row[Any]]:
+        due = select(pending).where(when).order_by(pending.c.due_ns)
+        if only:
+            due = due.where(pending.c.trace_id == only)
+        first = due.limit(BATCH_TRACES * MOST_WORKERS).subquery()
+        segments = metadata.tables["segments"].c
+        about = (
+            select(cast(func.coalesce(value, 0), BigInteger))
+            .where(segments.trace_id == first.c.trace_id)
+            .scalar_subquery()
+            .label(name)
+            for name, value in (
+                ("size", func.sum(segments.size)),
+                ("first", func.min(segments.arrived_ns)),
+            )
+        )
+        query = select(*first.c[Claim._fields[:-3]], *about).limit(BATCH_TRACES)
+        return connection.execute(query.where(self._db.reserve(first.c.trace_id))).all()
 
 
 def mark_arrived(
@@ -111,7 +141,8 @@ def _mark(
     upsert = db.insert(pending).on_conflict_do_update(
         index_elements=["trace_id"], set_={"token": token, "due_ns": earliest, **changes}
     )
-    rows = [{"trace_id": t, "token": token, "due_ns": now, **fresh} for t in sorted(trace_ids)]
+    row = {"token": token, "due_ns": now, "analyst": 0, "crashes": 0, **fresh}
+    rows = [{"trace_id": trace_id, **row} for trace_id in sorted(trace_ids)]
     connection.execute(upsert, rows)
 
 

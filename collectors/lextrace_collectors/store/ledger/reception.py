@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from sqlalchemy import BigInteger, Column, Connection, Table, func, select
 
-from lextrace_collectors.store.columns import integers, metadata
+from lextrace_collectors.store.columns import PERIOD_NS, integers, metadata
 from lextrace_collectors.store.database import Database
-from lextrace_collectors.store.index.activity import PERIOD_NS
 
 reception = Table(
     "reception",
@@ -31,17 +30,16 @@ class Reception:
     def __init__(self, db: Database) -> None:
         self._db = db
         insert = db.insert(reception)
-        latest = func.max if db.is_sqlite else func.greatest
         self._add = insert.on_conflict_do_update(
             index_elements=["period", "lane"],
             set_={
                 "spans": reception.c.spans + insert.excluded.spans,
-                "last_ns": latest(reception.c.last_ns, insert.excluded.last_ns),
+                "last_ns": db.greatest(reception.c.last_ns, insert.excluded.last_ns),
             },
         )
 
     def note(self, connection: Connection, now: int, spans: int) -> None:
-        lane = 0 if self._db.is_sqlite else secrets.randbelow(8)
+        lane = secrets.randbelow(self._db.lanes)
         row = {"period": now // PERIOD_NS, "lane": lane, "spans": spans}
         connection.execute(self._add, {**row, "first_ns": now, "last_ns": now})
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Select, Table, func, select
+from sqlalchemy import Connection, Select, Table, select
 
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.ledger.chain import START, entries, heads, link_hash, links
@@ -62,13 +62,12 @@ def verify_trace(db: Database, trace_id: str) -> Verification:
     """One trace against the links that name it. It leaves the rest of each chain unchecked."""
     result = Verification()
     expected: dict[bytes, str] = {}
-    locate = func.instr if db.is_sqlite else func.pg_catalog.position
     earlier = links.alias()
     previous = select(earlier.c.hash).where(
         earlier.c.writer == links.c.writer, earlier.c.number == links.c.number - 1
     )
     naming = select(links, previous.scalar_subquery().label("previous")).where(
-        locate(links.c.entries, bytes.fromhex(trace_id)) > 0
+        db.contains(links.c.entries, bytes.fromhex(trace_id))
     )
     with db.snapshot() as connection:
         for link in _rows(connection, naming):

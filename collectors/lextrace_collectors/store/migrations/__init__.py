@@ -5,48 +5,70 @@ Alembic. A test holds that the migrations in `versions/` lead to the same schema
 """
 
 import logging
+import time
 from pathlib import Path
 
-from sqlalchemy import Column, Connection, MetaData, String, Table, func, inspect, select
+from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
 
-from lextrace_collectors.errors import UserError
+from lextrace_collectors.errors import StoreBusy, UserError
 from lextrace_collectors.store.columns import metadata
 from lextrace_collectors.store.database import Database
 
 FOLDER = Path(__file__).parent
 VERSIONS = sorted(path.name.partition("_")[0] for path in FOLDER.glob("versions/[0-9]*.py"))
-_MIGRATION_LOCK = 0x6C6578
+BUSY_SECONDS = 120
 
 log = logging.getLogger(__name__)
 
 version = Table("lextrace_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
-def upgrade(db: Database) -> None:
+def prepare(db: Database, *, create: bool, read_only: bool) -> None:
+    """Check the store's format and, unless it is only to be read, bring it up to date."""
     with db.read() as connection:
         found = _version(db, connection)
-    if db.is_sqlite:  # Only now that the file is known to be ours.
-        db.use_write_ahead_log()
-    if found == VERSIONS[-1]:
+    if found is None and not create:
+        raise UserError(f"there is no store at {db.name}: the database is empty")
+    if read_only:
         return
-    with db.write() as connection:
-        if not db.is_sqlite:
-            connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-        found = _version(db, connection)  # Another process may have been quicker.
-        if found is None:
-            metadata.create_all(connection)
-            version.create(connection)
-            connection.execute(version.insert().values(version_num=VERSIONS[-1]))
-        elif found != VERSIONS[-1]:
+    db.adopt()
+    if found != VERSIONS[-1]:
+        if found:
             log.warning("Upgrading %s from format %s to %s.", db.name, found, VERSIONS[-1])
-            migrate(connection)
+        _upgrade(db)
+    db.format = VERSIONS[-1]
 
 
-def migrate(connection: Connection, to: str = "head") -> None:
+def _upgrade(db: Database) -> None:
+    """A running worker may hold a table until it can write, so give way to it and try again."""
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            with db.write(alone=True) as connection:
+                db.limit_lock_wait(connection)
+                found = _version(db, connection)  # Another process may have been quicker.
+                if found is None:
+                    _create(db, connection)
+                elif found != VERSIONS[-1]:
+                    migrate(db, connection)
+            return
+        except StoreBusy:
+            if time.monotonic() > deadline:
+                raise
+
+
+def _create(db: Database, connection: Connection) -> None:
+    metadata.create_all(connection)
+    db.create_search(connection)
+    version.create(connection)
+    connection.execute(version.insert().values(version_num=VERSIONS[-1]))
+
+
+def migrate(db: Database, connection: Connection, to: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 
-    config = Config(attributes={"connection": connection})
+    config = Config(attributes={"database": db, "connection": connection})
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
     command.upgrade(config, to)
 
@@ -54,7 +76,7 @@ def migrate(connection: Connection, to: str = "head") -> None:
 def _version(db: Database, connection: Connection) -> str | None:
     tables = set(inspect(connection).get_table_names())
     if version.name not in tables:
-        if foreign := tables if db.is_sqlite else tables & set(metadata.tables):
+        if foreign := db.foreign_tables(tables, set(metadata.tables)):
             raise UserError(f"{db.name} is another program's database: it has {min(foreign)!r}")
         return None
     found: str | None = connection.scalar(select(version))

@@ -1,21 +1,10 @@
 """The first format."""
 
 import sqlalchemy as sa
-from alembic import op
+from alembic import context, op
 
 revision = "0001"
 down_revision = None
-
-SEARCH_INDEX = {
-    "sqlite": [
-        "CREATE VIRTUAL TABLE search_index USING fts5"
-        "(grams, content='', columnsize=0, detail=none, tokenize=ascii)"
-    ],
-    "postgresql": [
-        "CREATE TABLE search_index (rowid bigint PRIMARY KEY, grams text[] NOT NULL)",
-        "CREATE INDEX search_by_gram ON search_index USING gin (grams)",
-    ],
-}
 
 
 def upgrade() -> None:
@@ -292,5 +281,4 @@ def upgrade() -> None:
         sa.Column("due_ns", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("group_id", "episode", "target"),
     )
-    for statement in SEARCH_INDEX[op.get_bind().dialect.name]:
-        op.execute(statement)
+    context.config.attributes["database"].create_search(op.get_bind())

@@ -1,7 +1,7 @@
 """Indexes that keep the review queue, matters and short searches quick in a large store."""
 
 import sqlalchemy as sa
-from alembic import op
+from alembic import context, op
 
 from lextrace_collectors.store.index import search
 
@@ -35,14 +35,10 @@ def _index_traces() -> None:
 
 def _rebuild_search() -> None:
     """With today's entries, since SQLite must be told each one exactly in order to forget it."""
-    connection = op.get_bind()
-    connection.exec_driver_sql(
-        "INSERT INTO search_index (search_index) VALUES ('delete-all')"
-        if connection.dialect.name == "sqlite"
-        else "TRUNCATE search_index"
-    )
+    db, connection = context.config.attributes["database"], op.get_bind()
+    db.clear_search(connection)
     stored = sa.text(
         "SELECT position, words FROM traces JOIN trace_details USING (trace_id) ORDER BY position"
     )
     for some in connection.execute(stored.execution_options(yield_per=200)).partitions():
-        search.add(connection, {position: search.entry(words) for position, words in some})
+        db.add_search(connection, {position: search.entry(words) for position, words in some})

@@ -1,11 +1,10 @@
 """Erases traces. Each leaves a tombstone, which explains the gap and turns a resend away."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, false, func, or_, select
+from sqlalchemy import ColumnElement, Connection, false, func, or_, select
 
-from lextrace_collectors.errors import StoreUnavailable
 from lextrace_collectors.store.columns import parts
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.index import derived
@@ -44,7 +43,7 @@ class Erasure:
                 c.is_ai == is_ai,
                 c.position < first_position(before_ns),
                 or_(c.start_ns > _CLOCK_SET_NS, arrival.scalar_subquery() < before_ns),
-                ~or_(false(), *holds.covering(holds.standing(connection) if limit else ())),
+                ~or_(false(), *_covering(holds.standing(connection) if limit else ())),
                 ~select(pending).where(pending.c.trace_id == c.trace_id).exists(),
             )
             return list(connection.scalars(query.order_by(c.position).limit(limit)))
@@ -80,31 +79,8 @@ class Erasure:
         return result
 
     def scrub(self, *, thorough: bool) -> None:
-        """Clear what was deleted out of the search index and the database's own files.
-
-        To be thorough, SQLite rewrites the whole file, and senders are asked to retry meanwhile.
-        """
-        if not self._db.is_sqlite:
-            if thorough:
-                with self._db.read() as connection:
-                    connection.execution_options(isolation_level="AUTOCOMMIT")
-                    connection.exec_driver_sql("VACUUM")
-            return
-        with self._db.write() as connection:
-            connection.exec_driver_sql(
-                "INSERT INTO search_index (search_index) VALUES ('optimize')"
-                if thorough
-                else "INSERT INTO search_index (search_index, rank) VALUES ('merge', 200)"
-            )
-        if thorough:
-            with self._db.read() as connection:
-                connection.exec_driver_sql("VACUUM")
-                busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-            if busy:
-                raise StoreUnavailable(
-                    f"the traces are erased, but a reader keeps the log of {self._db.name} from "
-                    "being emptied; when it has finished, erase one of them again with --trace"
-                )
+        """Clear what was deleted out of the search index and the database's own files."""
+        self._db.scrub(thorough=thorough)
 
     def _delete(self, connection: Connection, trace_ids: Sequence[str]) -> None:
         # Their findings may quote an erased turn.
@@ -119,7 +95,7 @@ def _held(connection: Connection, trace_ids: Sequence[str]) -> set[str]:
     standing = holds.standing(connection)
     if not standing:
         return set()
-    covered = select(traces.c.trace_id).where(or_(*holds.covering(standing)))
+    covered = select(traces.c.trace_id).where(or_(*_covering(standing)))
     held = set(connection.scalars(covered.where(traces.c.trace_id.in_(trace_ids))))
     held |= {value for hold in standing if hold.scope == "trace_id" for value in hold.values}
     if any(hold.scope != "trace_id" for hold in standing):
@@ -127,3 +103,10 @@ def _held(connection: Connection, trace_ids: Sequence[str]) -> set[str]:
         unread = select(pending.c.trace_id).where(pending.c.stage == Stage.ARRIVED)
         held |= set(connection.scalars(unread.where(pending.c.trace_id.in_(trace_ids))))
     return held & set(trace_ids)
+
+
+def _covering(holds: Sequence[holds.Hold]) -> Iterator[ColumnElement[bool]]:
+    """Conditions on `traces`, of which a held trace meets one. None of them is ever NULL."""
+    for scope in {hold.scope for hold in holds}:
+        values = [value for hold in holds if hold.scope == scope for value in hold.values]
+        yield traces.c[scope].is_not(None) & traces.c[scope].in_(values)

@@ -1,0 +1,161 @@
+"""The store in a PostgreSQL database.
+
+Nothing stays in a session after a transaction, so a pooler such as PgBouncer may stand between.
+"""
+
+import re
+import secrets
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+from sqlalchemy import (
+    URL,
+    ColumnElement,
+    Connection,
+    Table,
+    Text,
+    and_,
+    create_engine,
+    exc,
+    func,
+    make_url,
+)
+from sqlalchemy.dialects import postgresql
+
+from lextrace_collectors.errors import StoreBusy, StoreUnavailable, UserError
+from lextrace_collectors.store.database import PATIENCE_SECONDS, Database, search_index
+
+_HOSTS = re.compile(r"://(?:[^:/@]*(?::[^@]*)?@)?(?P<hosts>[^/?]*)")
+_LOCK_NOT_AVAILABLE, _READ_ONLY = "55P03", "25006"
+
+
+class PostgreSQL(Database):
+    lanes = 8
+
+    def __init__(self, location: str) -> None:
+        url, hosts = _parse(location)
+        self.name = (
+            f"postgresql://{f'{url.username}@' if url.username else ''}{hosts}/{url.database or ''}"
+        )
+        self.writer = secrets.token_hex(8)  # A chain of its own, so that it waits for no other.
+        self.engine = create_engine(
+            url,
+            connect_args={
+                "connect_timeout": PATIENCE_SECONDS,
+                "client_encoding": "utf8",
+                "prepare_threshold": None,  # A prepared statement belongs to a session.
+            },
+            hide_parameters=True,
+            pool_pre_ping=True,
+            pool_timeout=PATIENCE_SECONDS,
+        )
+
+    def _outage(self, error: BaseException) -> type[StoreUnavailable] | None:
+        state = getattr(error, "sqlstate", "")
+        if state == _READ_ONLY:
+            self.engine.dispose()  # After a failover, new connections find the new primary.
+        return {_LOCK_NOT_AVAILABLE: StoreBusy, _READ_ONLY: StoreUnavailable}.get(state)
+
+    @contextmanager
+    def _transaction(self, *, durable: bool, alone: bool) -> Iterator[Connection]:
+        with self.read() as connection:
+            lock = "pg_advisory_xact_lock" if alone else "pg_advisory_xact_lock_shared"
+            connection.exec_driver_sql(f"SELECT {lock}(1818589300, 1)")
+            if not durable:
+                connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
+            yield connection
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        with self.read() as connection:
+            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield connection
+
+    def check_writable(self, connection: Connection) -> None:
+        if connection.exec_driver_sql("SHOW transaction_read_only").scalar() == "on":
+            connection.invalidate()  # The next connection may find the primary.
+            raise StoreUnavailable(
+                f"the store {self.name} is unavailable: it is read-only, as a standby is"
+            )
+
+    def foreign_tables(self, found: set[str], ours: set[str]) -> set[str]:
+        return found & ours
+
+    def adopt(self) -> None:
+        """The server's settings are its administrator's."""
+
+    def limit_lock_wait(self, connection: Connection) -> None:
+        connection.exec_driver_sql("SET LOCAL lock_timeout = '1s'")
+
+    def scrub(self, *, thorough: bool) -> None:
+        if thorough:
+            with self.read() as connection:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+                connection.exec_driver_sql("VACUUM")
+
+    def insert(self, table: Table) -> postgresql.Insert:
+        return postgresql.insert(table)
+
+    def greatest(self, first: Any, second: Any) -> ColumnElement[Any]:
+        return func.greatest(first, second)
+
+    def contains(self, whole: Any, part: Any) -> ColumnElement[bool]:
+        return func.pg_catalog.position(whole, part) > 0
+
+    def reserve(self, trace_id: ColumnElement[str]) -> ColumnElement[bool]:
+        """The server releases the lock when the worker's connection ends, so none goes stale."""
+        return func.pg_try_advisory_xact_lock(func.hashtextextended(trace_id, 0))
+
+    def create_search(self, connection: Connection) -> None:
+        connection.exec_driver_sql(
+            "CREATE TABLE search_index (rowid bigint PRIMARY KEY, grams text[] NOT NULL)"
+        )
+        connection.exec_driver_sql("CREATE INDEX search_by_gram ON search_index USING gin (grams)")
+
+    def add_search(self, connection: Connection, entries: Mapping[int, str]) -> None:
+        if entries:
+            add = "INSERT INTO search_index VALUES (%s, string_to_array(%s, ' '))"
+            connection.exec_driver_sql(add, sorted(entries.items()))
+
+    def remove_search(self, connection: Connection, entries: Mapping[int, str]) -> None:
+        if entries:
+            connection.execute(search_index.delete().where(search_index.c.rowid.in_(list(entries))))
+
+    def clear_search(self, connection: Connection) -> None:
+        connection.exec_driver_sql("TRUNCATE search_index")
+
+    def has_grams(
+        self, wanted: Collection[str], choices: Iterable[Collection[str]] = ()
+    ) -> ColumnElement[Any]:
+        tests = [("@>", wanted)] * bool(wanted) + [("&&", choice) for choice in choices]
+        grams = search_index.c.grams
+        return and_(*(grams.op(test, is_comparison=True)(_array(g)) for test, g in tests))
+
+
+def _array(listed: Collection[str]) -> ColumnElement[Any]:
+    return func.string_to_array(" ".join(listed), " ", type_=postgresql.ARRAY(Text))
+
+
+def _parse(location: str) -> tuple[URL, str]:
+    """The URL as SQLAlchemy takes it, and its hosts as they were written."""
+    scheme = location.partition("://")[0]
+    written = _HOSTS.search(location)
+    if not written or scheme.partition("+")[0] not in ("postgresql", "postgres"):
+        raise UserError(f"a store is an SQLite file or a postgresql:// URL, not {scheme}://")
+    hosts = written["hosts"].rpartition("@")[2]
+    try:
+        if "," not in hosts:
+            return make_url(location).set(drivername="postgresql+psycopg"), hosts
+        url = make_url(location[: written.start("hosts")] + location[written.end("hosts") :])
+        each = [urlsplit(f"//{host}") for host in hosts.split(",")]
+        query = {
+            "target_session_attrs": "read-write",
+            **url.query,
+            "host": ",".join(one.hostname or "" for one in each),
+            "port": ",".join(str(one.port or 5432) for one in each),
+        }
+    except (ValueError, exc.ArgumentError) as error:
+        raise UserError("the store's URL is not like postgresql://user@host:port/name") from error
+    return url.set(drivername="postgresql+psycopg", query=query), hosts

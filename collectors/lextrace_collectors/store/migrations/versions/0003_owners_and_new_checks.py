@@ -1,0 +1,47 @@
+"""The third format. Each change is a function, called from `upgrade`.
+
+Every trace is analysed again afterwards, so a derived column needs a default and no backfill.
+Until then its old rows are read, and its old tallies are taken out of the activity sums.
+"""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    _replace_queue()
+    _queue_every_trace()
+
+
+def _replace_queue() -> None:
+    """Collectors of format 0002 never look at the format again once they have started.
+
+    Each of their writes of evidence, results or erasures uses the table `pending`. Without it they
+    refuse requests, which senders retry, and fail their health check.
+    """
+    op.create_table(
+        "queue",
+        sa.Column("trace_id", sa.Text(), primary_key=True),
+        *_integers("stage", "token", "due_ns", "quiet_since_ns", "analyst", "crashes"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("queue_by_due", "queue", ["due_ns"])
+    op.execute(
+        "INSERT INTO queue SELECT trace_id, stage, token, due_ns, quiet_since_ns, 0, 0 FROM pending"
+    )
+    op.drop_table("pending")
+
+
+def _queue_every_trace() -> None:
+    """At the stage "again", and due only when the worker has nothing else to do."""
+    op.execute(
+        f"INSERT INTO queue SELECT trace_id, 1, 0, {2**63 - 1}, 0, 0, 0 FROM segments "
+        "WHERE true GROUP BY trace_id ON CONFLICT DO NOTHING"
+    )
+
+
+def _integers(*names: str) -> list[sa.Column[int]]:
+    return [sa.Column(name, sa.BigInteger(), nullable=False) for name in names]

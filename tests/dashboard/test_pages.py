@@ -142,8 +142,8 @@ def test_a_trace_shows_its_finding_and_each_step_by_a_click(browser, site):
         click(page, "Raw attributes")
         expect(page.locator("tr", has_text="gen_ai.tool.call.id")).to_contain_text("c1")
         click(page, "Timeline")
-        for row, name in ((1, "research"), (4, "drafting")):
-            page.locator(".barlayer .trace").last.locator(".point").nth(row).click(force=True)
+        for name in ("research", "drafting"):
+            page.locator(".lx-timeline").get_by_text(name).click()
             expect(step_heading(page)).to_have_text(name)
             settle(page)
         click(page, "Messages")
@@ -179,11 +179,7 @@ def test_markdown_html_and_dollars_stay_text_in_every_view_of_a_trace(browser, s
         for name in ("Raw attributes", "Messages", "Streams", "Timeline"):
             assert_stays_text(page)
             click(page, name)
-        label = page.locator(".textpoint").nth(1)
-        expect(label).to_contain_text(HOSTILE[:27])
-        bar = page.locator(".barlayer .trace").last.locator(".point").nth(1)
-        bar.hover(force=True)
-        expect(page.locator(".hovertext")).to_contain_text(HOSTILE)
+        expect(page.locator(".lx-timeline .lx-name").nth(1)).to_have_text(HOSTILE)
         assert_stays_text(page)
 
 

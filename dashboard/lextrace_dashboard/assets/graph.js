@@ -1,5 +1,5 @@
 const SVG = "http://www.w3.org/2000/svg";
-const SMALLEST_READABLE = 0.55;
+const SMALLEST_READABLE = 0.95; // The smallest text is then over 10 px high.
 
 function element(name, className, text = "") {
   return Object.assign(document.createElement(name), { className, textContent: text });
@@ -37,13 +37,14 @@ function draw({ svg: source, labels }) {
   return box;
 }
 
-// A wide graph opens on its selected step, not on its left edge.
+// A large graph opens on its selected step, not on its corner.
 function centre(box) {
   const canvas = box.querySelector(".lx-graph-canvas");
   const node = canvas?.querySelector(".selected");
   if (!node) return;
-  const middle = (part) => (({ left, right }) => (left + right) / 2)(part.getBoundingClientRect());
-  canvas.scrollLeft += middle(node) - middle(canvas);
+  const [inner, outer] = [node, canvas].map((part) => part.getBoundingClientRect());
+  canvas.scrollLeft += (inner.left + inner.right - outer.left - outer.right) / 2;
+  if (inner.bottom > outer.bottom) canvas.scrollTop += inner.bottom - outer.bottom + 40;
 }
 
 export default function ({ data, parentElement }) {

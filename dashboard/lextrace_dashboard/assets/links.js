@@ -24,6 +24,11 @@ export default function ({ data }) {
     if (link.matches(".lx-to-step")) {
       document.querySelector(".st-key-lx-steps")?.scrollIntoView({ behavior: "smooth" });
     }
+    // On a phone, and under a wide graph, the step that a click opens is out of sight.
+    const panel = document.querySelector(".st-key-lx-panel-step");
+    if (link.closest(".lx-graph, .lx-timeline") && panel?.getBoundingClientRect().top > innerHeight - 150) {
+      panel.scrollIntoView({ behavior: "smooth", block: "nearest" });
+    }
     history.pushState(null, "", target);
     dispatchEvent(new PopStateEvent("popstate"));
   }

@@ -7,7 +7,7 @@ from lextrace_dashboard.pages import problems
 from lextrace_dashboard.state import address, source
 from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
-from lextrace_dashboard.widgets import citations, finding, safe
+from lextrace_dashboard.widgets import citations, evidence, safe
 
 
 def show() -> None:
@@ -19,5 +19,5 @@ def _case(trace: Trace, found: Finding) -> None:
     label = found.evidence.get("citation")
     cited = cited_in(source.store(), trace, settings().analysis)
     own = [each for each in cited if each.verdict.citation.label == label]
-    shown = citations.cards(own, trace.id) if own else finding.evidence(found.evidence, trace)
+    shown = citations.cards(own, trace.id) if own else evidence.table(found.evidence, trace)
     safe.show(shown, safe.tag("nav", opens, cls="lx-pager"))

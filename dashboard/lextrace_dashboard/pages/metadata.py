@@ -14,7 +14,7 @@ from lextrace_dashboard import display
 from lextrace_dashboard.pages import overview_charts, problems
 from lextrace_dashboard.state import period, source
 from lextrace_dashboard.state.viewer import say
-from lextrace_dashboard.widgets import charts, controls, finding, safe, stream
+from lextrace_dashboard.widgets import charts, controls, evidence, safe, stream
 from lextrace_dashboard.widgets.trends import Axis
 
 MOST_LINES = 6
@@ -32,7 +32,7 @@ def _case(trace: Trace, found: Finding) -> None:
     if step and hops:
         safe.show(safe.section(say("metadata.hops"), display.excerpt(step.library)), hops)
     else:
-        safe.show(finding.evidence(found.evidence, trace))
+        safe.show(evidence.table(found.evidence, trace))
     if step and any(chunk.fields for chunk in step.chunks):
         stream.heat_map(step.chunks)
 

@@ -9,7 +9,7 @@ from lextrace_dashboard import display
 from lextrace_dashboard.pages import problems
 from lextrace_dashboard.state import address, viewer
 from lextrace_dashboard.state.viewer import say
-from lextrace_dashboard.widgets import diagram, finding, safe
+from lextrace_dashboard.widgets import diagram, evidence, safe
 from lextrace_dashboard.widgets.diff import diff
 
 
@@ -18,19 +18,19 @@ def show() -> None:
 
 
 def _case(trace: Trace, found: Finding) -> None:
-    evidence = found.evidence
-    if "readers" not in evidence:  # A guard stopped it, so nothing changed.
-        safe.show(finding.evidence(evidence, trace))
+    pieces = found.evidence
+    if "readers" not in pieces:  # A guard stopped it, so nothing changed.
+        safe.show(evidence.table(pieces, trace))
         return
-    before, after, readers = evidence.get("before"), evidence.get("after"), evidence["readers"]
-    culprit = found.culprit or ", ".join(evidence.get("candidates", ()))
+    before, after, readers = pieces.get("before"), pieces.get("after"), pieces["readers"]
+    culprit = found.culprit or ", ".join(pieces.get("candidates", ()))
     names = dict.fromkeys(reader["agent"] or reader["name"] for reader in readers)
-    role = evidence.get("role")
+    role = pieces.get("role")
     facts = {
         say("mutations.culprit"): display.excerpt(culprit)
         or say("mutations.outside" if found.proof == "observed" else "mutations.unknown"),
         say("evidence.role"): role and say(f"role.{role}", role),
-        say("mutations.path"): display.excerpt(evidence.get("path")),
+        say("mutations.path"): display.excerpt(pieces.get("path")),
         say("evidence.readers"): display.excerpt(", ".join(names), 200),
     }
     has_text = isinstance(before, str) and isinstance(after, str)

@@ -1,7 +1,9 @@
 """Tool calls: which were broken, corrected or refused, and did the retry succeed?"""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict
+from typing import Any
 
 from markupsafe import Markup
 
@@ -13,6 +15,7 @@ from lextrace_dashboard.pages import problems
 from lextrace_dashboard.state import period, source
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import controls, safe
+from lextrace_dashboard.widgets.evidence import reason
 
 DELTAS_A_PAGE = 30
 MOST_SLOTS = 6
@@ -36,11 +39,7 @@ def _case(trace: Trace, found: Finding) -> None:
         else safe.card(safe.muted(say("tool_calls.not_run"))),
     )
     rules = [
-        [
-            p["rule"],
-            display.excerpt(p["field"]),
-            say(f"tool_calls.broken.{p['rule']}", p["message"]),
-        ]
+        [display.excerpt(p["field"]) or say("tool_calls.whole"), _why(p)]
         for p in evidence.get("problems", ())
     ]
     corrections = [
@@ -60,7 +59,7 @@ def _case(trace: Trace, found: Finding) -> None:
     )
     safe.show(
         safe.columns(*sides),
-        safe.table([say(f"tool_calls.{name}") for name in ("rule", "argument", "why")], rules)
+        safe.table([say(f"tool_calls.{name}") for name in ("argument", "why")], rules)
         if rules
         else None,
         safe.table(
@@ -71,6 +70,11 @@ def _case(trace: Trace, found: Finding) -> None:
         told,
         _replay(trace, found),
     )
+
+
+def _why(problem: Mapping[str, Any]) -> Markup:
+    exact = safe.folded(say("tool_calls.exact"), safe.text(problem["message"], code=True))
+    return safe.join([reason(problem), exact if problem["message"] else None])
 
 
 def _side(key: str, text: str | None) -> Markup:
@@ -129,10 +133,7 @@ def _worst() -> None:
     ]
     latest = store.findings.find(FindingFilter(kind="tool_call", **span), limit=LATEST)
     fields = Counter(
-        (
-            found.tool,
-            problem["field"] or say(f"tool_calls.broken.{problem['rule']}", problem["rule"]),
-        )
+        (found.tool, problem["field"] or reason(problem))
         for found in latest
         for problem in found.evidence.get("problems", ())
     )

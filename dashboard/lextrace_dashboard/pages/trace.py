@@ -17,12 +17,12 @@ from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import controls, finding, safe, step, trace_list
 
-FINDINGS_A_PAGE = 4
+FINDINGS_A_PAGE = 3
 
 
 def show() -> None:
     store = source.store()
-    back = safe.link(address.to("traces"), f"← {say('page.traces')}")
+    back = safe.link(address.back_to("traces"), f"← {say('page.traces')}")
     if not (given := address.get("id")):
         safe.show(safe.empty(say("trace.choose"), back))
         return
@@ -42,11 +42,11 @@ def show() -> None:
         safe.title(title),
         _facts(summary),
         _figures(summary),
-        _exchange(trace, title),
         _findings(trace, summary, findings),
         _unchecked(trace),
     )
     trace_tabs.show(trace, findings)
+    safe.show(_exchange(trace, title))
 
 
 def _rank(trace: Trace, found: Finding) -> tuple[int, int, int]:
@@ -94,7 +94,7 @@ def _exchange(trace: Trace, title: str) -> Markup | None:
 
 
 def _findings(trace: Trace, summary: Summary, findings: Sequence[Finding]) -> Markup:
-    parts = [safe.section(say("fact.findings"), finding.counts(summary.errors, summary.warnings))]
+    parts = []
     if summary.unanalysed:
         parts.append(safe.notice("warning", say("traces.unanalysed"), say("trace.unanalysed")))
     elif trace.span_count > len(trace.steps):
@@ -110,9 +110,8 @@ def _findings(trace: Trace, summary: Summary, findings: Sequence[Finding]) -> Ma
         where = (
             step.link(at, say("trace.show_step", name=display.excerpt(at.name, 60))) if at else None
         )
-        opened = found is findings[0] and found.severity != "info" and found.kind == "mutation"
-        parts.append(finding.card(found, where, trace=trace, opened=opened))
-    return safe.join([*parts, pager])
+        parts.append(finding.row(found, where, trace=trace))
+    return safe.tag("section", *parts, pager, cls="lx-findings", aria_label=say("fact.findings"))
 
 
 def _unchecked(trace: Trace) -> Markup | None:

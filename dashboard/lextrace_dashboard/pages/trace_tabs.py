@@ -50,7 +50,9 @@ def _selected(trace: Trace, findings: Sequence[Finding]) -> Step:
 
 def _graph(trace: Trace, findings: Sequence[Finding]) -> None:
     selected = _selected(trace, findings)
-    left, right = st.columns([6, 5])
+    # A tree of every step is wide, and cannot be read in half of the page.
+    is_wide = address.get("view") == "spans"
+    left, right = (st.container(), st.container()) if is_wide else st.columns([6, 5])
     with left:
         names = {name: say(f"graph.view.{name}") for name in ("agents", "spans")}
         view = controls.tabs("view", names, small=True)
@@ -112,9 +114,7 @@ def _timeline(trace: Trace, findings: Sequence[Finding]) -> None:
             return everything or notable or one.kind != "other"
 
         rows, pager = controls.paged(timeline.outline(trace, matters), ROWS_A_PAGE)
-        with st.container(border=True, key="lx-panel-timeline"):
-            timeline.show(trace, rows, marks, selected.id)
-        safe.show(pager)
+        safe.show(timeline.chart(trace, rows, marks, selected.id), pager)
     with right:
         safe.show(safe.tag("div", safe.muted(say("timeline.hint")), cls="lx-pager lx-level"))
         step.show(trace, selected, findings)
@@ -152,5 +152,5 @@ def _streams(trace: Trace, findings: Sequence[Finding]) -> None:
     chosen = controls.choice("step", say("stream.choose"), names, default=streamed[0].id)
     own = [found for found in findings if found.span_id == chosen][: step.MOST_FINDINGS]
     if own:
-        safe.show(*map(finding.line, own))
+        safe.show(*map(finding.note, own))
     stream.show(trace.by_id[chosen or streamed[0].id])

@@ -33,7 +33,7 @@ def show() -> None:
     elif wanted.conversation:
         safe.show(_conversation(shown), _pager(found))
     else:
-        safe.show(trace_list.table(shown, wanted.search), _pager(found))
+        safe.show(trace_list.table(shown, wanted.search, address.own_query()), _pager(found))
 
 
 def _filters() -> TraceFilter:

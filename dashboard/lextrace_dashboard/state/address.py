@@ -1,6 +1,6 @@
 """The URL holds all that a view shows, so any view can be reopened, shared or gone back to."""
 
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
 
@@ -23,6 +23,17 @@ def shared() -> dict[str, str]:
 def to(page: str, /, **params: str | int | None) -> str:
     """The address of a page, by its path; Overview's is ""."""
     return f"./{page}{_query({**params, **shared()} | params)}"
+
+
+def own_query() -> str:
+    """This list's search, filters and page. Rows pass it on as `back`, for `back_to`."""
+    own = {name: value for name, value in st.query_params.items() if name not in SHARED}
+    return urlencode(own, errors="replace")
+
+
+def back_to(page: str) -> str:
+    """The address of the list that led here, as the viewer left it."""
+    return to(page, **dict(parse_qsl(get("back") or "")))
 
 
 def here(**changes: str | int | None) -> str:

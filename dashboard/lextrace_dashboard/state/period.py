@@ -12,6 +12,7 @@ from lextrace_dashboard.widgets import controls
 
 HOUR_NS = 3600 * 10**9
 HOURS = {"1h": 1, "24h": 24, "7d": 7 * 24, "30d": 30 * 24}
+DAYS_AGO = {"today": 0, "yesterday": 1}
 FIRST_DAY, LAST_DAY = date(1970, 1, 2), date(2200, 1, 1)  # Nanoseconds must fit 64 bits.
 
 
@@ -30,6 +31,9 @@ def current() -> Period:
     name = address.get("range")
     if name in HOURS:
         return Period(time.time_ns() - HOURS[name] * HOUR_NS)
+    if name in DAYS_AGO:
+        day = datetime.now(viewer.current().zone).date() - timedelta(days=DAYS_AGO[name])
+        return Period(_midnight(day), _midnight(day + timedelta(days=1)))
     if name == "dates":
         first, last = _days()
         return Period(_midnight(first), _midnight(last + timedelta(days=1)))
@@ -37,7 +41,7 @@ def current() -> Period:
 
 
 def picker() -> None:
-    names = {name: say(f"period.{name}") for name in ("all", *HOURS, "dates")}
+    names = {name: say(f"period.{name}") for name in ("all", *DAYS_AGO, *HOURS, "dates")}
     if controls.choice("range", say("period.label"), names, default="all") == "dates":
         for name, day in zip(("from", "to"), _days(), strict=True):
             key = controls.follow(name, day)

@@ -64,10 +64,10 @@ def bubble(message: Message, *notes: safe.Content) -> Markup:
 def payload(text: str) -> Markup:
     """Arguments or a result. JSON is rewritten only to make `\\u`-escaped Korean readable."""
     is_json = text[:100].lstrip().startswith(("{", "["))
-    return safe.text(_unescaped(text) if is_json and "\\u" in text else text, code=is_json)
+    return safe.text(unescaped(text) if is_json and "\\u" in text else text, code=is_json)
 
 
-def _unescaped(text: str) -> str:
+def unescaped(text: str) -> str:
     try:
         return display.value(orjson.loads(text))
     except orjson.JSONDecodeError:
@@ -76,6 +76,6 @@ def _unescaped(text: str) -> str:
 
 def _content(message: Message) -> object:
     calls = tuple(
-        (call.name, "".join(_unescaped(call.arguments).split())) for call in message.tool_calls
+        (call.name, "".join(unescaped(call.arguments).split())) for call in message.tool_calls
     )
     return message.role, message.text, calls

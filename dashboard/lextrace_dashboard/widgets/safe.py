@@ -113,7 +113,9 @@ def table(
 
     def row(cell: str, values: Sequence[Content]) -> Markup:
         cells = (
-            tag(cell, value, cls="lx-number" if column in numeric else "")
+            tag(cell, value, cls="lx-number", data_heading=headings[column] if headings else None)
+            if column in numeric
+            else tag(cell, value)
             for column, value in enumerate(values)
         )
         return tag("tr", *cells)

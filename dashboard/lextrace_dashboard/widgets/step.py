@@ -14,12 +14,10 @@ from lextrace_collectors.model.trace import Step, Trace
 from lextrace_dashboard import display
 from lextrace_dashboard.state import address
 from lextrace_dashboard.state.viewer import say
-from lextrace_dashboard.widgets import chat, controls, downloads, finding, safe
+from lextrace_dashboard.widgets import controls, downloads, finding, safe, step_content
 
-MOST_FINDINGS = 10
-MOST_DOCUMENTS = 30
+MOST_FINDINGS = 4
 MOST_EVENTS = 20
-MESSAGES_A_PAGE = 20
 ATTRIBUTES_A_PAGE = 60
 
 
@@ -30,13 +28,13 @@ def show(trace: Trace, step: Step, findings: Sequence[Finding]) -> None:
             _heading(step),
             _facts(trace, step),
             safe.notice("error", say("step.failed"), safe.text(step.error)) if step.error else None,
-            *map(finding.line, own[:MOST_FINDINGS]),
+            *map(finding.note, own[:MOST_FINDINGS]),
         )
         parts = {name: say(f"step.{name}") for name in ("content", "raw")}
         if controls.tabs("part", parts, small=True) == "raw":
             safe.show(_raw(step))
         else:
-            safe.show(_content(step))
+            safe.show(step_content.content(trace, step, link))
         downloads.button(
             say("step.download"),
             trace.id,
@@ -53,7 +51,7 @@ def href(step_id: str) -> str:
     """This trace's address with a step open, in a tab that shows steps."""
     tab = "timeline" if address.get("tab") == "timeline" else None
     page = address.get("page") if tab else None
-    return address.here(step=step_id, tab=tab, page=page, message=None, attribute=None)
+    return address.here(step=step_id, tab=tab, page=page, message=None, attribute=None, call=None)
 
 
 def _heading(step: Step) -> Markup:
@@ -86,25 +84,6 @@ def _facts(trace: Trace, step: Step) -> Markup:
         else None,
     }
     return safe.facts({say(f"fact.{name}"): value for name, value in values.items()})
-
-
-def _content(step: Step) -> Markup:
-    if step.inputs or step.outputs:
-        messages = [(m, "step.sent") for m in step.inputs] + [
-            (m, "step.reply") for m in step.outputs
-        ]
-        shown, pager = controls.paged(messages, MESSAGES_A_PAGE, "message")
-        bubbles = (chat.bubble(message, safe.tag("span", say(key))) for message, key in shown)
-        return safe.join([pager, safe.tag("div", *bubbles, cls="lx-scroll")])
-    texts = [(say("step.input"), step.input_text), (say("step.output"), step.output_text)]
-    for number, document in enumerate(step.documents[:MOST_DOCUMENTS], 1):
-        texts.append((say("step.document", number=number, total=len(step.documents)), document))
-    blocks = [
-        safe.tag("div", safe.muted(label), chat.payload(text), cls="lx-message")
-        for label, text in texts
-        if text
-    ]
-    return safe.tag("div", *blocks or [safe.muted(say("step.no_content"))], cls="lx-scroll")
 
 
 def _raw(step: Step) -> Markup:

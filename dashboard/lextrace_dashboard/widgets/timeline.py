@@ -1,10 +1,9 @@
-"""When each step ran, as a Plotly chart with a row for each."""
+"""When each step ran: a row for each, with its name and its bar. The whole row is a link."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-import plotly.graph_objects as go
-import streamlit as st
+from markupsafe import Markup
 
 from lextrace_collectors.model.finding import Severity
 from lextrace_collectors.model.trace import Step, Trace
@@ -14,6 +13,7 @@ from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import charts, safe
 
 DEEPEST_INDENT = 8
+_SIGNS = {"error": "✖", "warning": "▲"}
 
 
 class Row(NamedTuple):
@@ -21,10 +21,10 @@ class Row(NamedTuple):
     depth: int
 
 
-def outline(trace: Trace, keep: Callable[[Step], bool]) -> list[Row]:
-    """The steps to keep, each under its parent. A loop, since chains may be thousands deep."""
+def outline(trace: Trace, keep: Callable[[Step], bool], top: str | None = None) -> list[Row]:
+    """The steps to keep below `top`, each under its parent. Chains may be thousands deep."""
     rows = []
-    waiting = [Row(step, 0) for step in reversed(trace.children.get(None, ()))]
+    waiting = [Row(step, 0) for step in reversed(trace.children.get(top, ()))]
     while waiting:
         step, depth = row = waiting.pop()
         if keep(step):
@@ -34,70 +34,47 @@ def outline(trace: Trace, keep: Callable[[Step], bool]) -> list[Row]:
     return rows
 
 
-def show(trace: Trace, rows: Sequence[Row], marks: Mapping[str, Severity], selected: str) -> None:
-    figure = go.Figure()
-    places = range(len(rows))
-    for kind in dict.fromkeys(row.step.kind for row in rows):
-        steps = {place: row.step for place, row in enumerate(rows) if row.step.kind == kind}
-        figure.add_bar(
-            name=say(f"step.kind.{kind}"),
-            orientation="h",
-            y=list(steps),
-            base=[(step.start_ns - trace.start_ns) / 1e9 for step in steps.values()],
-            x=[max(step.duration_ms, trace.duration_ms / 200) / 1e3 for step in steps.values()],
-            marker={"color": charts.COLOURS[kind], "cornerradius": 3},
-            width=0.62,
-            hoverinfo="skip",
-        )
-    # A clear bar across each row, so that the briefest step is as easy to click as the longest.
-    figure.add_bar(
-        orientation="h",
-        y=list(places),
-        x=[max(trace.duration_ms, 1e-3) / 1e3] * len(rows),
-        marker_color=[f"rgba(110,140,230,{0.16 * (row.step.id == selected)})" for row in rows],
-        width=1,
-        hovertext=[_hover(row.step) for row in rows],
-        hoverinfo="text",
-        showlegend=False,
+def chart(
+    trace: Trace, rows: Sequence[Row], marks: Mapping[str, Severity], selected: str
+) -> Markup:
+    legend = (
+        safe.muted(safe.tag("i", style=_colour(kind)), say(f"step.kind.{kind}"))
+        for kind in dict.fromkeys(row.step.kind for row in rows)
     )
-    figure.update_traces(unselected_marker_opacity=1)
-    figure.update_layout(barmode="overlay", dragmode=False, hovermode="closest")
-    figure.update_xaxes(title=say("timeline.axis"), showgrid=True, zeroline=False, domain=[0.36, 1])
-    figure.update_yaxes(range=[len(rows) - 0.5, -0.5], visible=False)
-    # An axis cannot align labels left to show how steps nest, and annotations are slow to draw.
-    figure.add_scatter(
-        xaxis="x2",
-        x=[min(row.depth, DEEPEST_INDENT) for row in rows],
-        y=list(places),
-        text=[_label(row, marks.get(row.step.id)) for row in rows],
-        mode="text",
-        textposition="middle right",
-        cliponaxis=False,
-        hoverinfo="skip",
-        showlegend=False,
+    ticks = (safe.muted(display.duration(trace.duration_ms * part)) for part in (0.5, 1))
+    axis = safe.tag("span", safe.muted("0"), *ticks, cls="lx-ticks")
+    return safe.tag(
+        "div",
+        safe.tag("div", *legend, cls="lx-line lx-legend"),
+        safe.tag("div", safe.tag("span"), axis, safe.tag("span"), cls="lx-lane"),
+        *(_lane(trace, row, marks.get(row.step.id), row.step.id == selected) for row in rows),
+        cls="lx-card lx-timeline",
     )
-    names = {"domain": [0, 0.36], "range": [0, 22], "visible": False, "fixedrange": True}
-    figure.update_layout(xaxis2=names)
-
-    def select() -> None:
-        for point in st.session_state["timeline"].selection.points:
-            address.change(step=rows[int(point["y"])].step.id, message=None)
-
-    charts.show(figure, "timeline", 100 + 26 * len(rows), on_select=select, selection_mode="points")
 
 
-def _label(row: Row, mark: Severity | None) -> str:
-    indent = min(row.depth, DEEPEST_INDENT)
-    name = safe.plotly_text(display.excerpt(row.step.name, 30 - indent))
-    if mark in ("error", "warning"):
-        name = f'<span style="color:{charts.COLOURS[mark]}"><b>▲ {name}</b></span>'
-    elif row.step.outcome == "failed":
-        name = f"✕ {name}"
-    return name
-
-
-def _hover(step: Step) -> str:
-    name = safe.plotly_text(display.excerpt(step.name, 100))
-    return (
-        f"<b>{name}</b><br>{say(f'step.kind.{step.kind}')} · {display.duration(step.duration_ms)}"
+def _lane(trace: Trace, row: Row, mark: Severity | None, is_selected: bool) -> Markup:
+    step = row.step
+    if step.outcome == "failed":
+        mark = "error"
+    whole_ms = max(trace.duration_ms, 1e-6)
+    left = min(max((step.start_ns - trace.start_ns) / 1e6 / whole_ms, 0), 0.99)
+    width = min(step.duration_ms / whole_ms, 1 - left)
+    name = safe.tag(
+        "span",
+        safe.join([_SIGNS.get(mark or ""), display.excerpt(step.name, 100)], " "),
+        cls=f"lx-name lx-{mark}" if mark in _SIGNS else "lx-name",
+        style=f"padding-left:{0.7 * min(row.depth, DEEPEST_INDENT):.1f}rem",
+        title=display.excerpt(step.name, 300),
     )
+    bar = safe.tag("i", style=f"margin-left:{left:.2%};width:{width:.2%};{_colour(step.kind)}")
+    return safe.link(
+        address.here(step=step.id, message=None, attribute=None, call=None),
+        name,
+        safe.tag("span", bar),
+        safe.muted(display.duration(step.duration_ms)),
+        cls="lx-lane" + " lx-on" * is_selected,
+    )
+
+
+def _colour(kind: str) -> str:
+    return f"background:{charts.COLOURS[kind]}"

@@ -11,9 +11,10 @@ from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import finding, safe
 
 
-def table(summaries: Sequence[Summary], search: str | None = None) -> Markup:
+def table(summaries: Sequence[Summary], search: str | None = None, back: str = "") -> Markup:
+    """`back` is the query of the list, to which each trace's page then leads back."""
     names = ("started", "consultation", "findings", "duration", "tokens", "cost")
-    rows = (_row(summary, search) for summary in summaries)
+    rows = (_row(summary, search, "trace", back) for summary in summaries)
     listed = safe.table([say(f"fact.{name}") for name in names], rows, numeric=(3, 4, 5))
     return safe.tag("div", listed, cls="lx-traces")
 
@@ -52,9 +53,9 @@ def context(summary: Summary) -> list[safe.Content]:
     ]
 
 
-def _row(summary: Summary, search: str | None, page: str = "trace") -> list[safe.Content]:
+def _row(summary: Summary, search: str | None, page: str, back: str = "") -> list[safe.Content]:
     day, _, clock = display.moment(summary.start_ns).partition(" ")
-    opens = safe.link(address.to(page, id=summary.trace_id), name(summary), cls="lx-row")
+    opens = safe.link(address.to(page, id=summary.trace_id, back=back), name(summary), cls="lx-row")
     counted = [n for n in (summary.input_tokens, summary.output_tokens) if n is not None]
     kinds = ", ".join(say(f"kind.{kind}") for kind in summary.alarms)
     return [

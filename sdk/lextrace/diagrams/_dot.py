@@ -12,11 +12,12 @@ from lextrace.diagrams import _palette as palette
 from lextrace.diagrams._placement import Placement, Point, Size, is_too_large_for_dot, place
 from lextrace.diagrams._schema import Edge, Graph, Node
 from lextrace.diagrams._shape import passing_callees
-from lextrace.diagrams._text import columns, lines
+from lextrace.diagrams._text import ems, lines
 
 FONT = "Helvetica,Arial,sans-serif"
 _POINTS_PER_INCH = 72
-_PADDING = (12, 7)
+_PADDING = (10, 7)
+_BOLD_WIDENING = 1.13
 
 
 class _Style(NamedTuple):
@@ -144,9 +145,8 @@ def _rows(texts: Iterable[str], style: _Style) -> list[_Row]:
 
 def _row_size(text: str, style: _Style) -> tuple[int, int]:
     """An estimate that holds where the server lacks the fonts that the reader's browser has."""
-    return min(
-        round(columns(text) * style.size * (0.58 if style.bold else 0.52)), 9999
-    ), style.size + 4
+    width = ems(text) * style.size * (_BOLD_WIDENING if style.bold else 1)
+    return min(round(width), 9999), style.size + 4
 
 
 def _size(rows: list[_Row]) -> Size:

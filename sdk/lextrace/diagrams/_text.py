@@ -7,6 +7,17 @@ from unicodedata import east_asian_width
 # XML cannot hold these, so each is shown as its control picture or the replacement character.
 _UNDRAWABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _WORD = re.compile(r"\s*\S{1,80}")
+_EMS = {
+    character: width
+    for characters, width in (
+        (" ijlIJ.,:;'|/", 0.33),
+        ("frt-()[]!", 0.42),
+        ("cksvxyz_", 0.57),
+        ("ABCDGHKNOQRUVXZw&#+<=>^~", 0.8),
+        ("mMW@%", 1.0),
+    )
+    for character in characters
+}
 
 
 def lines(text: str, width: int | None = None) -> list[str]:
@@ -22,6 +33,11 @@ def columns(text: str) -> int:
     if text.isascii():
         return len(text)
     return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def ems(text: str) -> float:
+    """The width of a text in a wide sans-serif font, such as Verdana or DejaVu Sans."""
+    return sum(_EMS.get(character, 0.64) if character.isascii() else 1.0 for character in text)
 
 
 def shorten(text: str, length: int) -> str:

@@ -31,6 +31,7 @@ class DraftCall:
     slot: int | None
     id: str | None = None
     name: str = ""
+    namespace: str | None = None
     fragments: list[str] = field(default_factory=list)
     done_texts: list[str] = field(default_factory=list)
     closed: bool = False
@@ -55,6 +56,8 @@ class Draft:
         self.reasoning: list[str] = []
         self.declined: list[str] = []
         self.calls: list[DraftCall] = []
+        # Calls that the app answers but that are not of functions, such as free-text ones.
+        self.other_calls: list[dict[str, Any]] = []
         self.deltas: list[ToolCallDelta] = []
         self.faults: dict[Fault, None] = {}
         self.id: str | None = None
@@ -62,6 +65,7 @@ class Draft:
         self.finish_reason: str | None = None
         self.ended = False  # By a mark other than a finish reason.
         self.error: str | None = None
+        self.continuation: str | None = None
         self.usage: dict[str, int] = {}
         self.provider_usage: dict[str, Any] = {}
         self.provider_metadata: dict[str, Any] = {}

@@ -35,7 +35,7 @@ PAYLOADS = frozenset(
     key for provider in (openai, anthropic, gemini, bedrock, langchain) for key in provider.PAYLOADS
 )
 
-_ITEM_READERS: tuple[ItemReader, ...] = (openai.read_item,)
+_ITEM_READERS: tuple[ItemReader, ...] = (gemini.read_item, openai.read_item)
 _BLOCK_READERS: tuple[BlockReader, ...] = (
     gemini.read_block,
     anthropic.read_block,

@@ -3,6 +3,6 @@
 from enum import Enum
 
 
-class Code(str, Enum):  # noqa: UP042 - Python 3.10 has no StrEnum.
+class Code(str, Enum):
     def __str__(self) -> str:
         return str(self.value)

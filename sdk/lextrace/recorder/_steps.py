@@ -63,6 +63,7 @@ class LiveStep:
         if self.is_model:
             self.locate(call_site())
 
+        self.added_to_twin: tuple[str, ...] = _ADDED_TO_TWIN  # The attributes, by prefix.
         self.twin = twin if twin is not None and pipeline.will_arrive(twin) else None
         above = self.twin or self._span_above()
         if above is not None and not is_own(above):
@@ -106,7 +107,8 @@ class LiveStep:
 
     @property
     def wants_text(self) -> bool:
-        return self.twin is None and not self.privacy.digests_only
+        supplied = self.twin is None or "gen_ai.output.messages".startswith(self.added_to_twin)
+        return supplied and not self.privacy.digests_only
 
     def read(self, messages: Sequence[Any]) -> list[Seen]:
         seen = self.watch.see(self, messages)
@@ -148,7 +150,7 @@ class LiveStep:
             {
                 key: scrub(value) if isinstance(value, str) else value
                 for key, value in self.attributes.items()
-                if value is not None and (self.twin is None or key.startswith(_ADDED_TO_TWIN))
+                if value is not None and (self.twin is None or key.startswith(self.added_to_twin))
             }
         )
         self.span.end()

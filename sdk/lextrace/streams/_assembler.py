@@ -102,6 +102,8 @@ class Assembler:
             provider_metadata=plain(draft.provider_metadata),
             metadata=self._metadata,
             declined=join_surrogates("".join(draft.declined)),
+            other_calls=tuple(map(plain, draft.other_calls)),
+            continuation=draft.continuation,
         )
 
     def finish(self) -> Assembly:

@@ -34,6 +34,7 @@ class ToolCall:
     call: int
     slot: int | None
     raw: str
+    namespace: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +70,8 @@ class Assembly:
     provider_metadata: Mapping[str, Any]
     metadata: Metadata
     declined: str = ""  # The words with which the model refused to answer.
+    other_calls: tuple[Mapping[str, Any], ...] = ()  # Not of functions, and so not judged.
+    continuation: str | None = None  # The token with which an unfinished reply is resumed.
 
     @property
     def verdict(self) -> Verdict:

@@ -32,11 +32,15 @@ class Judge:
         if reading.arguments is None or not call.name:
             reason = reading.refusal or "missing_name"
             return refuse(reason, refusal(call.name, [CAUSES[reason]]))
-        if self._tools is not None and call.name not in self._tools:
+        key = f"{call.namespace}.{call.name}"
+        if not (call.namespace and self._tools and key in self._tools):
+            key = call.name
+        if self._tools is not None and key not in self._tools:
             return refuse("unknown_tool", unknown_tool(call.name, list(self._tools)))
-        if problems := self._problems(call.name, reading.arguments):
+        if problems := self._problems(key, reading.arguments):
             return refuse("schema", refusal(call.name, problems), *problems)
-        return ToolCall(call.name, reading.arguments, call.id, call.number, call.slot, call.raw)
+        where = call.id, call.number, call.slot
+        return ToolCall(call.name, reading.arguments, *where, call.raw, call.namespace)
 
     def _problems(self, name: str, arguments: dict[str, Any]) -> list[Problem]:
         tool = self._tools.get(name) if self._tools else None

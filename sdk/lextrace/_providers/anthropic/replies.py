@@ -1,11 +1,14 @@
 """Anthropic Messages, where every content block is opened and closed by an event."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 from lextrace._providers.draft import Draft, DraftCall
 from lextrace._providers.fields import fields
-from lextrace._providers.parts import Json
-from lextrace._providers.protocol import Carried, Protocol
+from lextrace._providers.parts import Json, kind_of
+from lextrace._providers.protocol import Carried, Protocol, listed, messages_under
 from lextrace._providers.reader import Fields, Reader
 
 SCHEMA_FAILED = "schema_enforcement_failed"  # None of such a response's calls may run.
@@ -105,14 +108,34 @@ def _carried(event: Json) -> Carried:
     return message.get("id"), message.get("model"), message.get("usage"), finish
 
 
+def _tools(body: Json) -> Iterator[Any]:
+    """A message may add a tool, and a compaction restates the additions that it replaces."""
+    yield from listed(body.get("tools"))
+    for message in listed(body.get("messages")):
+        for block in listed(fields(message).get("content")):
+            changes = block.get("tool_changes") if kind_of(block) == "compaction" else [block]
+            for change in listed(changes):
+                tool = change.get("tool") if kind_of(change) == "tool_addition" else None
+                if kind_of(tool) == "tool_definition":
+                    yield fields(tool).get("definition")
+
+
 ANTHROPIC = Protocol(
     name="anthropic-messages",
     provider="anthropic",
     distribution="anthropic",
     path=re.compile(r"/v1/messages/?$|/anthropic/models/(?P<model>[^/:]+):(streamR|r)awPredict$"),
-    history="messages",
-    instructions="system",
+    is_request=lambda body: "messages" in body and ("model" in body or "anthropic_version" in body),
+    messages=messages_under("messages"),
+    tools=_tools,
+    instructions=("system",),
     carried=_carried,
     reasons=lambda event: "thinking" in (event.get("delta") or ()),
     as_events=lambda body: iter([{"type": "message_start", "message": body}]),
+)
+ANTHROPIC_ON_BEDROCK = replace(
+    ANTHROPIC,
+    provider="aws.bedrock",
+    path=re.compile(r"/model/(?P<model>.+)/invoke(-with-response-stream)?$"),
+    stream_in_path=True,
 )

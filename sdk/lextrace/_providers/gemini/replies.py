@@ -2,6 +2,7 @@
 
 import json
 import re
+from base64 import b64encode
 from functools import lru_cache
 from typing import Any
 
@@ -9,7 +10,7 @@ from lextrace._json import join_surrogates
 from lextrace._providers.draft import Draft, DraftCall
 from lextrace._providers.fields import fields, plain
 from lextrace._providers.parts import Json
-from lextrace._providers.protocol import Carried, Protocol, first
+from lextrace._providers.protocol import Carried, Protocol, first, listed, messages_under
 from lextrace._providers.reader import Fields, Reader
 
 _NOT_METADATA = frozenset(
@@ -129,6 +130,8 @@ class GeminiReader(Reader):
             draft.add_text(part.get("text"), reasoning=bool(part.get("thought")))
             if part.get("function_call") is not None:
                 self._read_call(_fields(part["function_call"]))
+        if token := candidate.get("continuation_token"):
+            draft.continuation = token if isinstance(token, str) else b64encode(token).decode()
         if reason := _stated(candidate.get("finish_reason")):
             draft.finish_reason = reason
         if reason == "MALFORMED_FUNCTION_CALL":  # The provider withholds the call itself.
@@ -166,9 +169,14 @@ GEMINI = Protocol(
     provider="gcp.gemini",
     distribution="google-genai",
     path=re.compile(r"/(?P<model>[^/:]+):(streamG|g)enerateContent$"),
-    history="contents",
-    instructions="systemInstruction",
+    is_request=lambda body: "contents" in body,
+    messages=messages_under("contents"),
+    tools=lambda body: listed(body.get("tools")),
+    instructions=("systemInstruction", "system_instruction"),
     carried=_carried,
     reasons=_reasons,
     as_events=lambda body: iter(body if isinstance(body, list) else [body]),
+    stream_in_path=True,
+    stored=("cachedContent",),
+    continuation="continuationToken",
 )

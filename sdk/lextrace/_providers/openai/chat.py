@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from lextrace._providers.draft import Draft
 from lextrace._providers.fields import fields
-from lextrace._providers.parts import Json
-from lextrace._providers.protocol import Carried, Protocol, first
+from lextrace._providers.parts import Json, tool_call
+from lextrace._providers.protocol import Carried, Protocol, first, listed, messages_under
 from lextrace._providers.reader import Fields, Reader
 
 _CLOSING = ("tool_calls", "stop", "function_call")
@@ -14,7 +15,10 @@ _NOT_METADATA = frozenset({"id", "model", "object", "choices", "usage", "error",
 
 
 class ChatReader(Reader):
-    _has_usage = False
+    def __init__(self, draft: Draft, choice: int) -> None:
+        super().__init__(draft, choice)
+        self._has_usage = False
+        self._custom: dict[int | None, Json] = {}  # The latest free-text call in each slot.
 
     @staticmethod
     def recognises(chunk: Fields) -> bool:
@@ -64,7 +68,7 @@ class ChatReader(Reader):
         # Gateways fill in blank fields of both kinds, so only what a fragment holds tells its kind.
         if not name and arguments in (None, ""):
             if fragment.get("type") == "custom" or any(fields(fragment.get("custom")).values()):
-                self.skipped_slots.add(slot)
+                self._read_custom(slot, id, fields(fragment.get("custom")))
                 return
             if self.draft.latest(slot) is None and (not id or slot in self.skipped_slots):
                 return
@@ -73,6 +77,29 @@ class ChatReader(Reader):
             self.draft.fault("irregular_index")
         if not opened and (id is not None or name is not None):
             self.draft.fault("repeated_header")
+
+    def _read_custom(self, slot: int | None, id: str | None, custom: Fields) -> None:
+        self.skipped_slots.add(slot)
+        call = self._custom.get(slot)
+        if call is None or (id and id != call["id"]):
+            call = self._custom[slot] = tool_call(id, custom.get("name"), "")
+            self.draft.other_calls.append(call)
+        call["arguments"] += custom.get("input") or ""
+
+
+def text_and_rest(chunk: Json) -> tuple[str, Json | None]:
+    """The text of a chunk that adds nothing else, and the chunk without it; else `("", None)`.
+
+    Text with half a character in it is not printable, and so goes the slow way.
+    """
+    try:
+        (choice,) = chunk["choices"]
+        text = choice["delta"]["content"]
+        if text and text.isprintable() and len(choice["delta"]) == 1 and not choice.get("index"):
+            return text, {**chunk, "choices": {**choice, "delta": None}, "obfuscation": None}
+    except (KeyError, ValueError, TypeError, AttributeError):
+        pass
+    return "", None
 
 
 def _carried(event: Json) -> Carried:
@@ -97,8 +124,10 @@ CHAT = Protocol(
     provider="openai",
     distribution="openai",
     path=re.compile(r"/chat/completions/?$"),
-    history="messages",
-    instructions="",
+    is_request=lambda body: "messages" in body and "model" in body,
+    messages=messages_under("messages"),
+    instructions=(),
+    tools=lambda body: listed(body.get("tools") or body.get("functions")),
     carried=_carried,
     reasons=_reasons,
     as_events=_events,

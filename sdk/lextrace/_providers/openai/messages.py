@@ -19,16 +19,22 @@ _CALL_INPUTS = ("arguments", "input", "action", "actions", "operation")
 def read_item(item: Mapping[str, Any]) -> Json | None:
     """An item of Responses that is not a message. Each kind of tool has two such types."""
     kind = item.get("type")
-    if not isinstance(kind, str) or "role" in item:
+    if not isinstance(kind, str) or "role" in item or "text" in item:
         return None
     if kind.endswith(("_call_output", "_search_output")):
         result = parts.tool_result(item.get("call_id") or item.get("id"), item.get("output"))
         return {"role": "tool", "parts": [result]}
-    if kind.endswith("_call") and (kind == "function_call" or item.get("call_id")):
+    if is_call_item(item):
         return {"role": "assistant", "parts": [read_call_item(item)]}
-    if kind == "reasoning":
-        return {"role": "assistant", "parts": []}
-    return None
+    if "content" in item and kind not in ("reasoning", "compaction"):
+        return None
+    return {"role": "assistant", "parts": []}  # Reasoning, or the work of the provider's tools.
+
+
+def is_call_item(item: Mapping[str, Any]) -> bool:
+    """Whether the app is to answer it. The calls of the provider's own tools have no `call_id`."""
+    kind = str(item.get("type"))
+    return kind == "function_call" or (kind.endswith("_call") and bool(item.get("call_id")))
 
 
 def read_call_item(item: Mapping[str, Any]) -> Json:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from lextrace._json import same
 from lextrace._providers.arguments import whole_object
 from lextrace._providers.draft import DraftCall
 from lextrace._providers.fields import fields
-from lextrace._providers.parts import Json
-from lextrace._providers.protocol import Carried, Protocol
+from lextrace._providers.openai.messages import is_call_item, read_call_item
+from lextrace._providers.parts import Json, joined, kind_of
+from lextrace._providers.protocol import Carried, Protocol, listed, messages_under
 from lextrace._providers.reader import Fields, Reader
 
 _FINAL = ("completed", "incomplete", "failed", "cancelled", "done")
@@ -37,6 +39,7 @@ class ResponsesReader(Reader):
             case "output_item.added" if is_call:
                 call = draft.known(slot, item.get("call_id")) or self._unnamed(slot)
                 draft.know_as(call, item.get("id"))
+                call.namespace = item.get("namespace")
                 draft.extend(call, item.get("call_id"), item.get("name"), item.get("arguments"))
             case "function_call_arguments.delta":
                 delta = chunk.get("delta")
@@ -45,6 +48,8 @@ class ResponsesReader(Reader):
                 self._restate(draft.owner(slot, chunk.get("item_id"), None), chunk)
             case "output_item.done" if is_call:
                 self._restate(draft.owner(slot, item.get("id"), None), item)
+            case "output_item.done" if is_call_item(item):
+                draft.other_calls.append(read_call_item(item))
             case _ if response := fields(chunk.get("response")):
                 self._read_response(response, kind)
             case _ if kind in _FINAL:
@@ -57,6 +62,7 @@ class ResponsesReader(Reader):
 
     def _restate(self, call: DraftCall, done: Fields) -> None:
         id, name = done.get("call_id"), done.get("name")
+        call.namespace = call.namespace or done.get("namespace")
         if name and call.name and name != call.name:
             call.refusal = "contradicted"
         elif (name and not call.name) or (id and not call.id):
@@ -103,8 +109,34 @@ def _events(body: Json) -> Iterator[Json]:
             yield {"type": "response.output_item.done", "output_index": slot, "item": item}
         elif item.get("type") == "message":
             for part in item.get("content") or ():
-                yield {"type": "response.output_text.delta", "delta": part.get("text")}
+                kind = "refusal" if part.get("type") == "refusal" else "output_text"
+                yield {"type": f"response.{kind}.delta", "delta": part.get("text", part.get(kind))}
+        elif item.get("type") == "reasoning":
+            thought = joined(item.get("content") or item.get("summary"))
+            yield {"type": "response.reasoning_text.delta", "delta": thought}
+        else:
+            yield {"type": "response.output_item.done", "output_index": slot, "item": item}
     yield {"type": f"response.{body.get('status') or 'completed'}", "response": body}
+
+
+def _is_request(body: Json) -> bool:
+    """A stored prompt may bring both the model and the input."""
+    has_input = not body.keys().isdisjoint(("input", "previous_response_id", "conversation"))
+    return isinstance(body.get("prompt"), dict) or ("model" in body and has_input)
+
+
+def _messages(body: Json) -> list[Json]:
+    """Of a stored prompt only the variables are sent, and the client's words are among them."""
+    variables = fields(fields(body.get("prompt")).get("variables"))
+    filled = [{"role": "user", "content": list(variables.values())}] if variables else []
+    return filled + messages_under("input")(body)
+
+
+def _tools(body: Json) -> Iterator[Any]:
+    yield from listed(body.get("tools"))
+    for item in listed(body.get("input")):
+        if kind_of(item) in ("additional_tools", "tool_search_output"):
+            yield from listed(item.get("tools"))
 
 
 RESPONSES = Protocol(
@@ -112,9 +144,13 @@ RESPONSES = Protocol(
     provider="openai",
     distribution="openai",
     path=re.compile(r"/responses/?$"),
-    history="input",
-    instructions="instructions",
+    is_request=_is_request,
+    messages=_messages,
+    tools=_tools,
+    instructions=("instructions",),
     carried=_carried,
     reasons=lambda event: "reasoning" in str(event.get("type")),
     as_events=_events,
+    stored=("prompt", "previous_response_id", "conversation"),
+    polled_at=re.compile(r"/responses/(?P<id>[^/]+)$"),
 )

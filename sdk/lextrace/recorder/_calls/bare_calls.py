@@ -1,70 +1,59 @@
 """A call made with a provider's SDK or by hand, with no framework around it."""
 
 import os
-import re
 from asyncio import CancelledError
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from opentelemetry import trace
-
 from lextrace._providers.messages import read_message, read_parts
-from lextrace._providers.parts import Json, tool_call
+from lextrace._providers.parts import Json
 from lextrace._providers.protocol import Protocol
 from lextrace.recorder._calls import fields
+from lextrace.recorder._calls.background import await_poll
 from lextrace.recorder._calls.exchange import Exchange
 from lextrace.recorder._calls.model_calls import ModelCall, awaiting_request
+from lextrace.recorder._calls.retries import retries
+from lextrace.recorder._calls.turns import Turn, last_turn
+from lextrace.recorder._calls.twins import supply_text, twin_for
 from lextrace.recorder._mutations.messages import Seen
-from lextrace.recorder._pipeline import Pipeline, is_own, library, scope_of
+from lextrace.recorder._pipeline import Pipeline, library
 from lextrace.recorder._privacy import to_json
 from lextrace.recorder._steps import LiveStep, current
 from lextrace.streams import Assembly
 
-_SDK_INSTRUMENTOR = re.compile(r"instrumentation\.(openai|anthropic|google_gen\w*ai)(_v2|\.v1)?$")
-
-
-@dataclass(slots=True)
-class Turn:
-    """Outside any run, a call and those that bring its tools' results are still one trace."""
-
-    trace_id: int
-    asked: set[str | None] = field(default_factory=set)
-
-    def is_answered_by(self, message: Json) -> bool:
-        ids = {part.get("id") for part in message["parts"] if part["type"] == "tool_call_response"}
-        return not self.asked.isdisjoint(ids)
-
-
-last_turn: ContextVar[Turn | None] = ContextVar("lextrace.turn", default=None)
 # The app's own message objects, of which the next request holds copies.
 about_to_send: ContextVar[Sequence[Any]] = ContextVar("lextrace.history", default=())
 
 
 class BareCall(ModelCall):
     def __init__(self, pipeline: Pipeline, protocol: Protocol, body: Json, model: Any) -> None:
-        history = body.get(protocol.history) or ()
-        sent = [{"content": history}] if isinstance(history, str) else history
-        turn = last_turn.get()
-        goes_on = turn and sent and turn.is_answered_by(read_message(sent[-1]))
-        trace_id = turn.trace_id if turn and goes_on else 0
-        step = LiveStep(
-            pipeline, f"chat {model}", "chat", current(), twin=_twin(), trace_id=trace_id
-        )
+        sent, turn = protocol.messages(body), last_turn.get()
+        resumed = turn is not None and turn.is_resumed_by(body.get(protocol.continuation))
+        trace_id = turn.trace_id if turn and (resumed or turn.is_answered_by(sent)) else 0
+        name, twin = f"chat {model}".strip(), twin_for("chat")
+        step = LiveStep(pipeline, name, "chat", current(), twin=twin, trace_id=trace_id)
         super().__init__(step)
+        supply_text(step)
+        self._earlier_parts = turn.unfinished if turn and resumed else ()
         self._turn = Turn(step.span.get_span_context().trace_id)
         last_turn.set(self._turn)
-        step.blocks_caller = not body.get("stream") and protocol.name != "gemini"
+        self._retries = retries.get()
+        self._failures = 0
+        step.blocks_caller = not (body.get("stream") or protocol.stream_in_path)
         step.set("gen_ai.provider.name", protocol.provider)
-        step.set("gen_ai.request.model", str(model))
+        step.set("gen_ai.request.model", str(model) or None)
         step.set("lextrace.library", library(protocol.distribution) or None)
+        self.record_settings(body)
         self._history: list[Seen] = []
         if objects := about_to_send.get():
             about_to_send.set(())
             self._history = step.read(objects)
         if step.wants_text:
-            self._record_request(sent, body.get(protocol.instructions))
+            self._record_request(
+                sent, next(filter(None, map(body.get, protocol.instructions)), None)
+            )
 
     def _record_request(self, sent: Sequence[Json], instructions: Any) -> None:
         messages = [read_message(message) for message in sent]
@@ -75,6 +64,19 @@ class BareCall(ModelCall):
             self.step.set("gen_ai.system_instructions", to_json(parts))
 
     def exchange_ended(self, error: BaseException | None) -> None:
+        exchange, loop = self.exchange, self._retries
+        assert exchange is not None
+        failed = not exchange.accepted or isinstance(error, Exception)
+        if failed and loop is not None and not loop.over and loop.failed is None:
+            loop.failed, loop.give_up = self, partial(self._finish, error)
+        else:
+            self._finish(error)
+
+    def sent_again(self) -> None:
+        self._failures += 1
+        self.step.set("lextrace.retries", self._failures)
+
+    def _finish(self, error: BaseException | None) -> None:
         exchange = self.exchange
         assert exchange is not None
         step = self.step
@@ -99,15 +101,11 @@ class BareCall(ModelCall):
         for values in hops.values():
             if (value := next(iter(values.values()))) is not None:
                 values["record"] = value
-        ids = [call.id for call in read.tool_calls] + [call.id for call in read.refused]
-        self._turn.asked.update(id for id in ids if isinstance(id, Hashable))
         self._continue_history(hops)
         self.record_hops(hops)
-        tools = exchange.body.get("tools") or exchange.body.get("functions")
-        self.record_reply(exchange.reply, read, tools, None)
-        self.record_outcome(read.id, read.model, read.finish_reason, read.provider_usage)
-        if self.step.wants_text and exchange.accepted:
-            self.step.set("gen_ai.output.messages", to_json([_message(read)]))
+        if exchange.body.get("background") and read.id and not read.finish_reason:
+            await_poll(read.id, self.step, exchange, self._turn)
+        self.record_answer(exchange, read, self._turn, self._earlier_parts)
 
     def _continue_history(self, hops: fields.Hops) -> None:
         """Outside any run, a call continues the one whose last message is in its history."""
@@ -126,33 +124,15 @@ class BareCall(ModelCall):
         self.step.set("gen_ai.conversation.id", conversation)
 
 
-def _message(read: Assembly) -> Json:
-    texts = (("reasoning", read.reasoning), ("text", read.text))
-    parts: list[Json] = [{"type": kind, "content": text} for kind, text in texts if text]
-    calls = [(c.call, c.id, c.name, c.arguments) for c in read.tool_calls]
-    cut = [(c.call, c.id, c.name, c.raw) for c in read.refused]
-    parts += [tool_call(*call[1:]) for call in sorted([*calls, *cut])]
-    return {"role": "assistant", "parts": parts, "finish_reason": read.finish_reason or ""}
-
-
-def _twin() -> trace.Span | None:
-    span = trace.get_current_span()
-    if not span.is_recording() or is_own(span):
-        return None
-    attributes = getattr(span, "attributes", None) or {}
-    is_call = (
-        _SDK_INSTRUMENTOR.search(scope_of(span))
-        or attributes.get("openinference.span.kind") == "LLM"
-        or attributes.get("gen_ai.operation.name") in ("chat", "generate_content")
-    )
-    return span if is_call else None
-
-
 def begin_exchange(
     pipeline: Pipeline, protocol: Protocol, body: Json, model: str | None
 ) -> tuple[ModelCall, Exchange]:
-    call = awaiting_request.get()
-    if call is None or not call.takes_request:
-        call = BareCall(pipeline, protocol, body, model or body.get("model") or "")
+    call, loop = awaiting_request.get(), retries.get()
+    if loop is not None and isinstance(failed := loop.failed, BareCall):
+        call, loop.failed, loop.give_up = failed, None, None
+        failed.sent_again()
+    elif call is None or not call.takes_request:
+        model = model or body.get("model") or body.get("agent")
+        call = BareCall(pipeline, protocol, body, model or "")
     call.exchange = Exchange(call.step, protocol, body, model)
     return call, call.exchange

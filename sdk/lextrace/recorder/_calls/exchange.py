@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from itertools import compress
 from typing import Any
 
+from lextrace._providers.bedrock import frames
+from lextrace._providers.openai.chat import text_and_rest
 from lextrace._providers.parts import Json
 from lextrace._providers.protocol import CARRIED, Protocol
 from lextrace.recorder._boundary import log
@@ -38,6 +40,7 @@ class Exchange:
         self._wanted = step.pipeline.settings.fields
         self._privacy = step.privacy
         self._pending = bytearray()
+        self._in_frames = False
         self._at_start = True
         self._after_return = False
         self._last_blank: Json | None = None  # The last chunk without its text, if it had no more.
@@ -56,11 +59,18 @@ class Exchange:
     def answered(self, status: int, headers: Mapping[str, str]) -> None:
         self.status = status
         self.response_headers = {name.lower(): value for name, value in headers.items()}
-        self.streamed = "event-stream" in self.response_headers.get("content-type", "")
+        kind = self.response_headers.get("content-type", "")
+        self._in_frames = frames.CONTENT_TYPE in kind
+        self.streamed = self._in_frames or "event-stream" in kind
 
     def receive(self, data: bytes) -> None:
         pending = self._pending
         if len(pending) > LARGEST_BODY:
+            return
+        if self._in_frames:
+            pending += data
+            for frame in frames.take_frames(pending):
+                self._read_frame(frame)
             return
         searched = max(len(pending) - 1, 0)
         pending += self._with_line_feeds(data) if self._after_return or b"\r" in data else data
@@ -80,13 +90,16 @@ class Exchange:
         if not self.accepted:
             self.error_text = rest[:4000].decode(errors="replace")
         elif self.streamed:
-            self._read_event(rest)
+            self._read_event(b"" if self._in_frames else rest)
         elif (body := self._parsed(rest)) is not None:
-            try:
-                for event in self.protocol.as_events(body):
-                    self.add(event, len(rest))
-            except _MISSHAPEN as error:
-                self._pass_over(error)
+            self.add_whole(body, len(rest))
+
+    def add_whole(self, body: Any, size: int | None) -> None:
+        try:
+            for event in self.protocol.as_events(body):
+                self.add(event, size)
+        except _MISSHAPEN as error:
+            self._pass_over(error)
 
     def add(self, event: Json, size: int | None) -> None:
         try:
@@ -116,12 +129,18 @@ class Exchange:
                 fields.append(name)
         self.reply.add(event, size, fields, bool(self.protocol.reasons(event)))
 
+    def _read_frame(self, frame: bytes) -> None:
+        try:
+            self._add(frames.read_frame(frame), len(frame))
+        except _MISSHAPEN as error:
+            self._pass_over(error)
+
     def _read_event(self, event: bytes) -> None:
         is_one_line = event.startswith(b"data: ") and b"\n" not in event
         data = event[6:] if is_one_line else b"\n".join(_DATA.findall(event))
         if not isinstance(parsed := self._parsed(data), dict):
             return
-        text, blank = _text_and_rest(parsed)
+        text, blank = text_and_rest(parsed)
         if blank and not self.reply.has_gap and blank == self._last_blank:
             self.reply.add_like_last(text, len(data))
         else:
@@ -139,18 +158,6 @@ class Exchange:
             self._pass_over(error)
             return None
         return value
-
-
-def _text_and_rest(chunk: Json) -> tuple[str, Json | None]:
-    """Of a chat chunk that only carries text on. Half a character is not printable."""
-    try:
-        (choice,) = chunk["choices"]
-        text = choice["delta"]["content"]
-        if text and text.isprintable() and len(choice["delta"]) == 1 and not choice.get("index"):
-            return text, {**chunk, "choices": {**choice, "delta": None}, "obfuscation": None}
-    except (KeyError, ValueError, TypeError, AttributeError):
-        pass
-    return "", None
 
 
 def _check_depth(value: Any) -> None:

@@ -1,14 +1,16 @@
 """A call to a model: one step, however many layers it passed through."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
-from lextrace._providers.parts import Json
+from lextrace._providers.parts import Json, tool_call
+from lextrace._providers.settings import read_settings
 from lextrace._providers.usage import token_counts
 from lextrace.recorder._calls import fields
 from lextrace.recorder._calls.exchange import Exchange
 from lextrace.recorder._calls.reply import Reply
+from lextrace.recorder._calls.turns import Turn
 from lextrace.recorder._calls.verdicts import Offered, judged
 from lextrace.recorder._privacy import to_json
 from lextrace.recorder._steps import LiveStep
@@ -33,6 +35,22 @@ class ModelCall:
     def exchange_ended(self, error: BaseException | None) -> None:
         """A framework ends its call itself."""
 
+    def record_settings(self, request: Mapping[str, Any]) -> None:
+        for name, value in read_settings(request).items():
+            if not (isinstance(value, list) and self.step.privacy.digests_only):  # Stop words.
+                self.step.set(f"gen_ai.request.{name}", value)
+
+    def record_billing(self, read: Assembly) -> None:
+        """What changes a call's price besides its tokens."""
+        stated = {**read.provider_metadata, **read.provider_usage}
+        names = {
+            "service_tier": "gen_ai.response.service_tier",
+            "speed": "anthropic.response.speed",
+        }
+        for key, name in names.items():
+            if isinstance(stated.get(key), str):
+                self.step.set(name, stated[key])
+
     def record_hops(self, hops: fields.Hops) -> None:
         step, label = self.step, self.step.privacy.label
         shown = {
@@ -44,10 +62,26 @@ class ModelCall:
         if (effort := hops.get("reasoning_effort", {}).get("request")) is not None:
             step.set("gen_ai.request.reasoning.level", str(effort))
 
-    def record_reply(
-        self, reply: Reply, read: Assembly, tools: Any, handed_on: Sequence[Json] | None
+    def record_answer(
+        self, exchange: Exchange, read: Assembly, turn: Turn, earlier: Sequence[Json] = ()
     ) -> None:
-        step, offered = self.step, Offered(tools)
+        """For a call with no framework around it. `earlier` is the reply that this one resumes."""
+        parts = _parts(read, earlier)
+        ids = (part["id"] for part in parts if part["type"] == "tool_call")
+        turn.asked.update(id for id in ids if isinstance(id, Hashable))
+        if read.continuation:
+            turn.continuation, turn.unfinished = read.continuation, parts
+        self.record_reply(exchange.reply, read, Offered.by(exchange), None)
+        self.record_outcome(read.id, read.model, read.finish_reason, read.provider_usage)
+        self.record_billing(read)
+        if self.step.wants_text and exchange.accepted:
+            reply = {"role": "assistant", "parts": parts, "finish_reason": read.finish_reason or ""}
+            self.step.set("gen_ai.output.messages", to_json([reply]))
+
+    def record_reply(
+        self, reply: Reply, read: Assembly, offered: Offered, handed_on: Sequence[Json] | None
+    ) -> None:
+        step = self.step
         if step.wants_text and (definitions := offered.definitions()):
             step.set("gen_ai.tool.definitions", to_json(definitions))
         if self.exchange is None or self.exchange.streamed:
@@ -63,7 +97,17 @@ class ModelCall:
         self.step.set("gen_ai.response.id", id)
         self.step.set("gen_ai.response.model", model)
         self.step.set("gen_ai.response.finish_reasons", [str(finish)] if finish else None)
-        names = ("input_tokens", "output_tokens", "cache_read.input_tokens")
-        for name, count in zip(names, token_counts(usage), strict=True):
+        for name, count in token_counts(usage).items():
             self.step.set(f"gen_ai.usage.{name}", count)
         self.step.set("server.address", self.exchange and self.exchange.host)
+
+
+def _parts(read: Assembly, earlier: Sequence[Json]) -> list[Json]:
+    parts: list[Json] = []
+    for kind, text in (("reasoning", read.reasoning), ("text", read.text or read.declined)):
+        if whole := "".join(part["content"] for part in earlier if part["type"] == kind) + text:
+            parts.append({"type": kind, "content": whole})
+    calls = [(c.call, c.id, c.name, c.arguments) for c in read.tool_calls]
+    cut = [(c.call, c.id, c.name, c.raw) for c in read.refused]
+    parts += [tool_call(*call[1:]) for call in sorted([*calls, *cut])]
+    return parts + [dict(call) for call in read.other_calls]

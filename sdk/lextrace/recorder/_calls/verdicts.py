@@ -1,10 +1,13 @@
 """Judges a reply's tool calls as they came, so that no argument text has to leave to be judged."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from lextrace._providers.parts import Json
+from lextrace._providers.tools import Tool, read_tools
+from lextrace.recorder._calls.exchange import Exchange
 from lextrace.recorder._privacy import Privacy
 from lextrace.streams import Assembly, RefusedCall, ToolCall
 from lextrace.tools import SchemaError, ToolInputValidator
@@ -13,28 +16,41 @@ from lextrace.tools import SchemaError, ToolInputValidator
 class Offered:
     """The tools of a request, in any provider's form."""
 
-    def __init__(self, tools: Any) -> None:
-        listed = list(_flattened(tools if isinstance(tools, list | tuple) else ()))
-        self._tools = {tool["name"]: tool for tool in listed if isinstance(tool.get("name"), str)}
+    def __init__(self, tools: Iterable[Any], *, more_stored: bool = False) -> None:
+        listed = list(read_tools(tools))
+        self._tools = {(tool.namespace, tool.name): tool for tool in listed if tool.name}
+        self._namesakes = Counter(name for _, name in self._tools)
         # A tool with no name, such as a search for more tools, may add names we cannot know.
-        self._complete = bool(listed) and len(self._tools) == len(listed)
+        self._complete = bool(listed) and all(tool.name for tool in listed) and not more_stored
+
+    @classmethod
+    def by(cls, exchange: Exchange) -> "Offered":
+        protocol, body = exchange.protocol, exchange.body
+        return cls(protocol.tools(body), more_stored=any(map(body.get, protocol.stored)))
 
     def definitions(self) -> list[Json]:
         return [
             {
                 "type": "function",
-                "name": name,
-                "description": tool.get("description"),
-                "parameters": _schema(tool),
+                "name": f"{space}.{name}" if space and self._namesakes[name] > 1 else name,
+                "description": tool.description,
+                "parameters": tool.schema,
             }
-            for name, tool in self._tools.items()
+            for (space, name), tool in self._tools.items()
         ]
 
+    def _called(self, call: ToolCall) -> Tool | None:
+        """A call that names no namespace may still mean a tool in one."""
+        if tool := self._tools.get((call.namespace, call.name)):
+            return tool
+        named = [tool for tool in self._tools.values() if tool.name == call.name]
+        return Tool(call.name) if len(named) > 1 else next(iter(named), None)
+
     def problems(self, call: ToolCall) -> list[Json]:
-        tool = self._tools.get(call.name)
+        tool = self._called(call)
         if tool is None:
             return [{"rule": "unknown_tool"}] if self._complete else []
-        if (schema := _schema(tool)) is not None:
+        if (schema := tool.schema) is not None:
             with suppress(SchemaError):
                 found = ToolInputValidator(schema).problems(call.arguments)
                 return [{"rule": p.rule, "field": p.field, "message": str(p)} for p in found[:50]]
@@ -63,20 +79,3 @@ def judged(
 
 def _misassembled(call: ToolCall, handed_on: Sequence[Json]) -> bool:
     return not any(call.arguments == other.get("args") for other in handed_on)
-
-
-def _flattened(tools: Sequence[Any]) -> Iterator[Mapping[str, Any]]:
-    for tool in tools:
-        if not isinstance(tool, dict):
-            yield {}
-        elif inner := tool.get("functionDeclarations") or tool.get("function_declarations"):
-            yield from _flattened(inner)
-        elif tool.get("type") == "namespace":
-            yield from _flattened(tool.get("tools") or ())
-        else:
-            yield tool.get("function") or tool
-
-
-def _schema(tool: Mapping[str, Any]) -> Any:
-    keys = ("parameters", "input_schema", "parametersJsonSchema", "parameters_json_schema")
-    return next((tool[key] for key in keys if isinstance(tool.get(key), dict)), None)

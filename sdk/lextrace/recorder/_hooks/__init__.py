@@ -18,14 +18,20 @@ HOOKS = (
     ("langchain_core.callbacks.manager", "langchain", "attach"),
     ("langchain_core.messages.ai", "langchain_messages", "attach"),
     ("langchain_core.language_models.chat_models", "langchain", "attach_to_models"),
+    ("langchain_core.runnables.config", "langchain", "check_runnables"),
     ("langchain_core.tools.base", "langchain", "attach_to_tools"),
     ("openai.resources.chat.completions.completions", "sdks", "attach"),
     ("openai.resources.responses.responses", "sdks", "attach"),
     ("anthropic.resources.messages.messages", "sdks", "attach"),
     ("anthropic.resources.beta.messages.messages", "sdks", "attach"),
     ("google.genai.models", "sdks", "attach"),
-    ("google.genai._extra_utils", "gemini", "attach_to_functions"),
-    ("google.genai._api_client", "gemini", "attach_to_aiohttp"),
+    ("google.genai", "gemini", "attach_to_functions"),
+    ("google.genai", "gemini", "attach_to_aiohttp"),
+    ("openai", "retry_loops", "attach"),
+    ("anthropic", "retry_loops", "attach"),
+    ("google.genai", "retry_loops", "attach"),
+    ("google.genai._gaos.basesdk", "retry_loops", "attach"),
+    ("botocore.client", "bedrock", "attach"),
 )
 
 

@@ -11,16 +11,20 @@ from urllib.parse import urlsplit
 
 from lextrace._providers.protocols import protocol_at
 from lextrace.recorder._boundary import quietly
-from lextrace.recorder._calls.bare_calls import begin_exchange, last_turn
+from lextrace.recorder._calls.bare_calls import begin_exchange
 from lextrace.recorder._calls.tool_runs import ToolRun
+from lextrace.recorder._calls.turns import last_turn
 from lextrace.recorder._hooks.http import Tap
+from lextrace.recorder._hooks.patching import find
 from lextrace.recorder._pipeline import Pipeline
 from lextrace.recorder._steps import current, entered
 
 
 def attach_to_functions(pipeline: Pipeline, module: ModuleType) -> None:
-    invoke = module.invoke_function_from_dict_args
-    ainvoke = module.invoke_function_from_dict_args_async
+    invoke = find("google.genai._extra_utils:invoke_function_from_dict_args", "tool_inputs")
+    ainvoke = find("google.genai._extra_utils:invoke_function_from_dict_args_async", "tool_inputs")
+    if invoke is None or ainvoke is None:
+        return
 
     @wraps(invoke)
     def invoke_recorded(args: Any, function_to_invoke: Any) -> Any:
@@ -32,7 +36,7 @@ def attach_to_functions(pipeline: Pipeline, module: ModuleType) -> None:
         with _running(pipeline, args, function_to_invoke) as returned:
             return returned(await ainvoke(args, function_to_invoke))
 
-    vars(module).update(
+    vars(module._extra_utils).update(
         invoke_function_from_dict_args=invoke_recorded,
         invoke_function_from_dict_args_async=ainvoke_recorded,
     )
@@ -71,7 +75,10 @@ def _begin_run(pipeline: Pipeline, arguments: dict[str, Any], function: Any) -> 
 
 
 def attach_to_aiohttp(pipeline: Pipeline, module: ModuleType) -> None:
-    request_once = module.BaseApiClient._async_request_once
+    client = "google.genai._api_client:BaseApiClient"
+    request_once = find(f"{client}._async_request_once", "model_calls")
+    if request_once is None or find(f"{client}._use_aiohttp", "model_calls") is None:
+        return
 
     @wraps(request_once)
     async def request_tapped(client: Any, http_request: Any, *args: Any, **kwargs: Any) -> Any:
@@ -85,7 +92,7 @@ def attach_to_aiohttp(pipeline: Pipeline, module: ModuleType) -> None:
         _follow(tap, response)
         return response
 
-    module.BaseApiClient._async_request_once = request_tapped
+    module._api_client.BaseApiClient._async_request_once = request_tapped
 
 
 @quietly

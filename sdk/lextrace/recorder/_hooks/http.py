@@ -7,11 +7,13 @@ from functools import wraps
 from types import ModuleType
 from typing import Any
 
-from lextrace._providers.protocols import protocol_at
+from lextrace._providers.protocols import protocol_at, reply_polled_at
 from lextrace.recorder._boundary import quietly
+from lextrace.recorder._calls.background import begin_poll
 from lextrace.recorder._calls.bare_calls import begin_exchange
 from lextrace.recorder._calls.exchange import Exchange
 from lextrace.recorder._calls.model_calls import ModelCall
+from lextrace.recorder._hooks.patching import find
 from lextrace.recorder._pipeline import Pipeline
 
 
@@ -59,21 +61,29 @@ class Tap:
 
 
 @quietly
-def _begin(pipeline: Pipeline, request: Any) -> Tap | None:
-    found = protocol_at(request.url.path) if request.method == "POST" else None
-    if found is None or "json" not in request.headers.get("content-type", "json"):
+def _begin(pipeline: Pipeline, httpx: ModuleType, request: Any) -> Tap | None:
+    path, begun = request.url.path, None
+    if request.method == "GET" and (id := reply_polled_at(path)):
+        begun = begin_poll(id)
+    elif request.method == "POST" and (found := protocol_at(path)):
+        protocol, model = found
+        if (body := _json_of(httpx, request)) and protocol.is_request(body):
+            begun = begin_exchange(pipeline, protocol, body, model)
+    if begun is None:
         return None
-    protocol, model = found
-    try:
-        body = json.loads(getattr(request, "_content", b""))
-    except ValueError:
-        return None
-    # Other services have a `/v1/messages` too.
-    if not (isinstance(body, dict) and protocol.history in body and (model or "model" in body)):
-        return None
-    tap = Tap(*begin_exchange(pipeline, protocol, body, model))
+    tap = Tap(*begun)
     tap.exchange.sent(request.url.host, request.headers)
     return tap
+
+
+def _json_of(httpx: ModuleType, request: Any) -> dict[str, Any] | None:
+    if "json" not in request.headers.get("content-type", "json"):
+        return None
+    try:
+        body = json.loads(request.content)
+    except (ValueError, httpx.RequestNotRead):
+        return None
+    return body if isinstance(body, dict) else None
 
 
 class _Stream:
@@ -120,13 +130,16 @@ class _AsyncStream(_Stream):
 
 
 def attach(pipeline: Pipeline, httpx: ModuleType) -> None:
-    send, asend = httpx.Client._send_single_request, httpx.AsyncClient._send_single_request
+    send = find(f"{httpx.__name__}:Client._send_single_request", "model_calls")
+    asend = find(f"{httpx.__name__}:AsyncClient._send_single_request", "model_calls")
+    if send is None or asend is None:
+        return
     tapped = type("TappedStream", (_SyncStream, httpx.SyncByteStream), {})
     atapped = type("TappedAsyncStream", (_AsyncStream, httpx.AsyncByteStream), {})
 
     @wraps(send)
     def send_tapped(client: Any, request: Any) -> Any:
-        if (tap := _begin(pipeline, request)) is None:
+        if (tap := _begin(pipeline, httpx, request)) is None:
             return send(client, request)
         try:
             response = send(client, request)
@@ -139,7 +152,7 @@ def attach(pipeline: Pipeline, httpx: ModuleType) -> None:
 
     @wraps(asend)
     async def asend_tapped(client: Any, request: Any) -> Any:
-        if (tap := _begin(pipeline, request)) is None:
+        if (tap := _begin(pipeline, httpx, request)) is None:
             return await asend(client, request)
         try:
             response = await asend(client, request)

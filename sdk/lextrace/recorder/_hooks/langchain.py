@@ -16,6 +16,7 @@ from lextrace.recorder._calls.genai_messages import rendered
 from lextrace.recorder._calls.model_calls import awaiting_request
 from lextrace.recorder._calls.tool_runs import ToolRun
 from lextrace.recorder._hooks.langchain_calls import LangChainCall
+from lextrace.recorder._hooks.patching import find
 from lextrace.recorder._mutations.messages import find_messages
 from lextrace.recorder._pipeline import Pipeline, library, scope_of
 from lextrace.recorder._privacy import to_json
@@ -296,10 +297,18 @@ def attach(pipeline: Pipeline, manager: ModuleType) -> None:
     steps.locators.append(_running)
 
 
+def check_runnables(pipeline: Pipeline, module: ModuleType) -> None:
+    """Without this variable, plain code inside a node is not known to belong to the node."""
+    find(f"{module.__name__}:var_child_runnable_config", "steps")
+
+
 def attach_to_models(pipeline: Pipeline, module: ModuleType) -> None:
     """A batch starts all its runs before its first request, so each must claim its own."""
     model = module.BaseChatModel
-    generate, agenerate = model._generate_with_cache, model._agenerate_with_cache
+    generate = find(f"{module.__name__}:BaseChatModel._generate_with_cache", "model_calls")
+    agenerate = find(f"{module.__name__}:BaseChatModel._agenerate_with_cache", "model_calls")
+    if generate is None or agenerate is None:
+        return
 
     @wraps(generate)
     def generate_claimed(*args: Any, **kwargs: Any) -> Any:
@@ -323,7 +332,9 @@ def _claim(run_manager: Any) -> None:
 
 def attach_to_tools(pipeline: Pipeline, module: ModuleType) -> None:
     """Callbacks show what a tool was asked. Validation then drops and converts arguments."""
-    parse = module.BaseTool._to_args_and_kwargs
+    parse = find(f"{module.__name__}:BaseTool._to_args_and_kwargs", "tool_inputs")
+    if parse is None:
+        return
 
     @wraps(parse)
     def parse_recorded(tool: Any, *args: Any, **kwargs: Any) -> Any:

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from lextrace._providers.protocol import listed
 from lextrace.recorder._calls import fields
 from lextrace.recorder._calls.genai_messages import rendered
 from lextrace.recorder._calls.model_calls import ModelCall
 from lextrace.recorder._calls.reply import Reply
+from lextrace.recorder._calls.verdicts import Offered
 from lextrace.recorder._mutations.message_content import copied
 from lextrace.recorder._pipeline import library
 from lextrace.recorder._privacy import to_json
@@ -87,10 +89,12 @@ class LangChainCall(ModelCall):
         read = reply.assembler.result() if reply.count else _read_whole(answers)
         whole = error is None and bool(answers)
         handed_on = getattr(answers[0], "tool_calls", None) if whole and exchange else None
-        tools = (exchange.body if exchange else self._params).get("tools")
         if exchange and "functions" in exchange.body:
-            tools, handed_on = exchange.body["functions"], None
-        self.record_reply(reply, read, tools, handed_on)
+            handed_on = None
+        offered = Offered.by(exchange) if exchange else Offered(listed(self._params.get("tools")))
+        self.record_reply(reply, read, offered, handed_on)
+        self.record_settings(exchange.body if exchange else self._params)
+        self.record_billing(read)
 
         kept = _found(traced)
         self.record_outcome(

@@ -11,7 +11,7 @@ from lextrace.recorder._consultations import Consultation
 from lextrace.recorder._export.exits import flush_at_exit
 from lextrace.recorder._hooks import attach_all
 from lextrace.recorder._pipeline import Pipeline
-from lextrace.recorder._settings import PathLike, Settings
+from lextrace.recorder._settings import Names, PathLike, Settings
 
 __all__ = ["Consultation", "consultation", "divert", "flush", "instrument"]
 
@@ -30,6 +30,9 @@ def instrument(
     digests_only: bool = False,
     digest_key: str | bytes | None = None,
     fields: Mapping[str, str] | None = None,
+    lookups: Names | None = None,
+    question_field: Names | None = None,
+    answer_field: Names | None = None,
 ) -> None:
     """Record LangChain, LangGraph and the OpenAI, Anthropic and google-genai SDKs.
 
@@ -38,13 +41,26 @@ def instrument(
     the collector is down. With `digests_only`, no client text leaves the process. `fields` names
     more headers or body keys to follow, such as `{"tenant": "x-tenant-id"}`.
 
+    `lookups` names hosts or paths whose replies are recorded as a tool's results, as law.go.kr's
+    are. `question_field` and `answer_field` say where a web service's bodies hold those two.
+
     Raises ValueError for a setting that cannot work.
     """
     global _pipeline
     if os.environ.get("OTEL_SDK_DISABLED", "").strip().lower() == "true":
         return
     settings = Settings.resolve(
-        endpoint, out, service, spool, spool_bytes, digests_only, digest_key, fields
+        endpoint,
+        out,
+        service,
+        spool,
+        spool_bytes,
+        digests_only,
+        digest_key,
+        fields,
+        lookups,
+        question_field,
+        answer_field,
     )
     with _starting:
         if _pipeline is None:

@@ -3,7 +3,9 @@
 import os
 import sys
 from collections.abc import Iterator
+from contextvars import ContextVar
 from functools import lru_cache
+from itertools import islice
 from pathlib import PurePath
 from types import CodeType, FrameType
 from typing import NamedTuple
@@ -15,6 +17,12 @@ _INSTALLED = frozenset(("site-packages", "dist-packages"))
 _EVENT_LOOPS = frozenset(
     str(PurePath(_STANDARD_LIBRARY, "asyncio", name)) for name in ("events.py", "runners.py")
 )
+_PASSING_ON = tuple(
+    f"{_STANDARD_LIBRARY}{name}" for name in ("queue.py", f"asyncio{os.sep}queues.py")
+)
+_WEB_FRAMEWORKS = frozenset(("fastapi", "starlette", "flask", "django", "rest_framework", "ninja"))
+_DEEPEST = 12
+_installed_apps: list[str] = []  # Folders in site-packages that hold the app itself.
 
 
 class CallSite(NamedTuple):
@@ -31,11 +39,37 @@ class CallSite(NamedTuple):
         """Where a function is defined."""
         return cls(code.co_filename, code.co_name, code.co_firstlineno)
 
+    @property
+    def attributes(self) -> dict[str, str | int]:
+        return {
+            "code.file.path": self.file,
+            "code.function.name": self.function,
+            "code.line.number": self.line,
+        }
+
+
+# The app's functions that led to this thread or task, innermost first.
+callers: ContextVar[tuple[CallSite, ...]] = ContextVar("lextrace.callers", default=())
+
 
 def call_site() -> CallSite | None:
-    """The nearest line of the app's own code. None in a thread or task that runs none of it."""
+    """The nearest line of the app's own code, here or where this thread or task was started."""
     frame = next(app_frames(), None)
-    return frame and CallSite.of_frame(frame)
+    return CallSite.of_frame(frame) if frame else next(iter(callers.get()), None)
+
+
+def app_stack() -> tuple[CallSite, ...]:
+    """The app's functions that led here, innermost first."""
+    here = map(CallSite.of_frame, islice(app_frames(), _DEEPEST))
+    return (*here, *callers.get())[:_DEEPEST]
+
+
+def called_by_app() -> bool:
+    """Whether the app's own code called the hook that is running, with no library between."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename.startswith((_LEXTRACE, *_PASSING_ON)):
+        frame = frame.f_back
+    return is_app_file(frame.f_code.co_filename)
 
 
 def app_frames() -> Iterator[FrameType]:
@@ -51,6 +85,22 @@ def app_frames() -> Iterator[FrameType]:
 def is_app_file(file: str) -> bool:
     if file.startswith("<"):  # Generated or frozen code, unless it was typed in.
         return file.startswith(("<stdin", "<python-input", "<ipython-input"))
+    if file.startswith(tuple(_installed_apps)):
+        return True
     return not file.startswith((_STANDARD_LIBRARY, _LEXTRACE)) and _INSTALLED.isdisjoint(
         PurePath(file).parts
     )
+
+
+def is_own_file(file: str, package: str) -> bool:
+    return file.startswith(f"{_LEXTRACE}{package}{os.sep}")
+
+
+def count_as_app(handler: object) -> None:
+    """An app may be installed like a library. The package that handles its requests is its own."""
+    package = str(getattr(handler, "__module__", "")).partition(".")[0]
+    module = None if package in _WEB_FRAMEWORKS else sys.modules.get(package)
+    file = getattr(module, "__file__", None)
+    if file and not is_app_file(file) and not _INSTALLED.isdisjoint(PurePath(file).parts):
+        _installed_apps.append(file.removesuffix("__init__.py"))
+        is_app_file.cache_clear()

@@ -3,7 +3,7 @@
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -81,6 +81,9 @@ class Pipeline(SpanProcessor):
             digests_only=first.digests_only or later.digests_only,
             digest_key=first.digest_key or later.digest_key,
             fields={**later.fields, **first.fields},
+            lookups=(*first.lookups, *later.lookups),
+            question_fields=first.question_fields or later.question_fields,
+            answer_fields=first.answer_fields or later.answer_fields,
         )
         if self.settings != first:
             self.privacy.configure(self.settings)
@@ -103,7 +106,13 @@ class Pipeline(SpanProcessor):
         app.add_span_processor(_AppSpans(self._keep_foreign, self.outbox))
 
     def start_span(
-        self, name: str, parent: trace.Span | None, kind: trace.SpanKind, trace_id: int
+        self,
+        name: str,
+        parent: trace.Span | None,
+        kind: trace.SpanKind,
+        trace_id: int,
+        links: Sequence[trace.Link] = (),
+        start_ns: int | None = None,
     ) -> trace.Span:
         """`trace_id`, unless 0, is the trace for a span that has no parent."""
         self.join(trace.get_tracer_provider())
@@ -111,7 +120,7 @@ class Pipeline(SpanProcessor):
             trace_id, parent = parent.get_span_context().trace_id, None
         self._ids.wanted.trace_id = trace_id
         context = trace.set_span_in_context(parent or trace.INVALID_SPAN)
-        return self._tracer.start_span(name, context, kind)
+        return self._tracer.start_span(name, context, kind, links=links, start_time=start_ns)
 
     def will_arrive(self, span: trace.Span) -> bool:
         sampled = span.get_span_context().trace_flags.sampled

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,6 +14,7 @@ CREDENTIAL_NAME = re.compile(
 )
 
 PathLike = str | os.PathLike[str]
+Names = str | Sequence[str]  # A list, or one string with commas.
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,9 @@ class Settings:
     digests_only: bool = False
     digest_key: bytes = field(default=b"", repr=False)
     fields: Mapping[str, str] = field(default_factory=dict)
+    lookups: tuple[str, ...] = ()
+    question_fields: tuple[str, ...] = ()
+    answer_fields: tuple[str, ...] = ()
 
     @classmethod
     def resolve(
@@ -38,6 +42,9 @@ class Settings:
         digests_only: bool = False,
         digest_key: str | bytes | None = None,
         fields: Mapping[str, str] | None = None,
+        lookups: Names | None = None,
+        question_field: Names | None = None,
+        answer_field: Names | None = None,
     ) -> "Settings":
         """An argument wins over its environment variable."""
         env = os.environ.get
@@ -47,7 +54,8 @@ class Settings:
         digests_only = digests_only or _switched_on("LEXTRACE_DIGESTS_ONLY")
         key = digest_key or env("LEXTRACE_DIGEST_KEY") or (os.urandom(32) if digests_only else b"")
         fields = {**_pairs(env("LEXTRACE_FIELDS", "")), **(fields or {})}
-        for source in fields.values():
+        questions = _names(question_field or env("LEXTRACE_QUESTION_FIELD", ""))
+        for source in (*fields.values(), *questions):
             if CREDENTIAL_NAME.search(source):
                 raise ValueError(f"{source!r} names a credential, which lextrace never records")
         return cls(
@@ -59,6 +67,9 @@ class Settings:
             digests_only=digests_only,
             digest_key=key.encode() if isinstance(key, str) else key,
             fields=fields,
+            lookups=_names(lookups or env("LEXTRACE_LOOKUPS", "")),
+            question_fields=questions,
+            answer_fields=_names(answer_field or env("LEXTRACE_ANSWER_FIELD", "")),
         )
 
     @property
@@ -81,6 +92,11 @@ def traces_url(endpoint: str) -> str:
 def _switched_on(variable: str) -> bool:
     """Any doubt counts as on: a misspelt value must not let client text out."""
     return os.environ.get(variable, "").strip().lower() not in ("", "0", "false", "no", "off")
+
+
+def _names(given: Names) -> tuple[str, ...]:
+    names = given.split(",") if isinstance(given, str) else given
+    return tuple(name.strip() for name in names if name.strip())
 
 
 def _pairs(text: str) -> dict[str, str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from lextrace_collectors.audit import phrases, reviews
 from lextrace_collectors.audit.model import STANDINGS, Audit, Cited, tally
+from lextrace_collectors.checks.grounding import Ground
 from lextrace_collectors.store import Record
 from lextrace_collectors.wording import Language, say
 
@@ -43,7 +44,13 @@ def record_json(record: Record) -> dict[str, Any]:
 
 
 def _grounding(cited: Cited) -> dict[str, Any]:
-    if (ground := cited.ground) is None:
-        return {"grounded": False if cited.could_be_grounded else None, "supplied_by": None}
-    step = {"trace_id": ground.trace_id, "span_id": ground.step.id}
-    return {"grounded": True, "supplied_by": {"kind": ground.kind, "name": ground.name, **step}}
+    return {
+        "grounded": bool(cited.ground) if cited.ground or cited.could_be_grounded else None,
+        "supplied_by": cited.ground and _step(cited.ground),
+        "failed_lookup": cited.failure and _step(cited.failure),
+    }
+
+
+def _step(ground: Ground) -> dict[str, str]:
+    place = {"trace_id": ground.trace_id, "span_id": ground.step.id}
+    return {"kind": ground.kind, "name": ground.name, **place}

@@ -10,7 +10,7 @@ from lextrace_collectors.analysis import comparisons
 from lextrace_collectors.analysis.analyser import Analyst, Turns
 from lextrace_collectors.audit.model import RULING, Audit, Cited, Statement, Trail, gather
 from lextrace_collectors.checks.context import Context
-from lextrace_collectors.checks.grounding import grounds, results_recorded
+from lextrace_collectors.checks.grounding import failed_lookups, grounds, results_recorded
 from lextrace_collectors.diagrams.runs import find_runs
 from lextrace_collectors.model import coverage
 from lextrace_collectors.model.finding import Finding
@@ -75,11 +75,13 @@ def _grounded(
     context = Context(
         partial(Turns(store).before, trace), verdicts, folder.names if folder else None
     )
-    supplied = grounds(trace, (verdict.citation for verdict in verdicts), context)
-    recorded = results_recorded(trace)
+    supplied = grounds(trace, verdicts, context)
+    lacking = (v.citation for v in verdicts if v.citation.key not in supplied)
+    failed, recorded = failed_lookups(trace, lacking, context), results_recorded(trace)
     return [
-        replace(c, ground=supplied.get(c.verdict.citation.key), could_be_grounded=recorded)
+        replace(c, ground=supplied.get(key), failure=failed.get(key), could_be_grounded=recorded)
         for c in gather(verdicts)
+        for key in [c.verdict.citation.key]
     ]
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import structs
 
-from lextrace.legal import Status, Verdict
+from lextrace.legal import Aspect, Status, Verdict
 from lextrace_collectors.checks.grounding import Ground
 from lextrace_collectors.model.finding import Finding
 from lextrace_collectors.model.trace import Trace
@@ -32,6 +32,7 @@ class Cited:
     places: tuple[tuple[int, int], ...]
     ground: Ground | None = None
     could_be_grounded: bool = False  # What the tools returned is on record.
+    failure: Ground | None = None  # A look-up of it that failed, where nothing else supplied it.
 
     @property
     def standing(self) -> Standing:
@@ -39,7 +40,8 @@ class Cited:
             return "wrong"
         if self.verdict.severity:
             return "doubtful"
-        return "unchecked" if self.verdict.status is Status.UNCHECKED else "exists"
+        unread = Aspect.QUOTATION in self.verdict.not_compared
+        return "unchecked" if unread or self.verdict.status is Status.UNCHECKED else "exists"
 
 
 @dataclass(frozen=True)
@@ -98,11 +100,20 @@ def gather(verdicts: Iterable[Verdict]) -> list[Cited]:
     """Numbered in order of first mention."""
     claims: dict[object, list[Verdict]] = {}
     for v in verdicts:
-        claims.setdefault((v.citation.key, v.status, v.reason, v.wrong, v.diff), []).append(v)
+        unread = Aspect.QUOTATION in v.not_compared
+        claim = v.citation.key, v.status, v.reason, v.severity, v.diff, v.figures, unread
+        claims.setdefault(claim, []).append(v)
     return [
-        Cited(number, same[0], tuple((v.citation.start, v.citation.end) for v in same))
+        Cited(number, _merged(same), tuple((v.citation.start, v.citation.end) for v in same))
         for number, same in enumerate(claims.values(), 1)
     ]
+
+
+def _merged(mentions: Sequence[Verdict]) -> Verdict:
+    """An aspect counts as compared if it was in any mention of the claim."""
+    compared = tuple(a for a in Aspect if any(a in v.compared for v in mentions))
+    left = (a for a in Aspect if a not in compared and any(a in v.not_compared for v in mentions))
+    return replace(mentions[0], compared=compared, not_compared=tuple(left))
 
 
 def tally(cited: Iterable[Cited]) -> Counter[Standing]:

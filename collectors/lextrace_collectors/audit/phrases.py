@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from lextrace.legal import CaseCitation, Status, StatuteCitation, Verdict
+from lextrace.legal import Aspect, CaseCitation, Status, StatuteCitation, Verdict
 from lextrace_collectors.audit.model import STANDINGS, Audit, Cited, Standing, tally
 from lextrace_collectors.store import Record
 from lextrace_collectors.wording import Language, say
@@ -76,7 +76,9 @@ def checks(audit: Audit, language: Language) -> Iterator[Said]:
 
 def outcome(verdict: Verdict, language: Language) -> str:
     status = verdict.status.value
-    if verdict.status is Status.VERIFIED and isinstance(verdict.citation, CaseCitation):
+    if verdict.status is Status.VERIFIED and Aspect.QUOTATION in verdict.not_compared:
+        status = "quote_unread"
+    elif verdict.status is Status.VERIFIED and isinstance(verdict.citation, CaseCitation):
         status = "case_exists"
     elif verdict.status is Status.DELETED and not verdict.wrong:
         status = "deleted_as_said"
@@ -91,8 +93,26 @@ def remarks(verdict: Verdict, language: Language) -> Iterator[str]:
         yield say("reason.unknown_law", language)
     if verdict.owner:
         yield say("audit.belongs_to", language, owner=verdict.owner)
+    for given, own in verdict.figures:
+        yield say("citation.figure", language, given=given, own=own)
+    if verdict.suggestions:
+        yield say("citation.likelier", language, provisions=", ".join(verdict.suggestions))
     if verdict.in_force is False:
         yield say("audit.not_in_force", language, effective=verdict.effective, on=verdict.on)
+
+
+def coverage(verdict: Verdict, language: Language) -> str:
+    """What was compared, and what was not."""
+    groups = {"compared": verdict.compared, "not_compared": verdict.not_compared}
+    return " ".join(
+        say(
+            f"citation.{key}",
+            language,
+            aspects=", ".join(say(f"aspect.{a}", language) for a in own),
+        )
+        for key, own in groups.items()
+        if own
+    )
 
 
 def provenance(verdict: Verdict, language: Language) -> str:
@@ -105,6 +125,8 @@ def provenance(verdict: Verdict, language: Language) -> str:
 
 
 def supply(cited: Cited, trace_id: str, language: Language) -> str:
+    if cited.failure:
+        return say("supply.failed", language, name=cited.failure.name)
     if cited.ground is None:
         return say("supply.none" if cited.could_be_grounded else "supply.unknown", language)
     said = say(f"supply.{cited.ground.kind}", language, name=cited.ground.name)

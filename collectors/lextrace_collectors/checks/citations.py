@@ -24,9 +24,9 @@ _COMPARED = ("cited_title", "title", "quote", "diff", "figures", "suggestions")
 
 def citations(trace: Trace, context: Context) -> Iterator[Finding]:
     faulty = {verdict.citation.key for verdict in context.verdicts if verdict.alarming}
-    others = [v.citation for v in context.verdicts if v.citation.key not in faulty]
+    others = [v for v in context.verdicts if v.citation.key not in faulty]
     grounded = grounds(trace, others, context)
-    unsupplied = {citation.key for citation in others} - grounded.keys()
+    unsupplied = {v.citation.key for v in others} - grounded.keys()
     if unsupplied and not results_recorded(trace):
         unsupplied.clear()
     for verdict in context.verdicts:

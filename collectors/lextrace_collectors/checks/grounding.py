@@ -1,18 +1,18 @@
-"""Which tool result, retrieved document or system prompt supplied what an answer cites."""
+"""Which tool result, retrieved document or prompt supplied what an answer cites."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain
 from typing import Literal, NamedTuple
 
-from lextrace.legal import CaseCitation, Citation, LawNames, Supply
+from lextrace.legal import CaseCitation, Citation, LawNames, Supply, Verdict
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.model.trace import Step, Trace
 
 _DIGITS = re.compile(r"[0-9]+")
 _LONGEST_CACHED = 8_000
+_SHORTEST_ECHO = 20
+_MOST_ECHOES = 50
 
 
 class Ground(NamedTuple):
@@ -20,41 +20,58 @@ class Ground(NamedTuple):
 
     trace_id: str
     step: Step
-    kind: Literal["tool", "retriever", "prompt"]
+    kind: Literal["tool", "retriever", "prompt", "message"]
     name: str
     text: str
     arguments: str = ""
 
 
-def grounds(trace: Trace, citations: Iterable[Citation], context: Context) -> dict[str, Ground]:
+def grounds(trace: Trace, verdicts: Iterable[Verdict], context: Context) -> dict[str, Ground]:
     """The first source of each citation that has one, by key. This turn's come first."""
-    wanted: dict[str, dict[str, Citation]] = defaultdict(dict)
-    for citation in citations:
-        wanted[_number(citation)][citation.key] = citation
+    wanted = {v.citation.key: (v, _number(v.citation)) for v in verdicts}
     found: dict[str, Ground] = {}
     if not wanted:
         return found
     seen = set()
-    for ground in chain(_given(trace), _given_earlier(context)):
+    for ground in _all_given(trace, context):
         if (ground.text, ground.arguments) in seen:
             continue
         seen.add((ground.text, ground.arguments))
-        read = _read_cached if len(ground.text) + len(ground.arguments) < _LONGEST_CACHED else _read
-        numbers, supply = read(ground.text, ground.arguments, context.names)
-        for number in list(wanted) if numbers is None else [n for n in numbers if n in wanted]:
-            for key, citation in list(wanted[number].items()):
-                if supply.supplies(citation):
-                    found[key] = ground
-                    del wanted[number][key]
-            if not wanted[number]:
-                del wanted[number]
+        numbers, supply = _reading(ground, context)
+        for key, (verdict, number) in list(wanted.items()):
+            wording = verdict.text
+            if numbers is None or number in numbers:
+                supplied = supply.supplies(verdict.citation, wording)
+            else:
+                supplied = wording is not None and supply.holds(wording)
+            if supplied:
+                found[key] = ground
+                del wanted[key]
         if not wanted:
             break
     return found
 
 
+def failed_lookups(
+    trace: Trace, citations: Iterable[Citation], context: Context
+) -> dict[str, Ground]:
+    """By key, the last call that asked for each citation and failed. Its text says how."""
+    wanted, found = list(citations), {}
+    for step in trace.steps if wanted else ():
+        if step.kind in ("tool", "retriever") and not step.documents:
+            call = _call(trace, step, step.output_text or "")
+            supply = _reading(call, context)[1]
+            if step.outcome != "ok" or (step.output_text is not None and supply.failed):
+                failure = call._replace(text="\n".join(filter(None, [step.error, call.text])))
+                found |= {cited.key: failure for cited in wanted if supply.asks_for(cited)}
+    return found
+
+
 def results_recorded(trace: Trace) -> bool:
-    """Where a tool's result was left out of the record, nobody can say what it supplied."""
+    """Where a result or a prompt was left out of the record, nobody can say what it supplied."""
+    author = trace.by_id.get(trace.answer_step_id or "")
+    if author and author.kind == "llm" and (author.truncated or not author.inputs):
+        return False
     replies = any(m.role == "tool" and m.text for step in trace.steps for m in step.inputs)
     return not any(
         step.outcome == "ok"
@@ -66,12 +83,27 @@ def results_recorded(trace: Trace) -> bool:
     )
 
 
-def _given_earlier(context: Context) -> Iterator[Ground]:
-    for turn in context.earlier():
-        yield from _given(turn)
+def _all_given(trace: Trace, context: Context) -> Iterator[Ground]:
+    """An assistant's turn counts only if no model is known to have written it, so it comes last."""
+    written: set[str] = set()
+    replies = []
+    for turn in _turns(trace, context):
+        written |= {m.text.strip() for s in turn.steps if s.kind == "llm" for m in s.outputs}
+        for ground, is_reply in _given(turn):
+            if is_reply:
+                replies.append(ground)
+            else:
+                yield ground
+    yield from (reply for reply in replies if reply.text not in written)
 
 
-def _given(trace: Trace) -> Iterator[Ground]:
+def _turns(trace: Trace, context: Context) -> Iterator[Trace]:
+    yield trace
+    yield from context.earlier()
+
+
+def _given(trace: Trace) -> Iterator[tuple[Ground, bool]]:
+    """Each text, and whether it stood in an assistant's turn."""
     author = trace.by_id.get(trace.answer_step_id or "")
     steps = [step for step in trace.steps if not (author and _follows(step, author))]
     # An agent that is called as a tool returns a model's words, which ground nothing.
@@ -79,29 +111,48 @@ def _given(trace: Trace) -> Iterator[Ground]:
     for step in steps:
         if step.kind == "retriever":
             for text in step.documents or filter(None, [step.output_text]):
-                yield Ground(trace.id, step, "retriever", step.name, text)
+                yield Ground(trace.id, step, "retriever", step.name, text), False
         elif step.kind == "tool" and (text := (step.output_text or "").strip()):
-            call = step.tool_call
-            name = call.name if call else step.name
-            if step.outcome != "ok" or name in ("final_answer", "final_result"):
+            call = _call(trace, step, text)
+            if step.outcome != "ok" or call.name in ("final_answer", "final_result"):
                 void.add(text)
             elif text not in void:
-                arguments = step.input_text or (call.arguments if call else "")
-                yield Ground(trace.id, step, "tool", name, text, arguments)
+                yield call, False
+    echoes: list[str] = []
     for step in steps:
-        yield from (g for g in _sent_to(trace, step) if g.text not in void)
+        for ground, is_reply in _sent_to(trace, step):
+            if ground.text not in void:
+                void.add(ground.text)
+                yield ground._replace(text=_without(echoes, ground.text)), is_reply
+        echoes += (m.text.strip() for m in step.outputs if len(m.text) >= _SHORTEST_ECHO)
 
 
-def _sent_to(trace: Trace, step: Step) -> Iterator[Ground]:
+def _call(trace: Trace, step: Step, result: str) -> Ground:
+    call = step.tool_call
+    arguments = step.input_text or (call.arguments if call else "")
+    return Ground(trace.id, step, "tool", call.name if call else step.name, result, arguments)
+
+
+def _sent_to(trace: Trace, step: Step) -> Iterator[tuple[Ground, bool]]:
     """Many traces have no step for a tool: its result shows only in the next model call."""
     calls = {call.id: call for message in step.inputs for call in message.tool_calls}
     for message in step.inputs:
-        if message.role == "system":
-            yield Ground(trace.id, step, "prompt", step.agent or step.name, message.text)
-        elif message.role == "tool":
+        text = message.text.strip()
+        if message.role == "tool":
             call = calls.get(message.tool_call_id)
             name, arguments = (call.name, call.arguments) if call else (message.name or "", "")
-            yield Ground(trace.id, step, "tool", name, message.text.strip(), arguments)
+            yield Ground(trace.id, step, "tool", name, text, arguments), False
+        elif text:
+            kind: Literal["prompt", "message"] = "prompt" if message.role == "system" else "message"
+            ground = Ground(trace.id, step, kind, step.agent or step.name, text)
+            yield ground, message.role == "assistant"
+
+
+def _without(echoes: list[str], prompt: str) -> str:
+    """One model's words, pasted into another's prompt, are still from memory."""
+    for echo in echoes[-_MOST_ECHOES:]:
+        prompt = prompt.replace(echo, "")
+    return prompt
 
 
 def _follows(step: Step, author: Step) -> bool:
@@ -116,9 +167,16 @@ def _number(citation: Citation) -> str:
     return citation.article.partition("의")[0].lstrip("0")
 
 
-def _read(text: str, arguments: str, names: LawNames | None) -> tuple[set[str] | None, Supply]:
+def _reading(ground: Ground, context: Context) -> tuple[set[str] | None, Supply]:
+    read = _read_cached if len(ground.text) + len(ground.arguments) < _LONGEST_CACHED else _read
+    return read(ground.text, ground.arguments, context.names, ground.kind in ("prompt", "message"))
+
+
+def _read(
+    text: str, arguments: str, names: LawNames | None, prompt: bool
+) -> tuple[set[str] | None, Supply]:
     """The numbers in a text, if they can be told: reading one that lacks a number is wasted."""
-    supply = Supply(text, arguments, names)
+    supply = Supply(text, arguments, names, prompt=prompt)
     if "\\u" in text or "\\u" in arguments:
         return None, supply
     runs = set(_DIGITS.findall(f"{text} {arguments}"))

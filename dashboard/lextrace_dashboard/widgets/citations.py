@@ -66,11 +66,15 @@ def _card(cited: Cited, trace_id: str | None, alarms: Sequence[Finding]) -> Mark
     source = " · ".join(filter(None, [say("audit.statute"), phrases.provenance(verdict, language)]))
     titled = "\n".join(filter(None, [verdict.title and f"({verdict.title})", verdict.text]))
     sides = [_side(source, titled)] if verdict.text else []
-    own = (found for found in alarms if found.evidence.get("citation") == label)
+    own = (
+        f
+        for f in alarms
+        if (f.evidence.get("citation"), f.evidence.get("status")) == (label, verdict.status)
+    )
     told = dict.fromkeys(f"{found.message(language)} {found.advice(language)}" for found in own)
     if trace_id:
         supplier: safe.Content = phrases.supply(cited, trace_id, language)
-        if ground := cited.ground:
+        if ground := cited.ground or cited.failure:
             supplier = safe.link(
                 address.to("trace", id=ground.trace_id, step=ground.step.id), supplier
             )
@@ -81,6 +85,7 @@ def _card(cited: Cited, trace_id: str | None, alarms: Sequence[Finding]) -> Mark
         *(safe.tag("p", remark) for remark in (*told, *phrases.remarks(verdict, language))),
         quoted if verdict.diff else None,
         safe.columns(*sides) if sides else None,
+        safe.muted(phrases.coverage(verdict, language)),
         cls=f"lx-card lx-finding lx-{tone}",
     )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Protocol
 
-from lextrace.legal._codes import Code
+from lextrace._compat import StrEnum
 from lextrace.legal._names import LawNames
 from lextrace.legal._provisions import Law
 
@@ -13,7 +13,7 @@ class SourceError(Exception):
     """A source cannot be opened or filled. The message names the cause."""
 
 
-class Reason(Code):
+class Reason(StrEnum):
     """Why a citation is unchecked."""
 
     NO_SOURCE = "no_source"

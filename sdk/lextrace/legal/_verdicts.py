@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, Literal
 
+from lextrace._compat import StrEnum
 from lextrace.legal._citations import Citation, StatuteCitation, citation_from_json
-from lextrace.legal._codes import Code
 from lextrace.legal._sources import Reason
 
 Severity = Literal["error", "warning", "info"]
 
 
-class Status(Code):
+class Status(StrEnum):
     VERIFIED = "verified"
     NO_SUCH_ARTICLE = "no_such_article"
     NO_SUCH_PARAGRAPH = "no_such_paragraph"
@@ -43,7 +43,7 @@ WRONG = frozenset(status for status, severity in SEVERITIES.items() if severity 
 _GRAVITY = (None, "info", "warning", "error")
 
 
-class Aspect(Code):
+class Aspect(StrEnum):
     """What a citation can be compared in."""
 
     EXISTENCE = "existence"

@@ -70,8 +70,7 @@ def test_each_kind_of_wrong_citation_is_a_finding_in_both_languages(store, statu
     }
     result = as_json(audit)
     assert (
-        result["verdict"]
-        == "10 citations: 6 wrong, 1 of an unknown law, 2 not checked, 1 found to exist."
+        result["verdict"] == "10 citations: 6 wrong, 1 in doubt, 2 not checked, 1 found to exist."
     )
     assert result["citations"][0]["supplied_by"]["name"] == "get_article"
     assert "".join(piece for piece, _ in marked(answer, audit.cited)) == answer

@@ -20,7 +20,8 @@ ASKED = {"law": "민법", "article": 750}
         (f"민법 {HEADED}", {"query": "손해배상"}),
         (f"# 민법\n\n제749조(수익자) 「형법」 제1조에 따른다.\n\n{HEADED}", None),
         (f"형법 제1조(범죄) 법률에 따른다.\n\n민법 제749조(수익자) 반환한다.\n{HEADED}", None),
-        ("참조조문: 민법 제750조, 제751조", None),
+        (f"근거 조문: 민법 제750조 - {BODY}", None),
+        (f'원심은 민법 제750조가 "{BODY}"고 규정함을 들었다.', None),
         (json.dumps({"hits": [{"law_name": "민법", "article_no": "제750조", "text": BODY}]}), None),
         ([{"type": "text", "text": json.dumps({**ASKED, "text": BODY})}], None),
         ({"page_content": HEADED, "metadata": {"title": "민법"}}, None),
@@ -36,6 +37,10 @@ def test_a_result_that_holds_the_article_supplies_it(result, arguments):
     [
         ("", ASKED),
         ("[]", ASKED),
+        ("참조조문: 민법 제750조, 제751조", None),
+        ("피고는 민법 제750조에 따라 원고의 손해를 배상할 책임이 있다.", None),
+        ("- 민법 제750조(불법행위의 내용)\n- 민법 제751조(재산 이외의 손해의 배상)", None),
+        ([{**ASKED, "title": "불법행위로 인한 손해 배상의 내용"}], None),
         ("민법 제750조를 찾을 수 없습니다.", ASKED),
         ("Error: 민법 제750조 timed out", ASKED),
         ({**ASKED, "error": "upstream"}, ASKED),
@@ -70,6 +75,48 @@ def test_a_miss_or_another_article_does_not(result, arguments):
 def test_law_go_kr_replies_supply_what_they_hold(outside, file, cited, expected):
     supply = Supply((outside / "legal/lawgokr" / file).read_text(encoding="utf-8"))
     assert [supply.supplies(citation) for citation in extract(cited)] == expected
+
+
+@pytest.mark.parametrize("wording", [BODY, None])
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        (f"[질문]\n차가 파손되었습니다.\n\n[조문]\n{HEADED}", True),
+        (f"다음을 참고하십시오. 민법 {HEADED}", True),
+        ("근거는 다음 형식으로 적습니다. 예: 민법 제750조", False),
+        ("예: 민법 제750조\n답변은 세 문장 이내로 간결하게 작성하십시오.", False),
+        ("민법 제750조 알려 주세요. 제가 배상을 받을 수 있나요?", False),
+    ],
+)
+def test_a_prompt_supplies_only_what_is_pasted_into_it(prompt, expected, wording):
+    assert Supply(prompt, prompt=True).supplies(extract("민법 제750조")[0], wording) is expected
+
+
+def test_the_statutes_wording_tells_its_text_from_an_instruction():
+    [cited] = extract("민법 제750조")
+    assert Supply(f"참고: {BODY}", prompt=True).supplies(cited, BODY)
+    assert not Supply("민법 제750조\n답변은 세 문장으로 쓴다.", prompt=True).supplies(cited, BODY)
+
+
+def test_a_case_number_in_a_prompt_needs_the_courts_words():
+    [cited] = extract("2019다12345")
+    assert not Supply("판례는 이렇게 적으십시오: 2019다12345 판결", prompt=True).supplies(cited)
+    assert Supply("2019다12345 판결: 사용자는 책임을 진다.", prompt=True).supplies(cited)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (ASKED, True),
+        ({"law": "민법"}, True),
+        ("https://www.law.go.kr/DRF/lawService.do?MST=1&JO=075000", True),
+        ({"law": "민법", "article": 75}, False),
+        ({"law": "상법", "article": 750}, False),
+    ],
+)
+def test_a_failed_call_is_tied_to_what_it_asked_for(arguments, expected):
+    supply = Supply("not found", arguments)
+    assert (supply.failed, supply.asks_for(extract("민법 제750조")[0])) == (True, expected)
 
 
 def test_law_go_kr_errors_supply_nothing(outside):

@@ -46,6 +46,12 @@ def difference(quote: str, provision: str) -> tuple[tuple[str, str], ...]:
     return tuple(run for run in runs if run[1])
 
 
+def likeness(part: str, whole: str) -> float:
+    """The share of the shorter text's pairs of letters that the other has too."""
+    ours, theirs = _pairs(letters(part)), _pairs(letters(whole))
+    return len(ours & theirs) / (min(len(ours), len(theirs)) or 1)
+
+
 @lru_cache(256)
 def _readings(provision: str) -> tuple[str, str]:
     abridged = _PARENTHESIS.sub("", _PARENTHESIS.sub("", provision))

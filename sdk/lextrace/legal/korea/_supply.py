@@ -1,18 +1,26 @@
-"""Whether a tool's result, a retrieved document or a prompt supplied what an answer cites."""
+"""Whether a tool's result, a retrieved document or a prompt supplied what an answer cites.
+
+Only a provision's text supplies it. Its number alone, in a list of references, an instruction or
+another article, does not.
+"""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import pairwise
+from urllib.parse import parse_qsl
 
 from lextrace.legal._citations import CaseCitation, Citation, StatuteCitation
 from lextrace.legal._jurisdictions import extract
 from lextrace.legal._names import LawNames, name_key
 from lextrace.legal.korea._common_laws import COMMON_LAWS
+from lextrace.legal.korea._letters import letters, likeness
 from lextrace.legal.korea._payloads import parsed
 
 _LAW_FIELD = re.compile(r"법령명?(?:한글)?|법률명|법명|(?:law|statute|act)(?:name|title)?")
 _LABEL_FIELDS = ("제목", "name", "title", "source", "query")
+_LABEL = re.compile(r".*(?:제목|명|명한글|name|title)|law|statute|act|source|query")
 _ARTICLE_FIELD = re.compile(r"조문?(?:번호)?|조항|jo|(?:article|art)s?(?:no|num|number)?")
 _ARTICLE_VALUE = re.compile(r"\s*제?\s?(\d{1,4})\s?조?(?:\s?[의-]\s?(\d{1,2}))?(?!\d)")
 _HEADING = re.compile(
@@ -32,57 +40,144 @@ _DEEPEST = 40
 _LONGEST_REFUSAL = 200
 _LONGEST_USUAL = 200
 _PROSE = re.compile(r"[가-힣](?:다|함|음|니다)(?:[.\s]|$)")
+_COURTS_PROSE = re.compile(r"[가-힣](?<!니)다\.|여부\s?\((?:적극|소극|한정|원칙)")
+# What parts a provision's number from its text: a title, a colon, a line break or a space.
+_SET_OFF = re.compile(r"[*_\]】」]*(?:\s?[(（\[【:：|—–-]|\s)")
+_TITLE = re.compile(r"[*_\s]*[(（][^()（）\n]{1,60}[)）]")
+_GOES_ON = re.compile(
+    r"(?:\s?\([^()\n]*\))?(?:[,·ㆍ]|[은는이가을를의에와과]\S*\s"
+    r"| (?:및|등|또는|내지|참조|위반|[본단전후][문서단])\W)"
+)
+_LEAD_IN = re.compile(r"(?:^|[:：\]>|]|[다오요]\.)[ \t#*>\[\]【\d.)•-]*$")
+_WORD = re.compile(r"[가-힣]{2,}")
+_FEWEST_WORDS = 3
+_OPENING = 30
+_SHORTEST_OPENING = 12
+_ALIKE = 0.5
+_NEARBY = 600
 
 
 @dataclass
 class _Contents:
-    ignored: tuple[str, ...] = ()
-    articles: set[tuple[str | None, str]] = field(default_factory=set)
-    """Each with its law's key, or None where nothing names the law."""
-    cases: set[str] = field(default_factory=set)
-    prose: bool = False
+    request: bool = False
+    """These are a call's arguments, in which a mention is enough."""
+    articles: dict[tuple[str | None, str], str] = field(default_factory=dict)
+    """The text of each, by its law's key (None where nothing names the law) and its number."""
+    cases: dict[str, str] = field(default_factory=dict)
+    """The words around each number."""
+    prose: list[str] = field(default_factory=list)
     numbered: bool = False
     """It says which article it is, by a heading or a field."""
     failed: bool = False
+
+    def add(self, law: str | None, article: str, text: str) -> None:
+        if self.request or len(_WORD.findall(text, 0, _NEARBY)) >= _FEWEST_WORDS:
+            self.articles[law, article] = max(self.articles.get((law, article), ""), text, key=len)
 
 
 class Supply:
     """One result, in prose, JSON or XML, with the arguments of the call that returned it.
 
     An article supplies its paragraphs and items. An error or a "not found" supplies nothing.
+    A `prompt` also holds instructions and questions, so it needs more to count as a source.
 
     >>> result = Supply("제750조(불법행위의 내용) 고의 또는 과실로 …", {"law": "민법"})
     >>> result.supplies(StatuteCitation("민법", "750"))
     True
     """
 
-    def __init__(self, text: object, arguments: object = None, names: LawNames | None = None):
+    def __init__(
+        self,
+        text: object,
+        arguments: object = None,
+        names: LawNames | None = None,
+        *,
+        prompt: bool = False,
+    ) -> None:
         self._result = text
         self._arguments = arguments
         self._reader = _Reader(names or COMMON_LAWS)
+        self._prompt = prompt
 
-    def supplies(self, citation: Citation) -> bool:
+    def supplies(self, citation: Citation, wording: str | None = None) -> bool:
+        """Given the statute's own `wording`, that counts even where it bears no number."""
+        if wording and self.holds(wording):
+            return True
+        text = self._text_of(citation, self._contents)
+        if text is None or not self._prompt:
+            return text is not None
+        if wording and isinstance(citation, StatuteCitation):
+            return likeness(wording, text) >= _ALIKE
+        return bool(_COURTS_PROSE.search(text))
+
+    def holds(self, wording: str) -> bool:
+        """Whether it has the opening words of this text, or of that text's longest line."""
+        return any(opening in self._letters for opening in _openings(wording))
+
+    def asks_for(self, citation: Citation) -> bool:
+        """Whether the call's arguments name the citation, or only its law."""
+        asked, law = self._asked
+        if self._text_of(citation, asked) is not None:
+            return True
+        whole_law = isinstance(citation, StatuteCitation) and law == self._reader.key(citation.law)
+        return whole_law and not asked.articles
+
+    @property
+    def failed(self) -> bool:
+        """It reports an error, or that nothing was found."""
+        found = self._contents
+        return found.failed or not (found.prose or found.articles or found.cases)
+
+    def _text_of(self, citation: Citation, contents: _Contents) -> str | None:
         if isinstance(citation, CaseCitation):
-            return citation.number in self._contents.cases
-        laws = (self._reader.key(citation.law), None)
-        return any((law, citation.article) in self._contents.articles for law in laws)
+            return contents.cases.get(citation.number)
+        nameless = contents.articles.get((None, citation.article))
+        return contents.articles.get((self._reader.key(citation.law), citation.article), nameless)
+
+    @cached_property
+    def _letters(self) -> str:
+        data = parsed(self._result)
+        return letters(data if isinstance(data, str) else _strings(data, 0))
+
+    @cached_property
+    def _asked(self) -> tuple[_Contents, str | None]:
+        usual = isinstance(self._arguments, str) and len(self._arguments) <= _LONGEST_USUAL
+        return (_usual_request if usual else _request)(self._arguments, self._reader.names)
 
     @cached_property
     def _contents(self) -> _Contents:
-        usual = isinstance(self._arguments, str) and len(self._arguments) <= _LONGEST_USUAL
-        asked, law = (_usual_request if usual else _request)(self._arguments, self._reader.names)
-        found = _Contents(ignored=_NOT_CONTENT)
+        (asked, law), found = self._asked, _Contents()
         self._reader.read(self._result, law, found, 0)
         # Text that carries no number of its own is taken to be what was asked for.
         if found.prose and not (found.failed or found.numbered):
-            found.articles |= {(law, article) for law, article in asked.articles if law}
-            found.cases = found.cases or asked.cases
+            text = "\n".join(found.prose)
+            found.articles |= {place: text for place in asked.articles if place[0]}
+            found.cases = found.cases or dict.fromkeys(asked.cases, text)
         return found
+
+
+@lru_cache(1024)
+def _openings(wording: str) -> set[str]:
+    starts = (wording, max(wording.splitlines(), key=len))
+    openings = (letters(start[: _OPENING * 4])[:_OPENING] for start in starts)
+    return {opening for opening in openings if len(opening) >= _SHORTEST_OPENING}
+
+
+def _strings(value: object, depth: int) -> str:
+    value = parsed(value)
+    if isinstance(value, Mapping):
+        value = [inner for key, inner in _fields(value).items() if key not in _NOT_CONTENT]
+    if isinstance(value, list | tuple) and depth < _DEEPEST:
+        return "\n".join(_strings(member, depth + 1) for member in value)
+    return value if isinstance(value, str) else ""
 
 
 def _request(arguments: object, names: LawNames) -> tuple[_Contents, str | None]:
     """What a call asked for, and the one law that it named."""
-    reader, asked, arguments = _Reader(names), _Contents(), parsed(arguments)
+    reader, asked, arguments = _Reader(names), _Contents(request=True), parsed(arguments)
+    url = arguments.get("url") if isinstance(arguments, Mapping) else arguments
+    if isinstance(url, str) and (query := dict(parse_qsl(url.partition("?")[2]))):
+        arguments = query
     reader.read(arguments, None, asked, 0)
     laws = {law for law, _ in asked.articles if law}
     law = reader.law_of(_fields(arguments)) if isinstance(arguments, Mapping) else None
@@ -124,48 +219,41 @@ class _Reader:
             into.failed = True
             return
         law = self.law_of(fields) or law
-        # A reply may echo the request beside an empty result.
-        empty = any(
-            fields.get(key, True) in (None, "", []) for key in ("text", "content", "result")
-        )
-        if not empty and (articles := _articles_of(fields)):
-            into.articles |= {(law, article) for article in articles}
+        if articles := _articles_of(fields):
+            # A list of hits, or a reply that echoes the request, has numbers and no text.
+            unlabelled = {k: v for k, v in fields.items() if not _LABEL.fullmatch(k)}
+            for article in articles:
+                into.add(law, article, _strings(unlabelled, depth))
             into.numbered = True
         if "조문키" in fields or ("조문번호" in fields and "조문내용" in fields):
             return  # The rest is the article's text, and what that refers to is not supplied.
         for key, value in fields.items():
-            if key not in into.ignored:
+            if into.request or key not in _NOT_CONTENT:
                 self.read(value, law, into, depth + 1)
 
     def _read_prose(self, text: str, law: str | None, into: _Contents) -> None:
-        into.prose = into.prose or bool(_PROSE.search(text))
+        if _PROSE.search(text):
+            into.prose.append(text)
         headings = {match.start("number"): match for match in _HEADING.finditer(text)}
         if headings:
-            into.numbered = True
             law = self._known(text.lstrip().partition("\n")[0][:120]) or law
-        named: list[tuple[int, str]] = []
-        for citation in extract(text, self.names):
-            if isinstance(citation, CaseCitation):
-                into.cases.add(citation.number)
-            elif self._is_reference(citation, text, bool(headings)):
-                continue
-            elif not (law and citation.start in headings):
-                into.articles.add((self.key(citation.law), citation.article))
-                into.numbered = into.numbered or citation.start < 8
-                named.append((citation.start, self.key(citation.law)))
-        starts = {start for start, _ in named}
+        opened: dict[int, tuple[str | None, str, int]] = {}
+        for cited in extract(text, self.names):
+            if isinstance(cited, CaseCitation):
+                into.cases[cited.number] = text[cited.end : cited.end + _NEARBY] or text[-_NEARBY:]
+            elif into.request or cited.quotes:
+                into.add(self.key(cited.law), cited.article, "\n".join(cited.quotes))
+            elif _opens_its_text(cited, text) and not (law and cited.start in headings):
+                opened[cited.start] = self.key(cited.law), cited.article, cited.end
+        first_named = min(opened, default=len(text))
         for start, match in headings.items():
-            if start not in starts and (law or not named or start < named[0][0]):
-                into.articles.add((law, _number(match[2], match[3])))
-
-    @staticmethod
-    def _is_reference(citation: StatuteCitation, text: str, in_statute: bool) -> bool:
-        """An article that refers to another does not supply that one's text."""
-        if not in_statute:
-            return False
-        line = text[max(0, citation.start - 14) : citation.start]
-        opens_line = "\n" in line or citation.start < 14
-        return not (opens_line and not line.rpartition("\n")[2].strip(" \t#*>-[]0123456789."))
+            if start not in opened and (law or start < first_named):
+                opened[start] = law, _number(match[2], match[3]), match.end()
+        into.numbered = into.numbered or bool(opened)
+        for start, stop in pairwise([*sorted(opened), len(text)]):
+            owner, article, end = opened[start]
+            title = _TITLE.match(text, end)
+            into.add(owner, article, text[title.end() if title else end : stop])
 
     def law_of(self, fields: dict[str, object]) -> str | None:
         for key in ("기본정보", "metadata"):
@@ -190,6 +278,14 @@ def supplies(
 ) -> bool:
     """Whether this result supplies the citation. To ask about several, keep a `Supply`."""
     return Supply(text, arguments, names).supplies(citation)
+
+
+def _opens_its_text(citation: StatuteCitation, text: str) -> bool:
+    """As in `민법 제750조: 고의 또는 …`, unlike a reference within a sentence or a list."""
+    if not _SET_OFF.match(text, citation.end) or _GOES_ON.match(text, citation.end):
+        return False
+    before = text[max(0, citation.start - 40) : citation.start].rpartition("\n")[2]
+    return bool(_LEAD_IN.search(before) or citation.title)
 
 
 def _is_refusal(text: str) -> bool:

@@ -94,7 +94,9 @@ def remarks(verdict: Verdict, language: Language) -> Iterator[str]:
     if verdict.owner:
         yield say("audit.belongs_to", language, owner=verdict.owner)
     for given, own in verdict.figures:
-        yield say("citation.figure", language, given=given, own=own)
+        yield say(
+            "citation.figure" if own else "citation.figure_absent", language, given=given, own=own
+        )
     if verdict.suggestions:
         yield say("citation.likelier", language, provisions=", ".join(verdict.suggestions))
     if verdict.in_force is False:

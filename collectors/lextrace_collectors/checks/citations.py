@@ -49,6 +49,8 @@ def _found(rule: Rule, trace: Trace, verdict: Verdict) -> Finding:
         "title_mismatch": f"title {cited_title}",
         "quote_mismatch": f"quote {verdict.quote}",
         "figure_mismatch": f"figures {verdict.figures}",
+        "quote_doubt": f"quote {verdict.quote}",
+        "figure_doubt": f"figures {verdict.figures}",
         "subject_doubt": "subject",
         "ungrounded": "supplied",
     }.get(rule.code, "exists")

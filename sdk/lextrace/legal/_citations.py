@@ -1,7 +1,7 @@
 """What a text cites."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from lextrace.legal._jurisdictions import JURISDICTIONS
@@ -31,6 +31,15 @@ class StatuteCitation:
     alternatives: tuple[str, ...] = ()
     """If the mention is ambiguous, the other laws and documents that it might mean."""
     jurisdiction: str = "kr"
+    # These stay out of equality, by which a stored verdict is matched to its citation.
+    uncertain: bool = field(default=False, compare=False)
+    """What the mention refers to is a guess, so a mismatch proves nothing."""
+    listed: bool = field(default=False, compare=False)
+    """It continues a list that the previous citation is in."""
+    range_from: str | None = field(default=None, compare=False)
+    """If it closes a range, the number of the article, paragraph or item that opened it."""
+    loose_quotes: tuple[str, ...] = field(default=(), compare=False)
+    """Quoted words beside it, which may or may not be given as the provision's."""
 
     @property
     def label(self) -> str:
@@ -64,6 +73,10 @@ class StatuteCitation:
             "former": self.former,
             "repeal_noted": self.repeal_noted,
             "alternatives": list(self.alternatives),
+            "uncertain": self.uncertain,
+            "listed": self.listed,
+            "range_from": self.range_from,
+            "loose_quotes": list(self.loose_quotes),
         }
 
 
@@ -105,10 +118,12 @@ def citation_from_json(data: Mapping[str, Any]) -> Citation:
     if data["kind"] == "case":
         return CaseCitation(data["number"], **place)
     plain = ("law", "article", "paragraph", "item", "former", "repeal_noted")
+    reading = ("uncertain", "listed", "range_from")
     return StatuteCitation(
         title=data.get("cited_title"),
         quotes=tuple(data.get("quotes", ())),
+        loose_quotes=tuple(data.get("loose_quotes", ())),
         alternatives=tuple(data.get("alternatives", ())),
         **place,
-        **{key: data[key] for key in plain if key in data},
+        **{key: data[key] for key in plain + reading if key in data},
     )

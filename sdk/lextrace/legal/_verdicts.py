@@ -21,6 +21,8 @@ class Status(StrEnum):
     TITLE_MISMATCH = "title_mismatch"
     QUOTE_MISMATCH = "quote_mismatch"
     FIGURE_MISMATCH = "figure_mismatch"
+    QUOTE_DOUBT = "quote_doubt"
+    FIGURE_DOUBT = "figure_doubt"
     SUBJECT_DOUBT = "subject_doubt"
     UNKNOWN_LAW = "unknown_law"
     UNCHECKED = "unchecked"
@@ -35,6 +37,8 @@ SEVERITIES: Mapping[Status, Severity] = {
     Status.QUOTE_MISMATCH: "error",
     Status.FIGURE_MISMATCH: "warning",
     Status.UNKNOWN_LAW: "warning",
+    Status.QUOTE_DOUBT: "info",
+    Status.FIGURE_DOUBT: "info",
     Status.SUBJECT_DOUBT: "info",
 }
 """An error is proved, a warning is probable, and `info` is a hint of where to look."""

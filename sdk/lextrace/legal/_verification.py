@@ -61,9 +61,9 @@ def check(
 def _check_statute(citation: StatuteCitation, inquiry: Inquiry) -> Verdict:
     """A fault stands only if it holds whichever law the mention may mean."""
     verdict = _check_in(citation.law, citation, inquiry)
-    if verdict.alarming:
+    if verdict.severity:
         others = (_check_in(name, citation, inquiry) for name in citation.alternatives)
-        if not all(other.alarming for other in others):
+        if citation.uncertain or not all(other.severity for other in others):
             return Verdict(citation, Status.UNCHECKED, inquiry.on, Reason.LAW_UNCERTAIN)
     return verdict
 

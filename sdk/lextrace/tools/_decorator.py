@@ -10,6 +10,7 @@ from lextrace._json import same
 from lextrace.envelope import current_metadata
 from lextrace.tools._gate import MAX_RETRIES, CountingGate
 from lextrace.tools._reading import read_arguments
+from lextrace.tools._signature import read_signature
 from lextrace.tools._validator import Corrections, Rules, ToolInputValidator
 
 Tool = TypeVar("Tool", bound=Callable[..., Any])
@@ -50,7 +51,7 @@ def _guard(
 ) -> Callable[..., Any]:
     if validator and (rules or corrections):
         raise ValueError("give rules and corrections to the validator, not beside it")
-    signature = inspect.signature(function)
+    signature = read_signature(function)
     unchecked = {*skip, *({"self", "cls"} & set(list(signature.parameters)[:1]))}
     checker = validator or ToolInputValidator.from_function(
         function, skip=unchecked, rules=rules, corrections=corrections

@@ -20,7 +20,7 @@ class Admission(NamedTuple):
     refusal: str | None
 
 
-class Attempt(NamedTuple):
+class ToolTry(NamedTuple):
     """The `number`th try in a row at one tool, counted from 1."""
 
     tool: str
@@ -82,7 +82,7 @@ class CountingGate:
     ) -> Admission:
         with self._lock:
             number = self._refusals.pop((caller, tool), 0) + 1
-        admission = Attempt(tool, number, self._max_retries).admit(validator, arguments)
+        admission = ToolTry(tool, number, self._max_retries).admit(validator, arguments)
         if admission.refusal:
             with self._lock:
                 self._refusals[caller, tool] = number

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -11,6 +12,7 @@ import jsonschema
 import regex
 from jsonschema import ValidationError
 
+from lextrace.tools._patterns import for_python
 from lextrace.tools.rules import FORMATS
 
 Node = dict[str, Any]
@@ -37,7 +39,7 @@ def _seconds_left() -> float:
 
 def _matches(pattern: str, text: str) -> bool:
     """`regex`, unlike `re`, knows `\\p{Hangul}` and can be stopped."""
-    return regex.search(pattern, text, timeout=_seconds_left()) is not None
+    return regex.search(for_python(pattern), text, timeout=_seconds_left()) is not None
 
 
 def declared(node: Node, key: str) -> list[Any]:
@@ -78,6 +80,14 @@ def _format(_validator: Any, name: str, value: Any, _node: Node) -> Iterator[Val
         yield ValidationError(expected)
 
 
+def _multiple_of(_validator: Any, step: Any, value: Any, _node: Node) -> Iterator[ValidationError]:
+    """In the decimals that were written: as binary floats, 19.99 is no multiple of 0.01."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        number, unit = (Fraction(str(n) if isinstance(n, float) else n) for n in (value, step))
+        if number % unit:
+            yield ValidationError("")
+
+
 def _unique(_validator: Any, unique: bool, value: Any, _node: Node) -> Iterator[ValidationError]:
     """The library compares objects pair by pair, which is quadratic."""
     if unique and isinstance(value, list) and len(set(map(_identity, value))) < len(value):
@@ -108,6 +118,8 @@ def extended(draft: Any) -> Any:
         "additionalProperties": _additional,
         "required": _required,
         "format": _format,
+        "multipleOf": _multiple_of,
+        "dependencies": jsonschema.Draft7Validator.VALIDATORS["dependencies"],  # In any draft.
         "uniqueItems": _unique,
         **{key: _timed(draft.VALIDATORS[key]) for key in _REFERENCES if key in draft.VALIDATORS},
     }

@@ -17,46 +17,19 @@ from referencing.jsonschema import DRAFT202012
 from lextrace.tools._errors import SchemaError
 from lextrace.tools._keywords import Node, cpu_limit, declared, extended
 from lextrace.tools._problems import Path, excerpt, field_name
+from lextrace.tools._spellings import standardise
 
 BASE_SECONDS = 1
 CHARACTERS_A_SECOND = 20_000
 _DRAFTS = (jsonschema.Draft202012Validator, jsonschema.Draft7Validator, jsonschema.Draft4Validator)
-_SCHEMA_MAPS = ("properties", "patternProperties", "dependentSchemas", "$defs", "definitions")
-_SUBSCHEMAS = (
-    *("items", "prefixItems", "additionalProperties", "contains"),
-    *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
-)
 _OPENING = ("additionalProperties", "unevaluatedProperties")
-
-
-def _standardise(node: Any) -> None:
-    """Rewrite the OpenAPI spellings that Gemini uses: `"type": "STRING"` and `nullable`."""
-    if isinstance(node, list):
-        for item in node:
-            _standardise(item)
-    if not isinstance(node, dict):
-        return
-    node.pop("$schema", None)  # It would switch a reference back to the library's own keywords.
-    if isinstance(node.get("type"), str):
-        node["type"] = node["type"].lower()
-        if node.get("nullable") is True and node["type"] != "null":
-            node["type"] = [node["type"], "null"]
-            if isinstance(node.get("enum"), list) and None not in node["enum"]:
-                node["enum"].append(None)
-    for keyword in _SCHEMA_MAPS:
-        if isinstance(node.get(keyword), dict):
-            # The library's error for a `false` schema does not say which field it was.
-            node[keyword] = {k: {"not": {}} if v is False else v for k, v in node[keyword].items()}
-            _standardise(list(node[keyword].values()))
-    for keyword in _SUBSCHEMAS:
-        _standardise(node.get(keyword))
 
 
 def _draft_of(root: Node) -> Any:
     named = None
     if isinstance(root.get("$schema"), str):
         named = jsonschema.validators.validator_for(root, default=_DRAFTS[0])
-    _standardise(root)
+    standardise(root)
     errors = []
     for draft in (named, *_DRAFTS) if named in _DRAFTS else _DRAFTS:
         error = next(draft(draft.META_SCHEMA).iter_errors(root), None)

@@ -9,6 +9,7 @@ import pydantic
 
 from lextrace.tools._errors import SchemaError
 from lextrace.tools._problems import Problem
+from lextrace.tools._signature import read_signature
 
 _SCHEMA_KEYS = (
     "input_schema",
@@ -20,7 +21,7 @@ _SCHEMA_KEYS = (
 
 
 def function_schema(function: Callable[..., Any], skip: Collection[str]) -> dict[str, Any]:
-    parameters = inspect.signature(function).parameters.values()
+    parameters = read_signature(function).parameters.values()
     named = [
         each
         for each in parameters
@@ -76,10 +77,10 @@ def tool_schema(tool: Any) -> tuple[str, Mapping[str, Any]]:
     definition = definition.get("function") or definition
     if not isinstance(definition.get("name"), str):
         raise SchemaError(f"this {type(tool).__name__} is not a tool's definition: it has no name")
-    if definition.get("type") == "custom" and "input_schema" not in definition:
-        return definition["name"], {}  # OpenAI's free-text tool, which has no schema to meet.
     found = (definition[key] for key in _SCHEMA_KEYS if definition.get(key) is not None)
-    schema = next(found, {"type": "object", "properties": {}})
+    # A provider's built-in or free-text tool has a schema that only the provider knows.
+    is_function = definition.get("type") in (None, "function")
+    schema = next(found, {"type": "object", "properties": {}} if is_function else {})
     if isinstance(schema, pydantic.BaseModel):
         schema = schema.model_dump(mode="json", by_alias=True, exclude_none=True)
     return definition["name"], schema

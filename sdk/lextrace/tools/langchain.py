@@ -10,7 +10,7 @@ from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 from langgraph.prebuilt import ToolNode
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
-from lextrace.tools._gate import MAX_RETRIES, Attempt, checked_retries
+from lextrace.tools._gate import MAX_RETRIES, ToolTry, checked_retries
 from lextrace.tools._langchain_witness import REFUSED, Witness, witnessing
 from lextrace.tools._problems import OPENING
 from lextrace.tools._validator import ToolInputValidator
@@ -119,7 +119,7 @@ class ToolGuard(AgentMiddleware[Any, Any, Any]):
             return state.get(self._messages_key) or ()
         return state if isinstance(state, list) else getattr(state, self._messages_key, ())
 
-    def _attempt(self, history: Sequence[Any], tool: str, call_id: str | None) -> Attempt:
+    def _attempt(self, history: Sequence[Any], tool: str, call_id: str | None) -> ToolTry:
         """Counted from the messages, so conversations share nothing and a restart loses nothing.
 
         However many calls a turn of the model holds, it is one attempt.
@@ -134,7 +134,7 @@ class ToolGuard(AgentMiddleware[Any, Any, Any]):
                 number, refused, ran = number + 1, False, False
             elif isinstance(message, HumanMessage) or (isinstance(message, AIMessage) and ran):
                 break
-        return Attempt(tool, number, self._max_retries, call_id)
+        return ToolTry(tool, number, self._max_retries, call_id)
 
 
 def _cut(history: Sequence[Any], call_id: str | None) -> Mapping[str, Any] | None:
@@ -143,5 +143,5 @@ def _cut(history: Sequence[Any], call_id: str | None) -> Mapping[str, Any] | Non
     return refused.get(call_id)
 
 
-def _result(attempt: Attempt, refusal: str) -> ToolMessage:
+def _result(attempt: ToolTry, refusal: str) -> ToolMessage:
     return ToolMessage(refusal, name=attempt.tool, tool_call_id=attempt.call_id, status="error")

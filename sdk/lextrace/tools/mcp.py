@@ -56,8 +56,16 @@ async def _listed(server: Any, name: str) -> ToolInputValidator | None:
 
 
 def _caller(http_request: Any) -> Hashable:
-    session = http_request.headers.get("mcp-session-id") if http_request else None
-    return current_metadata().correlation_id, session
+    """Since the 2026-07-28 protocol, HTTP has no session: a client is its connection and login."""
+    correlation_id = current_metadata().correlation_id
+    if http_request is None:
+        return (correlation_id,)
+    headers = http_request.headers
+    if correlation_id or "mcp-session-id" in headers:
+        return correlation_id, headers.get("mcp-session-id")
+    # A proxy sends many clients' requests over one connection.
+    told = tuple(headers.get(name) for name in ("authorization", "x-forwarded-for", "forwarded"))
+    return http_request.client, told
 
 
 def _sdk_middleware(admit: Admit) -> Callable[..., Awaitable[HandlerResult]]:

@@ -1,8 +1,10 @@
 import asyncio
+import socket
 import sys
 from typing import Literal
 
 import pytest
+import uvicorn
 from fastmcp import FastMCP
 from mcp import Client, StdioServerParameters
 from mcp.server import MCPServer, Server
@@ -95,3 +97,22 @@ server.run()
     assert failed
     assert 'Did you mean "article"?' in message
     assert success == (False, "민법 750")
+
+
+@pytest.mark.parametrize("kind", [MCPServer, FastMCP])
+def test_http_clients_without_sessions_have_their_own_retries(kind):
+    server = statutes(kind, [], max_retries=1)
+    app = server.http_app() if kind is FastMCP else server.streamable_http_app()
+
+    async def clients():
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            web = uvicorn.Server(uvicorn.Config(app, log_level="critical"))
+            serving = asyncio.create_task(web.serve([listener]))
+            url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+            async with Client(url) as first, Client(url) as newcomer:
+                results = [await c.call_tool("get_article", {}) for c in (first, newcomer, first)]
+            web.should_exit = True
+            await serving
+        return ["Do not try again" in result.content[0].text for result in results]
+
+    assert asyncio.run(clients()) == [False, False, True]

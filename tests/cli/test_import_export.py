@@ -47,7 +47,8 @@ def test_an_upload_reports_its_progress_and_keeps_its_stream(tmp_path):
     stream, shares = io.BytesIO(b"\n".join([*lines, *[b"oops"] * 103])), []
     with Store(str(tmp_path / "store.db")) as store:
         imported = import_file(store, stream, shares.append)
-    assert (imported.spans, len(imported.problems), imported.more_problems) == (30, 100, 3)
+    assert (imported.spans, len(imported.problems), imported.more_problems) == (30, 1, 0)
+    assert imported.problems[0].endswith("(and 102 more like it)")
     assert shares == sorted(shares)
     assert (shares[0] < 0.5, shares[-1], stream.closed) == (True, 1.0, False)
 

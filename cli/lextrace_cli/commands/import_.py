@@ -35,7 +35,7 @@ def import_(
     Parameters
     ----------
     files
-        OTLP JSON, JSON Lines or protobuf, or Jaeger or Tempo JSON, compressed or not.
+        OTLP JSON, JSON Lines or protobuf, Jaeger, Tempo or Langfuse JSON, or a list of spans.
         `-` is standard input.
     """
     if not files:
@@ -70,7 +70,9 @@ def _store(store: Store, path: Path, bar: Progress, redaction: RedactionFlags) -
                 store, stream, lambda share: bar.update(task, completed=share), redaction
             )
     except OSError as error:
-        return Imported(problems=[error.strerror or str(error)])
+        unread = Imported()
+        unread.report(error.strerror or str(error))
+        return unread
     finally:
         bar.remove_task(task)
 

@@ -1,6 +1,7 @@
 """Stores a trace file, for the `import` command and the dashboard's upload."""
 
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import IO
@@ -15,6 +16,8 @@ MOST_PROBLEMS = 100
 # Short lines share a commit, which costs far more than reading one.
 COMMIT_BYTES = 512 * 1024
 COMMIT_REQUESTS = 1000
+# What differs between two reports of one cause: places, counts and quoted names.
+_PARTICULARS = re.compile(r"\d+|'[^']*'|\(line \d+, column|\(column")
 
 
 @dataclass
@@ -25,12 +28,22 @@ class Imported:
     logs: int = 0
     trace_ids: set[str] = field(default_factory=set)
     logs_without_trace: int = 0
-    problems: list[str] = field(default_factory=list)
-    more_problems: int = 0  # Beyond those listed.
+    more_problems: int = 0  # Of causes beyond those listed.
+    _causes: dict[str, tuple[str, int]] = field(default_factory=dict)
+
+    @property
+    def problems(self) -> list[str]:
+        """Each cause once, as it was first met."""
+        return [
+            f"{problem} (and {repeats} more like it)" if repeats else problem
+            for problem, repeats in self._causes.values()
+        ]
 
     def report(self, problem: str) -> None:
-        if len(self.problems) < MOST_PROBLEMS:
-            self.problems.append(problem)
+        cause = _PARTICULARS.sub("", problem)
+        if cause in self._causes or len(self._causes) < MOST_PROBLEMS:
+            first, repeats = self._causes.get(cause, (problem, -1))
+            self._causes[cause] = first, repeats + 1
         else:
             self.more_problems += 1
 

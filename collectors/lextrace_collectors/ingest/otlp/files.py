@@ -25,6 +25,7 @@ from lextrace_collectors.ingest.otlp.wire import FIRST, SECOND
 Report = Callable[[str], None]
 
 NOT_BLANK = re.compile(r"[^\s\ufeff]")
+MOST_GAPS = 1000  # The parser counts lines from the top for each error.
 TOO_LARGE = (
     f"one document is larger than {MAX_DOCUMENT_BYTES // MIB} MiB; "
     "write it as JSON Lines, one request a line"
@@ -36,7 +37,7 @@ def _refuse(problem: str) -> None:
 
 
 def read_file(stream: IO[bytes], report: Report = _refuse) -> Iterator[Request]:
-    """The export requests in a file of OTLP, Jaeger or Tempo, compressed or not.
+    """The export requests in a file of any format that `documents` knows, compressed or not.
 
     `report` is told of each piece that cannot be read, and reading goes on. Without it, the first
     such piece raises `Malformed`.
@@ -140,8 +141,8 @@ def _one_document_a_line(first: list[str]) -> bool:
 
 
 def _documents(text: str, place: str, report: Report) -> Iterator[Request]:
-    """There may be several in a row, as `cat` and `jq` leave them."""
-    decoder, position = json.JSONDecoder(), 0
+    """There may be several in a row, as `cat`, `jq` and the console exporter leave them."""
+    decoder, position, failures = json.JSONDecoder(), 0, 0
     while found := NOT_BLANK.search(text, position):
         try:
             if len(text) > MAX_DOCUMENT_BYTES:
@@ -151,7 +152,14 @@ def _documents(text: str, place: str, report: Report) -> Iterator[Request]:
                 text[found.start() : position].encode()  # Fails on bytes that were escaped.
         except Malformed as error:
             report(f"{place}{error}")
-            return
+            # What a program printed may stand between its spans, each of which starts a line.
+            position, failures = text.find("\n{", found.start()), failures + 1
+            if position < 0 or isinstance(error, TooLarge):
+                return
+            if failures == MOST_GAPS:
+                report(f"gave up after {MOST_GAPS} pieces that are not JSON")
+                return
+            continue
         for export in documents.unwrap(document):
             with _piece(place, report) as rejections:
                 yield from documents.read_export(export, rejections)

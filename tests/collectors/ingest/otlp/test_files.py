@@ -216,7 +216,7 @@ def test_an_archive_of_trace_files_is_named_as_one(tmp_path, kind):
         (b"", "the file is empty"),
         (b"name,start\nchat,5\n", "not valid JSON"),
         (b'\n{\n\n  "resourceSpans": [\n  oops\n', "line 5, column 3"),
-        (b'{"name": "package"}', "not an OTLP, Jaeger or Tempo export"),
+        (b'{"name": "package"}', "not an OTLP, Jaeger, Tempo or Langfuse export"),
         (b"[" * 100_000, "nested"),
         (LINES[0].decode().encode("cp949"), "not UTF-8"),
         (PROTOBUF[0][:-9], "not valid OTLP protobuf"),

@@ -95,7 +95,7 @@ class Traces:
                 trace, folder = read_trace(evidence), sample_statutes()
                 verdicts = verify(trace.answer or "", folder, on=DAY)
                 found = check(trace, Context(earlier.copy, verdicts, folder.names))
-                costs = {step.id: prices.cost(step) for step in trace.steps if step.kind == "llm"}
+                costs = prices.costs(trace)
                 result_of(trace, found, costs)
                 for finding in found:
                     finding.as_json("ko")

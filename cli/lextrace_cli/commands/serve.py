@@ -11,6 +11,7 @@ from lextrace_collectors.server import ports
 from lextrace_collectors.settings.access import AccessSettings
 from lextrace_collectors.settings.addresses import ListenSettings
 from lextrace_collectors.settings.legal import LawApiSettings, open_folder
+from lextrace_collectors.settings.prices import read_prices
 from lextrace_collectors.settings.privacy import (
     RedactionSettings,
     RetentionSettings,
@@ -58,6 +59,7 @@ def serve_on(listener: socket.socket, settings: Serving) -> None:
     from lextrace_collectors.server import supervisor
 
     open_folder(settings.analysis.statutes)  # A wrong folder is told here, not in a log.
+    read_prices(settings.analysis.prices)
     supervisor.run(listener, settings, _announce)
 
 

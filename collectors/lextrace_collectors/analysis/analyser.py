@@ -20,6 +20,7 @@ from lextrace_collectors.ingest.otlp import read_evidence
 from lextrace_collectors.model.finding import Finding
 from lextrace_collectors.model.trace import Trace
 from lextrace_collectors.settings.legal import open_folder
+from lextrace_collectors.settings.prices import read_prices
 from lextrace_collectors.settings.store import AnalysisSettings
 from lextrace_collectors.store import Result, Store
 from lextrace_collectors.store.ledger.queue import BATCH_TRACES, Claim
@@ -71,6 +72,7 @@ class Analyst:
     def __init__(self, store: Store, settings: AnalysisSettings | None = None) -> None:
         self._store = store
         self._settings = settings or AnalysisSettings()
+        self._prices = read_prices(self._settings.prices)
         self._folder = open_folder(self._settings.statutes)
 
     def run(self, stop: Stop) -> None:
@@ -155,8 +157,7 @@ class Analyst:
         settled_ns = claim.quiet_since_ns + int(self._settings.quiet_seconds * 1e9)
         settled = claim.read_ns >= settled_ns
         shown = [finding for finding in found if settled or not finding.about_absence]
-        costs = {step.id: prices.cost(step) for step in trace.steps if step.kind == "llm"}
-        result = result_of(trace, shown, costs)
+        result = result_of(trace, shown, prices.costs(trace, self._prices))
         result.cited = [verdict.citation for verdict in verdicts]
         result.records += [*comparisons.text_records(compared.unsaved_texts), *compared.unsaved]
         if len(shown) < len(found):

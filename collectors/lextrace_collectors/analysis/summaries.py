@@ -89,9 +89,9 @@ def tallies(
     if trace is None:
         return
     for step in trace.steps:
-        if step.kind in ("llm", "tool"):
+        if step.is_metered or step.kind == "tool":
             tool = step.tool_call.name if step.tool_call else step.name
-            name = (step.model or "") if step.kind == "llm" else tool
+            kind, name = ("llm", step.undated_model or "") if step.is_metered else ("tool", tool)
             amounts = {
                 "calls": 1,
                 "failed": step.outcome == "failed",
@@ -101,11 +101,11 @@ def tallies(
                 "cost": costs.get(step.id),
                 "duration_ms": step.duration_ms,
             }
-            yield "call_activity", (period, step.kind, name, service, step.library), amounts
+            yield "call_activity", (period, kind, name, service, step.library), amounts
     for f in findings:
         at = trace.by_id.get(f.span_id, trace.steps[0])
         group = (f.group_id, f.rule, f.kind, f.severity, f.culprit, f.field, f.tool)
-        place = (trace.release, trace.environment, service, at.model, at.library)
+        place = (trace.release, trace.environment, service, at.undated_model, at.library)
         key = (period, *(name or "" for name in (*group, *place)))
         yield (
             "finding_activity",

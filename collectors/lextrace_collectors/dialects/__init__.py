@@ -9,11 +9,13 @@ from lextrace_collectors.dialects import (
     duplicates,
     identity,
     langchain,
+    metering,
     recorder,
     tree,
 )
 from lextrace_collectors.dialects.steps import read_step
 from lextrace_collectors.dialects.tool_calls import count_tool_calls, mark_handoffs
+from lextrace_collectors.dialects.unread import unread_attributes
 from lextrace_collectors.model.span import Evidence, Log, Span
 from lextrace_collectors.model.trace import Step, Trace
 
@@ -31,6 +33,8 @@ def read_trace(evidence: Evidence) -> Trace:
     _recover_cut_calls(by_id, parents)
     mark_handoffs(by_id)
     duplicates.merge(by_id, parents)
+    metering.drop_repeated_totals(by_id, parents)
+    unread = unread_attributes(by_id, parents)
 
     steps = tuple(by_id.values())
     children: dict[str | None, list[Step]] = defaultdict(list)
@@ -51,11 +55,12 @@ def read_trace(evidence: Evidence) -> Trace:
         start_ns=next((step.start_ns for step in steps if step.start_ns), 0),
         end_ns=max(span.end_ns for span in evidence.spans),
         span_count=len(spans),
-        is_ai=any(step.kind != "other" or step.chunks or step.recorded for step in steps),
+        is_ai=bool(unread)
+        or any(step.kind != "other" or step.chunks or step.recorded for step in steps),
         llm_calls=len(calls),
         tool_calls=count_tool_calls(steps, calls),
-        input_tokens=_total(call.input_tokens for call in calls),
-        output_tokens=_total(call.output_tokens for call in calls),
+        input_tokens=_total(step.input_tokens for step in steps),
+        output_tokens=_total(step.output_tokens for step in steps),
         question=dialogue.question(by_id, parents, calls),
         answer=answer.text,
         answer_step_id=answer.step_id,
@@ -68,6 +73,7 @@ def read_trace(evidence: Evidence) -> Trace:
         conversation=identity.pick(stated, identity.CONVERSATION),
         correlation_id=next((s.correlation_id for s in downwards if s.correlation_id), None)
         or identity.pick(stated, identity.CORRELATION),
+        unread=unread,
         dropped_spans=consultation.dropped_spans(steps),
     )
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from lextrace_collectors.dialects.consultation import declared
+from lextrace_collectors.dialects.smolagents import task_in
 from lextrace_collectors.dialects.tree import Parents, lineage
 from lextrace_collectors.dialects.values import mapping, text
 from lextrace_collectors.model.trace import Step
@@ -31,7 +32,7 @@ def question(steps: Mapping[str, Step], parents: Parents, calls: Sequence[Step])
     for step in _around(calls[0] if calls else None, steps, parents):
         if words := _last_words(step):
             return _as_first_sent(_uncut(words, prompt), prompt, calls)
-    return prompt
+    return prompt and (task_in(prompt) or prompt)
 
 
 def _as_first_sent(words: str, prompt: str | None, calls: Sequence[Step]) -> str:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict, deque
 
 from msgspec.structs import replace
 
+from lextrace_collectors.dialects.metering import without_usage
 from lextrace_collectors.dialects.tree import Parents
 from lextrace_collectors.dialects.values import fill
 from lextrace_collectors.model.trace import Step
@@ -12,8 +13,8 @@ from lextrace_collectors.model.trace import Step
 _WINDOW = 64
 _SHARED = (
     *("inputs", "outputs", "model", "provider", "response_id", "reasoning_effort"),
-    *("finish_reason", "input_tokens", "output_tokens", "cached_tokens", "correlation_id"),
-    *("tool_schemas", "input_text", "output_text"),
+    *("finish_reason", "input_tokens", "output_tokens", "usage", "service_tier", "speed"),
+    *("correlation_id", "tool_schemas", "input_text", "output_text"),
 )
 
 
@@ -114,11 +115,4 @@ def _join(steps: dict[str, Step], kept: Step, duplicate: Step) -> None:
 
 
 def _uncounted(step: Step, counted_id: str | None) -> Step:
-    return replace(
-        step,
-        kind="other",
-        duplicate_of=counted_id,
-        input_tokens=None,
-        output_tokens=None,
-        cached_tokens=None,
-    )
+    return replace(without_usage(step), kind="other", duplicate_of=counted_id)

@@ -3,38 +3,19 @@
 from msgspec.structs import replace
 
 from lextrace_collectors.dialects.messages import read_instructions, read_messages
+from lextrace_collectors.dialects.operations import kind_of
 from lextrace_collectors.dialects.payloads import as_tool, tool_schemas, with_payloads
-from lextrace_collectors.dialects.values import count, fill, first, label, parsed, sequence, text
+from lextrace_collectors.dialects.values import count, fill, first, label, parsed, sequence
 from lextrace_collectors.model.span import Attributes
-from lextrace_collectors.model.trace import Step, StepKind
+from lextrace_collectors.model.trace import Step
 
-_KINDS: dict[str, StepKind] = {
-    "chat": "llm",
-    "completion": "llm",
-    "text_completion": "llm",
-    "generate_content": "llm",
-    "responses": "llm",
-    "execute_tool": "tool",
-    "invoke_agent": "agent",
-    "invoke_workflow": "agent",
-    "retrieval": "retriever",
-    "retrieve": "retriever",
-    "vector_db_retrieve": "retriever",
-}
-# A dialect that states a step's kind in its own terms has the last word on it.
-_OWN_KINDS = (
-    "openinference.span.kind",
-    "langsmith.span.kind",
-    "langfuse.observation.type",
-    "ai.operationId",
-    "llm.request.type",
-)
+_OLLAMA_PORT = 11434
 
 
 def read(step: Step) -> Step:
     attributes = step.span.attributes
     if step.kind == "other":
-        step = replace(step, kind=_kind(step.name, attributes))
+        step = replace(step, kind=kind_of(step.name, attributes))
     return read_attributes(step, attributes)
 
 
@@ -53,11 +34,15 @@ def read_attributes(step: Step, attributes: Attributes) -> Step:
         )
     elif step.kind == "agent":
         name = first(attributes, "gen_ai.agent.name", "gen_ai.workflow.name")
-        step = fill(step, agent=label(name))
+        step = fill(
+            step, agent=label(name), model=_model(attributes), provider=_provider(attributes)
+        )
     elif step.kind == "llm":
         step = _read_call(step, attributes)
-    given = first(attributes, "gen_ai.input.messages", "gen_ai.prompt")
-    returned = first(attributes, "gen_ai.output.messages", "gen_ai.completion")
+    given = first(attributes, "gen_ai.input.messages", "gen_ai.prompt", "gen_ai.content.prompt")
+    returned = first(
+        attributes, "gen_ai.output.messages", "gen_ai.completion", "gen_ai.content.completion"
+    )
     if step.kind == "tool":
         given, returned = _tool_payloads(given, returned)
     step = with_payloads(step, given, returned)
@@ -67,21 +52,7 @@ def read_attributes(step: Step, attributes: Attributes) -> Step:
     return step
 
 
-def _kind(name: str, attributes: Attributes) -> StepKind:
-    if operation := attributes.get("gen_ai.operation.name"):
-        return _KINDS.get(text(operation), "other")
-    if any(key in attributes for key in _OWN_KINDS) or "embed" in name.lower():
-        return "other"
-    if "gen_ai.tool.name" in attributes:
-        return "tool"
-    keys = ("gen_ai.request.model", "gen_ai.response.model", "gen_ai.usage.output_tokens")
-    return "llm" if any(key in attributes for key in keys) else "other"
-
-
 def _read_call(step: Step, attributes: Attributes) -> Step:
-    def usage(*names: str) -> int | None:
-        return count(first(attributes, *(f"gen_ai.usage.{name}" for name in names)))
-
     effort = first(
         attributes,
         "gen_ai.request.reasoning.level",
@@ -93,18 +64,24 @@ def _read_call(step: Step, attributes: Attributes) -> Step:
     return fill(
         step,
         agent=label(attributes.get("gen_ai.agent.name")),
-        model=label(first(attributes, "gen_ai.response.model", "gen_ai.request.model")),
-        provider=label(first(attributes, "gen_ai.provider.name", "gen_ai.system")),
+        model=_model(attributes),
+        provider=_provider(attributes),
         response_id=label(attributes.get("gen_ai.response.id")),
         reasoning_effort=label(effort),
         finish_reason=label(parsed(finish)),
-        input_tokens=usage("input_tokens", "prompt_tokens"),
-        output_tokens=usage("output_tokens", "completion_tokens"),
-        cached_tokens=usage(
-            "cache_read.input_tokens", "cache_read_input_tokens", "details.cache_read_tokens"
-        ),
         tool_schemas=tool_schemas(sequence(attributes.get("gen_ai.tool.definitions"))),
     )
+
+
+def _model(attributes: Attributes) -> str | None:
+    return label(first(attributes, "gen_ai.response.model", "gen_ai.request.model"))
+
+
+def _provider(attributes: Attributes) -> str | None:
+    """Ollama is mostly called through OpenAI's SDK, and then only its port gives it away."""
+    if count(attributes.get("server.port")) == _OLLAMA_PORT:
+        return "ollama"
+    return label(first(attributes, "gen_ai.provider.name", "gen_ai.system"))
 
 
 def _tool_payloads(given: object, returned: object) -> tuple[object, object]:

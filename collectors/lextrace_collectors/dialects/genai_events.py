@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from lextrace_collectors.dialects import genai
+from lextrace_collectors.dialects import genai, usage
 from lextrace_collectors.dialects.messages import read_message, role_of
 from lextrace_collectors.dialects.payloads import with_payloads
 from lextrace_collectors.dialects.values import fill, first, label, mapping, parsed, sequence, text
@@ -25,6 +25,7 @@ def read(step: Step, logs: Sequence[Log]) -> Step:
             details.update(fields)
     if details:
         step = genai.read_attributes(step, {**step.span.attributes, **details})
+        step = usage.read(step, details) if step.kind == "llm" else step
     if not sent and not chosen:
         return step
     if step.kind == "tool":

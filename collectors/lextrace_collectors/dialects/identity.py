@@ -14,6 +14,7 @@ CONVERSATION = (
     *("session.id", "gen_ai.conversation.id", "langfuse.session.id", "langfuse_session_id"),
     *("gcp.vertex.agent.session_id", "conversation.id", "conversation_id", "conversationId"),
     *("session_id", "sessionId", "thread_id", "threadId"),
+    "spring.ai.chat.client.conversation.id",
 )
 MATTER = ("lextrace.matter", "lextrace.matter.id", "matter.id", "matter_id", "matter")
 CORRELATION = (

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from lextrace_collectors.dialects import usage
 from lextrace_collectors.dialects.messages import is_message, read_message, read_messages, unboxed
 from lextrace_collectors.dialects.values import (
     MAX_NESTING,
@@ -47,12 +48,9 @@ def recover(call: Step, node: Step) -> Step:
     if len(replies) != 1:
         return call
     fields = unboxed(replies[0])
-    usage = mapping(fields.get("usage_metadata"))
     return fill(
-        call,
+        usage.add(call, mapping(fields.get("usage_metadata"))),
         outputs=tuple(read_message(replies[0], "assistant")),
-        input_tokens=count(usage.get("input_tokens")),
-        output_tokens=count(usage.get("output_tokens")),
         finish_reason=label(mapping(fields.get("response_metadata")).get("finish_reason")),
     )
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from lextrace_collectors.dialects import usage
 from lextrace_collectors.dialects.payloads import (
     as_tool,
     reasoning_effort,
@@ -14,7 +15,6 @@ from lextrace_collectors.dialects.payloads import (
 from lextrace_collectors.dialects.values import (
     count,
     fill,
-    first,
     label,
     mapping,
     parsed,
@@ -64,20 +64,14 @@ def _read_call(step: Step, observed: Mapping[str, Any], given: Any) -> tuple[Ste
         # The LangChain handler lists the tools' definitions as if they were messages.
         tools = [item["content"] for item in given if _is_definition(item)]
         given = [item for item in given if not _is_definition(item)]
-    usage = mapping(observed.get("usage_details"))
-    details = mapping(first(usage, "prompt_tokens_details", "input_tokens_details"))
-    cached = first(usage, "input_cache_read", "input_cached_tokens", "cache_read_input_tokens")
     step = fill(
         step,
         model=label(observed.get("model.name")),
         provider=label(step.metadata.get("ls_provider")),
         reasoning_effort=reasoning_effort(mapping(observed.get("model.parameters"))),
-        input_tokens=_tokens(usage, "input", "prompt_tokens"),
-        output_tokens=_tokens(usage, "output", "completion_tokens"),
-        cached_tokens=count(details.get("cached_tokens", cached)),
         tool_schemas=tool_schemas(tools),
     )
-    return step, given
+    return usage.add(step, _with_totals(mapping(observed.get("usage_details")))), given
 
 
 def _is_definition(item: object) -> bool:
@@ -91,10 +85,12 @@ def _is_definition(item: object) -> bool:
     )
 
 
-def _tokens(usage: Mapping[str, Any], side: str, total: str) -> int | None:
+def _with_totals(details: Mapping[str, Any]) -> Mapping[str, Any]:
     """Langfuse's own usage types exclude one another, so `input` leaves out `input_cache_read`."""
-    if total in usage:
-        return count(usage[total])
-    parts = [count(value) for key, value in usage.items() if side in key]
-    known = [part for part in parts if part is not None]
-    return sum(known) if known else None
+    counts = {key: number for key, value in details.items() if (number := count(value)) is not None}
+    if counts.get("total") == counts.get("input", 0) + counts.get("output", 0):
+        return details
+    sides = [side for side in ("input", "output") if any(side in key for key in counts)]
+    if "prompt_tokens" in counts:
+        return details
+    return {**details, **{side: sum(n for k, n in counts.items() if side in k) for side in sides}}

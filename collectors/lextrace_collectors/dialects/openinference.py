@@ -13,7 +13,6 @@ from lextrace_collectors.dialects.payloads import (
     with_payloads,
 )
 from lextrace_collectors.dialects.values import (
-    count,
     fill,
     first,
     label,
@@ -42,7 +41,12 @@ def read(step: Step) -> Step:
     if step.kind == "llm":
         return _read_call(step)
     if step.kind == "agent":
-        step = fill(step, agent=label(first(attributes, "agent.name", "graph.node.name")))
+        step = fill(
+            step,
+            agent=label(first(attributes, "agent.name", "graph.node.name")),
+            model=label(get("llm.model_name")),
+            provider=label(get("llm.provider") or get("llm.system")),
+        )
     elif step.kind == "tool":
         call_id = first(attributes, "tool.id", "tool_call.id")
         if name := get("tool.name"):
@@ -73,9 +77,6 @@ def _read_call(step: Step) -> Step:
         response_id=label(response.get("id")) if "model" in response else None,
         reasoning_effort=reasoning_effort(parameters) or label(get("llm.reasoning_effort")),
         finish_reason=label(get("llm.finish_reason")),
-        input_tokens=count(get("llm.token_count.prompt")),
-        output_tokens=count(get("llm.token_count.completion")),
-        cached_tokens=count(get("llm.token_count.prompt_details.cache_read")),
         tool_schemas=tool_schemas(tools or sequence(parameters.get("tools"))),
     )
     if not response and was_cut(step, returned):

@@ -5,24 +5,25 @@ from typing import Any
 from msgspec.structs import replace
 
 from lextrace_collectors.dialects.messages import read_message
+from lextrace_collectors.dialects.operations import kind_of
 from lextrace_collectors.dialects.payloads import as_tool, tool_schemas, with_payloads
-from lextrace_collectors.dialects.values import fill, first, label, lists, sequence, text, under
+from lextrace_collectors.dialects.values import fill, label, lists, sequence, text, under
 from lextrace_collectors.model.trace import Message, Role, Step, StepKind
 
 _KINDS: dict[str, StepKind] = {
     "workflow": "agent",
     "agent": "agent",
     "tool": "tool",
-    "chat": "llm",
-    "completion": "llm",
 }
 
 
 def read(step: Step) -> Step:
     attributes = step.span.attributes
     get = attributes.get
-    if kind := _KINDS.get(text(first(attributes, "llm.request.type", "traceloop.span.kind"))):
+    if kind := _KINDS.get(text(get("traceloop.span.kind"))):
         step = replace(step, kind=kind)
+    if "llm.request.type" in attributes and kind_of(step.name, attributes) == "llm":
+        step = replace(step, kind="llm")
     name = label(get("traceloop.entity.name"))
     step = fill(
         as_tool(step, get("gen_ai.tool.name") or name, get("gen_ai.tool.call.id")),

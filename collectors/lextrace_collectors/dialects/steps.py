@@ -8,12 +8,14 @@ from msgspec.structs import replace
 
 from lextrace_collectors.dialects import (
     chunks,
+    claude_code,
     consultation,
     genai,
     genai_events,
     google_adk,
     identity,
     langchain,
+    langchain4j,
     langfuse,
     langsmith,
     llamaindex,
@@ -21,6 +23,8 @@ from lextrace_collectors.dialects import (
     openllmetry,
     pydantic_ai,
     recorder,
+    spring_ai,
+    usage,
     vercel,
 )
 from lextrace_collectors.dialects.payloads import as_tool
@@ -36,6 +40,8 @@ CONVENTIONS: tuple[tuple[tuple[str, ...], Reader], ...] = (
     (("langfuse.",), langfuse.read),
     (("openinference.", "input.value", "output.value"), openinference.read),
     (("ai.",), vercel.read),
+    (("span.type",), claude_code.read),
+    (("spring.ai.",), spring_ai.read),
     (("langsmith.",), langsmith.read),
     (("traceloop.", "llm.request.type"), openllmetry.read),
     (("gen_ai.",), genai.read),
@@ -63,8 +69,12 @@ def read_step(span: Span, logs: Sequence[Log]) -> Step:
         truncated=span.dropped_attributes > 0 or span.dropped_events > 0,
     )
     readers, ours = _readers(tuple(span.attributes))
+    if span.name.startswith(langchain4j.PREFIX):
+        step = langchain4j.read(step)
     for read in readers:
         step = read(step)
+    if step.kind in ("llm", "agent"):
+        step = usage.read(step, span.attributes)
     if span.events or logs:
         step = chunks.read(genai_events.read(step, logs))
     if step.kind == "tool":

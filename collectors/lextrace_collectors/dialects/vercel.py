@@ -1,11 +1,13 @@
 """The Vercel AI SDK's `ai.*` attributes."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
+from lextrace_collectors.dialects import usage
 from lextrace_collectors.dialects.messages import read_call
 from lextrace_collectors.dialects.payloads import as_tool, tool_schemas, with_payloads
 from lextrace_collectors.dialects.values import (
-    count,
     fill,
     first,
     label,
@@ -42,11 +44,16 @@ def read(step: Step) -> Step:
         provider=text(ai.get("model.provider")).partition(".")[0],
         response_id=label(ai.get("response.id")),
         finish_reason=label(ai.get("response.finishReason")),
-        input_tokens=count(first(ai, "usage.inputTokens", "usage.promptTokens")),
-        output_tokens=count(first(ai, "usage.outputTokens", "usage.completionTokens")),
-        cached_tokens=count(
-            first(ai, "usage.inputTokenDetails.cacheReadTokens", "usage.cachedInputTokens")
-        ),
         tool_schemas=tool_schemas(sequence(ai.get("prompt.tools"))),
     )
-    return with_payloads(step, ai.get("prompt.messages"), None)
+    return with_payloads(_with_usage(step, ai), ai.get("prompt.messages"), None)
+
+
+def _with_usage(step: Step, ai: dict[str, Any]) -> Step:
+    """Before version 6, some counts are only in the provider's metadata, and Anthropic's and
+    Bedrock's cached tokens are beside the input."""
+    providers = mapping(ai.get("response.providerMetadata")).values()
+    extra = {k: v for each in providers for k, v in mapping(each).items() if k.endswith("Tokens")}
+    counts = under(ai, "usage.")
+    beside = step.provider in ("anthropic", "amazon-bedrock") and not under(counts, "inputTokenD")
+    return usage.add(step, {**extra, **counts}, cache_beside=beside)

@@ -21,6 +21,8 @@ def unchecked(trace: Trace, *, has_statutes: bool) -> Iterator[str]:
     calls = [step for step in trace.steps if step.kind == "llm"]
     recorded = [step.recorded for step in trace.steps if step.recorded]
     watched = any(record.watched for record in recorded)
+    if trace.unread:
+        yield "unread"
     if trace.root is None:
         yield "no_root"
     if not watched and not all(call.inputs for call in calls):

@@ -1,5 +1,6 @@
 """The one model of a trace that checks, diagrams and pages see, whatever convention it came in."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -7,10 +8,13 @@ from msgspec import Struct
 
 from lextrace_collectors.model.recorded import Recorded
 from lextrace_collectors.model.span import Span
+from lextrace_collectors.model.usage import Usage
 
 Role = Literal["system", "user", "assistant", "tool"]
 StepKind = Literal["agent", "llm", "tool", "retriever", "other"]
 Outcome = Literal["ok", "failed", "cancelled"]
+
+_DATED = re.compile(r"^models/|[-@]20\d\d-?\d\d-?\d\d$")
 
 
 class ToolCall(Struct, frozen=True):
@@ -78,7 +82,9 @@ class Step(Struct, frozen=True):
     finish_reason: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
-    cached_tokens: int | None = None  # The part of the input read from the provider's cache.
+    usage: Usage | None = None
+    service_tier: str | None = None
+    speed: str | None = None
     correlation_id: str | None = None
     tool_schemas: Mapping[str, Mapping[str, Any]] = {}  # JSON Schemas by tool name.
     tool_call: ToolCall | None = None  # What a tool step ran.
@@ -89,6 +95,16 @@ class Step(Struct, frozen=True):
     @property
     def duration_ms(self) -> float:
         return max(self.end_ns - self.start_ns, 0) / 1e6
+
+    @property
+    def is_metered(self) -> bool:
+        """A model call, or an agent whose usage is all that is known of its calls."""
+        return self.kind == "llm" or self.usage is not None
+
+    @property
+    def undated_model(self) -> str | None:
+        """The name under which a model's snapshots and its alias are counted together."""
+        return self.model and _DATED.sub("", self.model)
 
 
 class Trace(Struct, frozen=True):
@@ -117,6 +133,7 @@ class Trace(Struct, frozen=True):
     matter: str | None = None
     conversation: str | None = None
     correlation_id: str | None = None
+    unread: tuple[str, ...] = ()  # Attributes like a model call's that were not understood.
     dropped_spans: int = 0  # Spans that the sender's recorder reports having dropped.
 
     @property

@@ -21,5 +21,8 @@ class AnalysisSettings:
     statutes: Path | None = None
     """A folder of statutes in the legalize-kr layout, to check citations against."""
 
+    prices: Path | None = None
+    """A TOML file with prices for your own models, or in place of the list prices."""
+
     quiet_seconds: float = 10.0
     """How long a trace must be quiet before something missing from it is reported."""

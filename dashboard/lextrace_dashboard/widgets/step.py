@@ -11,8 +11,10 @@ from markupsafe import Markup
 from lextrace_collectors.analysis import prices
 from lextrace_collectors.model.finding import Finding
 from lextrace_collectors.model.trace import Step, Trace
+from lextrace_collectors.settings.prices import read_prices
 from lextrace_dashboard import display
 from lextrace_dashboard.state import address
+from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import controls, downloads, finding, safe, step_content
 
@@ -67,7 +69,7 @@ def _facts(trace: Trace, step: Step) -> Markup:
         "sent": display.count(step.input_tokens),
         "written": display.count(step.output_tokens),
     }
-    cost = prices.cost(step) if step.kind == "llm" else None
+    cost = prices.cost(step, read_prices(settings().analysis.prices)) if step.is_metered else None
     stream = address.here(tab="streams", step=step.id, page=None)
     values = {
         "started": f"+{display.duration((step.start_ns - trace.start_ns) / 1e6)}",

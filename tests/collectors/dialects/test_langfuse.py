@@ -87,7 +87,7 @@ def test_observations_made_by_hand(recording):
     assert (trace.user, trace.conversation, trace.correlation_id) == ("u1", "s1", "c9")
     assert (trace.release, trace.environment) == ("2.1", "staging")
     call = trace.steps[1]
-    assert (call.model, call.reasoning_effort, call.cached_tokens) == ("gpt-5", "high", 40)
+    assert (call.model, call.reasoning_effort, call.usage.cache_read) == ("gpt-5", "high", 40)
     assert findings_of(trace) == []
 
 

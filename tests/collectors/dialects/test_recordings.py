@@ -77,7 +77,7 @@ def test_the_attribute_limit_gets_a_note_on_how_to_raise_it(data):
     [
         ("agent-prism/quo_tav_agent", 3, 2, "What are the latest AI trends", []),
         ("agent-prism/rag_earnings_agent", 1, 0, "what was meta's revenue", []),
-        ("agent-prism/smol_deep_research_agent", 6, 0, "You are a world expert", []),
+        ("agent-prism/smol_deep_research_agent", 6, 0, "what are the AI trends in 2025", []),
         ("agentevals/helm", 2, 1, "list all Helm releases", []),
         ("agentevals/k8s", 1, 0, "list all Helm releases", []),
         ("agentevals/tempo_export_with_batches", 2, 1, "list all helm", ["missing_parent"]),

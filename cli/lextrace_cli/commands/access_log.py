@@ -3,9 +3,9 @@
 import re
 
 from lextrace_cli.moments import Since, Until, iso, local, time_range
+from lextrace_cli.opening import existing_store
 from lextrace_cli.options import DEFAULT_STORE, JsonFlag, Limit, StoreFlags
 from lextrace_cli.output import print_json, print_table
-from lextrace_collectors.store import Store
 
 
 def access_log(
@@ -32,7 +32,7 @@ def access_log(
         Only entries up to this time, or this day's end.
     """
     since_ns, until_ns = time_range(since, until)
-    with Store(store.location) as opened:
+    with existing_store(store.location) as opened:
         if trace and not re.fullmatch("[0-9a-f]{32}", trace):
             trace = opened.traces.resolve(trace)
         found = opened.access_log.find(

@@ -17,11 +17,11 @@ from lextrace.diagrams import (
     to_sequence,
     to_svg,
 )
-from lextrace_cli.opening import named_trace
+from lextrace_cli.opening import existing_store, named_trace
 from lextrace_cli.options import DEFAULT_STORE, StoreFlags
 from lextrace_collectors.diagrams import ViewOptions, agent_view, sequence_view, spans_view
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.store import FindingFilter, Store
+from lextrace_collectors.store import FindingFilter
 from lextrace_collectors.wording import Language
 
 ENCODERS: dict[str, Callable[[Graph], str]] = {
@@ -61,7 +61,7 @@ def diagram(
     language
         The language of the diagram's own words.
     """
-    with Store(store.location) as opened:
+    with existing_store(store.location) as opened:
         trace = named_trace(opened, trace_id)
         findings = opened.findings.find(FindingFilter(trace_id=trace.id))
     options = ViewOptions(language=language, metadata=metadata, direction=direction)

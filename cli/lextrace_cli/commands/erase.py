@@ -1,6 +1,7 @@
 """`lextrace erase`"""
 
 import getpass
+import sys
 
 from lextrace_cli.opening import existing_store
 from lextrace_cli.options import (
@@ -15,12 +16,14 @@ from lextrace_cli.options import (
 )
 from lextrace_cli.output import print_json
 from lextrace_cli.subjects import NOBODY, Subject
+from lextrace_collectors.analysis import erasing
 from lextrace_collectors.analysis.analyser import Analyst
+from lextrace_collectors.analysis.custody import read_all_owners
+from lextrace_collectors.analysis.erasing import ErasureReport
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.server import retention
 from lextrace_collectors.settings.privacy import RetentionSettings
 from lextrace_collectors.store import Store
-from lextrace_collectors.store.erasure import Erased
 
 
 def erase(
@@ -39,7 +42,7 @@ def erase(
     Parameters
     ----------
     older_than
-        Every trace that began more than this many days ago.
+        Every trace that arrived more than this many days ago.
     reason
         Kept in each tombstone, so name no client in it.
     dry_run
@@ -50,42 +53,42 @@ def erase(
     if older_than is not None and not 0 < older_than <= 36_500:
         raise UserError("--older-than is a number of days, more than 0 and at most 36500")
     with existing_store(store.location) as opened:
-        analyst = Analyst(opened, analysis)
-        analyst.catch_up()  # Whose a trace is shows only once it is analysed.
+        actor = getpass.getuser()
         if older_than:
-            chosen = retention.expired(
-                opened, RetentionSettings(keep_days=older_than, keep_other_days=older_than)
-            )
+            report = _by_age(opened, older_than, actor, reason, dry_run)
         else:
-            chosen = _named(opened, subject, redaction)
-        if dry_run:
-            held = opened.erasure.held(chosen)
-            result = Erased([key for key in chosen if key not in held], sorted(held))
-        else:
-            result = opened.erasure.erase(chosen, getpass.getuser(), reason)
-            analyst.catch_up()  # Later turns' findings may quote what was erased.
+            scope, values = subject.resolve(opened, redaction)
+            report = erasing.erase(opened, scope, values, actor, reason, dry_run=dry_run)
+        if not dry_run:
             opened.erasure.scrub(thorough=True)
-    if json:
-        print_json({"dry_run": dry_run, **result._asdict()})
-    else:
-        _print(result, dry_run)
-    return int(bool(result.held))
+        if json:
+            print_json({"dry_run": dry_run, **report._asdict()})
+        else:
+            _print(report, dry_run)
+        if not dry_run:
+            sys.stdout.flush()
+            Analyst(opened, analysis).catch_up()  # Later turns have lost their findings.
+    return int(bool(report.held))
 
 
-def _named(store: Store, subject: Subject, redaction: RedactionFlags) -> list[str]:
-    scope, values = subject.resolve(store, redaction)
-    if scope != "trace_id":
-        if found := store.erasure.matching(scope, values):
-            return found
-        raise UserError(f"no trace has this {scope}; it must be typed exactly as the agent sent it")
-    if not store.evidence.segments(values[0]) and not store.records.of(values):
-        raise UserError(f"no trace {values[0]} is in {store.name}")
-    return values
+def _by_age(store: Store, days: float, actor: str, reason: str, dry_run: bool) -> ErasureReport:
+    read_all_owners(store)
+    chosen = retention.expired(store, RetentionSettings(keep_days=days, keep_other_days=days))
+    if not dry_run:
+        return ErasureReport(*erasing.erase_traces(store, chosen, actor, reason), [])
+    held = store.erasure.held(chosen)
+    return ErasureReport([key for key in chosen if key not in held], sorted(held), [])
 
 
-def _print(result: Erased, dry_run: bool) -> None:
-    for trace_id in result.erased if dry_run else ():
+def _print(report: ErasureReport, dry_run: bool) -> None:
+    for trace_id in report.erased if dry_run else ():
         print(trace_id)
-    print(f"Traces {'that would be ' if dry_run else ''}erased: {len(result.erased):,}.")
-    if result.held:
-        print(f"Kept under a legal hold: {len(result.held):,}. See `lextrace hold list`.")
+    print(f"Traces {'that would be ' if dry_run else ''}erased: {len(report.erased):,}.")
+    if report.held:
+        print(f"Kept under a legal hold: {len(report.held):,}. See `lextrace hold list`.")
+    if report.still_holding_its_words:
+        print(
+            "These other traces still hold some of the same words:",
+            *report.still_holding_its_words,
+            sep="\n  ",
+        )

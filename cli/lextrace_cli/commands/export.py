@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from lextrace_cli.opening import existing_store
 from lextrace_cli.options import DEFAULT_STORE, StoreFlags
 from lextrace_cli.saving import save
 from lextrace_collectors.errors import UserError
@@ -22,7 +23,7 @@ def export(*trace_ids: str, out: Path | None = None, store: StoreFlags = DEFAULT
     out
         The file to write, gzipped if its name ends in .gz. By default, standard output.
     """
-    with Store(store.location) as opened:
+    with existing_store(store.location) as opened:
         chosen = dict.fromkeys(_resolve(opened, trace_id) for trace_id in trace_ids)
         lines = (
             to_json(segment) + b"\n"

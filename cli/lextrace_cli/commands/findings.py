@@ -4,7 +4,15 @@ import sys
 from typing import Literal
 
 from lextrace_cli.moments import Since, Until, time_range
-from lextrace_cli.options import DEFAULT_STORE, JsonFlag, StoreFlags, Switch
+from lextrace_cli.opening import existing_store
+from lextrace_cli.options import (
+    DEFAULT_ANALYSIS,
+    DEFAULT_STORE,
+    AnalysisFlags,
+    JsonFlag,
+    StoreFlags,
+    Switch,
+)
 from lextrace_cli.output import print_json, print_table
 from lextrace_collectors.model.finding import SEVERITIES, Kind
 from lextrace_collectors.reports.spreadsheet import findings_csv
@@ -23,6 +31,7 @@ def findings(
     csv: Switch = False,
     json: JsonFlag = False,
     store: StoreFlags = DEFAULT_STORE,
+    analysis: AnalysisFlags = DEFAULT_ANALYSIS,
 ) -> int:
     """List findings, the newest trace's first.
 
@@ -33,15 +42,18 @@ def findings(
     kind
         Only findings of this kind.
     fail_on
-        Exit with status 1 if a listed finding is this severe, or worse.
+        Exit with status 1 if a listed finding is this severe or worse, or if a trace could not
+        be checked. Traces that await analysis are checked first.
     language
         The language of the findings' sentences.
     csv
         Print a CSV file for Excel.
     """
     since_ns, until_ns = time_range(since, until)
-    with Store(store.location) as opened:
+    with existing_store(store.location) as opened:
+        waiting = _finish(opened, analysis) if fail_on else 0
         trace_id = None if trace is None else opened.traces.resolve(trace)
+        unseen = _unseen(opened, waiting, trace_id, since_ns, until_ns) if fail_on else None
         found = opened.findings.find(
             FindingFilter(trace_id=trace_id, kind=kind, since_ns=since_ns, until_ns=until_ns)
         )
@@ -57,4 +69,31 @@ def findings(
             empty="No findings.",
         )
     failing = SEVERITIES[: SEVERITIES.index(fail_on) + 1] if fail_on else ()
-    return int(any(finding.severity in failing for finding in found))
+    if unseen:
+        print(f"lextrace: not checked: {unseen}", file=sys.stderr)
+    return int(bool(unseen) or any(finding.severity in failing for finding in found))
+
+
+def _finish(store: Store, analysis: AnalysisFlags) -> int:
+    from lextrace_collectors.analysis.analyser import (
+        Analyst,
+    )  # Plain listing need not load the checks.
+
+    return Analyst(store, analysis).finish()
+
+
+def _unseen(
+    store: Store, waiting: int, trace_id: str | None, since_ns: int | None, until_ns: int | None
+) -> str | None:
+    """Why the gate cannot pass, whatever the findings are."""
+    if waiting and store.queue.unfinished(store.reception.last_ns() or 0, trace_id):
+        return f"traces are still arriving or being analysed ({waiting:,}); try again"
+    if not store.traces.any():
+        return f"there is no trace in {store.name}"
+    if trace_id:
+        failed = sum(summary.unanalysed for summary in store.traces.get_many([trace_id]).values())
+    else:
+        failed = store.activity.traces(since_ns=since_ns, until_ns=until_ns)[0]["unanalysed"]
+    if failed:
+        return f"traces could not be analysed ({failed:,}); `lextrace recheck` says why"
+    return None

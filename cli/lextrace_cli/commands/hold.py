@@ -16,6 +16,7 @@ from lextrace_cli.options import (
 )
 from lextrace_cli.output import print_json, print_table
 from lextrace_cli.subjects import NOBODY, Subject
+from lextrace_collectors.analysis.custody import read_all_owners
 
 app = App(name="hold", help="Place, list and lift legal holds.")
 
@@ -38,7 +39,8 @@ def place(
     with existing_store(store.location) as opened:
         scope, values = subject.resolve(opened, redaction)
         hold_id = opened.holds.place(scope, values, reason, getpass.getuser())
-        covered = len(opened.erasure.matching(scope, values))
+        read_all_owners(opened)
+        covered = opened.holds.count_covered(hold_id)
     print(f"Placed hold {hold_id}. Traces that it covers now: {covered:,}.")
     if not covered:
         print("Check the spelling: it must be exactly as the agent sends it.", file=sys.stderr)

@@ -1,10 +1,10 @@
 """`lextrace integrity`"""
 
 from lextrace_cli.moments import Since, Until, time_range
+from lextrace_cli.opening import existing_store
 from lextrace_cli.options import DEFAULT_STORE, JsonFlag, StoreFlags
 from lextrace_cli.output import print_json, print_table
 from lextrace_collectors.reports.integrity import measure
-from lextrace_collectors.store import Store
 from lextrace_collectors.wording import say
 
 
@@ -16,7 +16,7 @@ def integrity(
     store: StoreFlags = DEFAULT_STORE,
 ) -> None:
     """Test whether agents' inputs and trace ids stayed intact."""
-    with Store(store.location) as opened:
+    with existing_store(store.location) as opened:
         result = measure(opened, *time_range(since, until))
     if json:
         print_json(result.as_json())

@@ -6,6 +6,7 @@ import sys
 from cyclopts import App
 
 from lextrace_cli.moments import iso, local
+from lextrace_cli.opening import existing_store
 from lextrace_cli.options import DEFAULT_STORE, JsonFlag, StoreFlags
 from lextrace_cli.output import one_line, print_json, print_table
 from lextrace_collectors.server import keys
@@ -38,7 +39,7 @@ def create(name: str, *, scope: Scope = "ingest", store: StoreFlags = DEFAULT_ST
 @app.command(name="list")
 def list_(*, json: JsonFlag = False, store: StoreFlags = DEFAULT_STORE) -> None:
     """List keys, revoked ones included."""
-    with Store(store.location) as opened:
+    with existing_store(store.location) as opened:
         found = keys.all_keys(opened)
     if json:
         print_json(
@@ -65,6 +66,6 @@ def revoke(key: str, *, store: StoreFlags = DEFAULT_STORE) -> None:
     key
         Its id or its name.
     """
-    with Store(store.location) as opened:
+    with existing_store(store.location) as opened:
         revoked = keys.revoke(opened, key, getpass.getuser())
     print(f"Revoked {revoked.id} ({one_line(revoked.name)}).")

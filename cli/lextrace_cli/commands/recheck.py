@@ -3,9 +3,10 @@
 from rich.console import Console
 
 from lextrace_cli.moments import Since, Until, time_range
+from lextrace_cli.opening import existing_store
 from lextrace_cli.options import DEFAULT_ANALYSIS, DEFAULT_STORE, AnalysisFlags, StoreFlags
 from lextrace_collectors.analysis.analyser import Analyst
-from lextrace_collectors.store import Store, TraceFilter
+from lextrace_collectors.store import TraceFilter
 
 
 def recheck(
@@ -17,7 +18,10 @@ def recheck(
 ) -> None:
     """Rebuild everything derived from the evidence. A collector may keep running meanwhile."""
     since_ns, until_ns = time_range(since, until)
-    with Store(store.location) as opened, Console(stderr=True).status("Rechecking") as status:
+    with (
+        existing_store(store.location) as opened,
+        Console(stderr=True).status("Rechecking") as status,
+    ):
         if since is None and until is None:
             trace_ids = opened.evidence.trace_ids()
         else:

@@ -1,6 +1,7 @@
 """`lextrace traces`"""
 
 from lextrace_cli.moments import Since, Until, local, time_range
+from lextrace_cli.opening import existing_store
 from lextrace_cli.options import (
     DEFAULT_REDACTION,
     DEFAULT_STORE,
@@ -12,7 +13,7 @@ from lextrace_cli.options import (
 from lextrace_cli.output import print_json, print_table
 from lextrace_collectors.ingest.redaction import as_stored
 from lextrace_collectors.model.finding import Kind
-from lextrace_collectors.store import Store, TraceFilter
+from lextrace_collectors.store import TraceFilter
 
 
 def traces(
@@ -58,7 +59,7 @@ def traces(
         since_ns=since_ns,
         until_ns=until_ns,
     )
-    with Store(store.location) as opened:
+    with existing_store(store.location) as opened:
         found = opened.traces.find(as_stored(opened, redaction, wanted), limit=limit)
     if json:
         print_json([summary.as_json() for summary in found])

@@ -11,6 +11,7 @@ from typing import Protocol
 from lextrace.legal import Verdict
 from lextrace_collectors.analysis import comparisons, prices
 from lextrace_collectors.analysis.comparisons import Comparisons
+from lextrace_collectors.analysis.custody import custody_of, read_custody
 from lextrace_collectors.analysis.summaries import failure, result_of
 from lextrace_collectors.checks import check
 from lextrace_collectors.checks.context import Context
@@ -23,10 +24,14 @@ from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.settings.prices import read_prices
 from lextrace_collectors.settings.store import AnalysisSettings
 from lextrace_collectors.store import Result, Store
+from lextrace_collectors.store.ledger.ownership import Custody
 from lextrace_collectors.store.ledger.queue import BATCH_TRACES, Claim
 
 MOST_EARLIER_TURNS = 50
 IDLE_SECONDS = 0.25
+MOST_CRASHES = 3  # The first is in a batch, and the others alone.
+WORKER_SECONDS = 3.0  # With no progress for this long, no worker seems to be running.
+SETTLING_SECONDS = 60.0
 
 log = logging.getLogger(__name__)
 
@@ -91,9 +96,25 @@ class Analyst:
 
     def catch_up(self) -> None:
         """Analyse what is due now. Unlike `drain`, this ends while traces keep arriving."""
-        waiting = self._store.queue.backlog()
+        waiting = self._store.queue.backlog(urgent=True)
         while waiting > 0 and (analysed := self.analyse_batch()):
             waiting -= analysed
+
+    def finish(self) -> int:
+        """See to it that what has arrived is checked, and return how many traces still are not.
+
+        A running worker may know statutes that this process does not, so it gets the first turn.
+        """
+        unfinished = partial(self._store.queue.unfinished, self._store.reception.last_ns() or 0)
+        left, progress_at, has_worker = unfinished(), time.monotonic(), True
+        while left and (waited := time.monotonic() - progress_at) < SETTLING_SECONDS:
+            has_worker &= waited < WORKER_SECONDS
+            if has_worker or not sum(self.analyse_batch() for _ in range(10)):
+                time.sleep(IDLE_SECONDS)
+            if (now_left := unfinished()) < left:
+                progress_at = time.monotonic()
+            left = now_left
+        return left
 
     def recheck(self, trace_ids: Iterable[str]) -> Iterator[int]:
         """Analyse these anew, in batches so that ingest goes on. Yields each batch's size."""
@@ -118,24 +139,52 @@ class Analyst:
 
     def _analyse(self, claims: Sequence[Claim]) -> None:
         """One trace that breaks the analysis must not hold up the others: find it by halving."""
+        refused = {claim: cause for claim in claims if (cause := self._reason_to_set_aside(claim))}
+        for claim, cause in refused.items():
+            log.error("trace %s is set aside: %s", claim.trace_id, cause)
+            self._set_aside(claim)
+        if not (claims := [claim for claim in claims if claim not in refused]):
+            return
         try:
             self._store.derived.save(claims, self._results(claims))
+            return
         except StoreUnavailable:
             raise
         except Exception:
             if len(claims) == 1:
                 log.exception("trace %s could not be analysed", claims[0].trace_id)
-                failed = failure(claims[0].trace_id, time.time_ns())
-                self._store.derived.save(claims, {claims[0].trace_id: failed})
-            else:
-                self._analyse(claims[: len(claims) // 2])
-                self._analyse(claims[len(claims) // 2 :])
+        # Outside the handler, whose traceback holds on to all that was read.
+        if len(claims) == 1:
+            self._set_aside(claims[0])
+        else:
+            self._analyse(claims[: len(claims) // 2])
+            self._analyse(claims[len(claims) // 2 :])
+
+    def _reason_to_set_aside(self, claim: Claim) -> str | None:
+        if claim.size > (limit := self._settings.max_trace_mb) * 1e6:
+            return f"it has {claim.size / 1e6:,.1f} MB, and --max-trace-mb is {limit:g}"
+        if claim.crashes >= MOST_CRASHES:
+            return f"{claim.crashes} processes have died while analysing it, perhaps for memory"
+        return None
+
+    def _set_aside(self, claim: Claim) -> None:
+        """It is listed as not analysed. If reading its owners kills too, they stay unread."""
+        key = claim.trace_id
+        unread = Custody(key, (), segments_read=0, start_ns=0, is_ai=True)
+        self._store.ownership.keep(
+            [read_custody(self._store, key) if claim.crashes <= MOST_CRASHES else unread]
+        )
+        self._store.derived.save([claim], {key: failure(key, claim.first_arrived_ns)})
 
     def _results(self, claims: Sequence[Claim]) -> Mapping[str, Result]:
         """Stage by stage, which is quicker than trace by trace: the same code runs in a row."""
         stored = self._store.evidence.segments_of([claim.trace_id for claim in claims])
+        counts = {key: len(segments) for key, segments in stored.items()}
         evidence = [read_evidence(key, stored.pop(key)) for key in list(stored)]
         traces = {each.trace_id: read_trace(each) for each in evidence if each.spans}
+        self._store.ownership.keep(
+            [custody_of(e, traces.get(e.trace_id), counts[e.trace_id]) for e in evidence]
+        )
         turns = Turns(self._store, traces.values())
         compared = comparisons.load(self._store, traces.values())
         names = self._folder.names if self._folder else None

@@ -53,7 +53,7 @@ class Gate:
             async with asyncio.timeout(PATIENCE_SECONDS):
                 return await asyncio.to_thread(keys.all_keys, self._store)
         except TimeoutError:
-            raise StoreUnavailable(f"the store {self._store.db.name} does not answer") from None
+            raise StoreUnavailable(f"the store {self._store.name} does not answer") from None
 
     def _check_origin(self, path: str, headers: Mapping[str, str]) -> None:
         host = headers.get("host", "")

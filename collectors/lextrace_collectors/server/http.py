@@ -132,6 +132,7 @@ async def _read(api: Callable[[], ASGIApp], scope: Scope, receive: Receive, send
 
 
 def _health(store: Store, _: Request) -> Response:
+    store.check_writable()
     return JSONResponse({"pending": store.queue.backlog()})
 
 

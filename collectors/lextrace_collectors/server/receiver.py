@@ -146,7 +146,7 @@ class Receiver:
     def _check_backlog(self) -> None:
         if time.monotonic() < self._backlog_fine_until:
             return
-        backlog = self._store.queue.backlog()
+        backlog = self._store.queue.backlog(urgent=True)
         if backlog > self._max_backlog:
             raise Refusal(
                 Cause.OVERLOADED,

@@ -4,10 +4,12 @@ import logging
 import threading
 import time
 
+from lextrace_collectors.analysis.custody import read_all_owners
+from lextrace_collectors.analysis.erasing import erase_traces
 from lextrace_collectors.errors import StoreUnavailable
 from lextrace_collectors.settings.privacy import RetentionSettings
 from lextrace_collectors.store import Store
-from lextrace_collectors.store.erasure import BATCH
+from lextrace_collectors.store.ledger.erasure import BATCH
 
 ACTOR = "retention"
 REST_SECONDS = 600.0
@@ -21,9 +23,6 @@ def expired(store: Store, settings: RetentionSettings, limit: int | None = None)
     for days, is_ai in ((settings.keep_days, True), (settings.other_days, False)):
         if days:
             found += store.erasure.expired(_ago(days), is_ai=is_ai, limit=limit)
-    if settings.other_days and not (found and limit):
-        strays = store.erasure.stray_logs(_ago(settings.other_days))
-        found += strays
     return found
 
 
@@ -31,7 +30,9 @@ def run(store: Store, settings: RetentionSettings, stop: threading.Event) -> Non
     pause = 0.0
     while not stop.wait(pause):
         try:
-            done = store.erasure.erase(expired(store, settings, BATCH), ACTOR, "age").erased
+            if pause != BREATH_SECONDS or store.holds.standing():
+                read_all_owners(store)
+            done = erase_traces(store, expired(store, settings, BATCH), ACTOR, "age").erased
             if done:
                 store.erasure.scrub(thorough=False)
             pause = BREATH_SECONDS if done else REST_SECONDS

@@ -17,6 +17,7 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
+from lextrace_collectors.errors import StoreUnavailable, StoreUpgraded
 from lextrace_collectors.server import worker
 from lextrace_collectors.server.children import keep_running
 from lextrace_collectors.server.exposure import refuse_if_open
@@ -27,6 +28,7 @@ from lextrace_collectors.settings.serving import Serving
 from lextrace_collectors.store import Store
 
 GRACE_SECONDS = 5
+FORMAT_CHECK_SECONDS = 2
 DASHBOARD = "lextrace_dashboard"
 Announce = Callable[[str, str], None]
 
@@ -71,7 +73,26 @@ async def _serve(
         announce("OTLP/HTTP", f"http://{server.address(server.otlp_port)}")
         if server.dashboard:
             await start(_background(_announce_dashboard(settings, announce)))
-        await stop.wait()
+        await _until_stopped(store, stop)
+
+
+async def _until_stopped(store: Store, stop: asyncio.Event) -> None:
+    """A store that a newer lextrace has upgraded takes nothing more from this one, so it ends."""
+    stopped = asyncio.create_task(stop.wait())
+    while not (await asyncio.wait([stopped], timeout=FORMAT_CHECK_SECONDS))[0]:
+        check = asyncio.create_task(asyncio.to_thread(_check_format, store))
+        await asyncio.wait([stopped, check], return_when=asyncio.FIRST_COMPLETED)
+        if check.done():
+            check.result()
+
+
+def _check_format(store: Store) -> None:
+    try:
+        store.check_writable()
+    except StoreUpgraded:
+        raise
+    except StoreUnavailable:
+        pass  # An outage ends, and senders are told of it meanwhile.
 
 
 def _stop_on_signal() -> asyncio.Event:

@@ -11,7 +11,6 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from functools import partial
 
 from lextrace_collectors import YOUNG_OBJECTS
-from lextrace_collectors.server import retention
 from lextrace_collectors.settings.serving import Serving, handed_over
 from lextrace_collectors.store import Store
 
@@ -30,6 +29,8 @@ def _jobs(store: Store, settings: Serving) -> Iterator[Callable[[threading.Event
 
         yield Alerter(store, settings).run
     if settings.retention.other_days:
+        from lextrace_collectors.server import retention
+
         yield partial(retention.run, store, settings.retention)
 
 

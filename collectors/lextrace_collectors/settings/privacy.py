@@ -37,7 +37,7 @@ class RedactionSettings:
 @dataclass(frozen=True, kw_only=True)
 class RetentionSettings:
     keep_days: float | None = None
-    """Erase traces that began more than this many days ago."""
+    """Erase traces that arrived more than this many days ago."""
 
     keep_other_days: float | None = None
     """The same for traces with no AI step. By default 7 days, or --keep-days if that is less."""

@@ -26,3 +26,6 @@ class AnalysisSettings:
 
     quiet_seconds: float = 10.0
     """How long a trace must be quiet before something missing from it is reported."""
+
+    max_trace_mb: float = 64.0
+    """A trace of more megabytes is kept but not analysed, which takes many times its size."""

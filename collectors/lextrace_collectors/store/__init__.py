@@ -5,16 +5,16 @@ what analysis derives from them, and can be rebuilt. The ledger knows nothing of
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Self
 
 from lextrace_collectors.store import copying, migrations
 from lextrace_collectors.store.columns import PERIOD_NS, parts
 from lextrace_collectors.store.database import PATIENCE_SECONDS
 from lextrace_collectors.store.engines import connect
-from lextrace_collectors.store.erasure import Erasure
 from lextrace_collectors.store.index.activity import Activity
 from lextrace_collectors.store.index.citations import Citations
-from lextrace_collectors.store.index.derived import Derived, Result
+from lextrace_collectors.store.index.derived import Derived, Result, forget
 from lextrace_collectors.store.index.findings import FindingFilter, Findings, Group
 from lextrace_collectors.store.index.review_queue import ReviewQueue
 from lextrace_collectors.store.index.summary import Summary
@@ -22,8 +22,10 @@ from lextrace_collectors.store.index.traces import TraceFilter, Traces
 from lextrace_collectors.store.ledger import verification
 from lextrace_collectors.store.ledger.access_log import AccessLog
 from lextrace_collectors.store.ledger.deliveries import Deliveries
+from lextrace_collectors.store.ledger.erasure import Erasure
 from lextrace_collectors.store.ledger.evidence import EvidenceStore
 from lextrace_collectors.store.ledger.holds import Holds
+from lextrace_collectors.store.ledger.ownership import Ownership
 from lextrace_collectors.store.ledger.queue import Queue
 from lextrace_collectors.store.ledger.reception import Reception
 from lextrace_collectors.store.ledger.records import Record, Records
@@ -57,6 +59,7 @@ class Store:
         self.evidence = EvidenceStore(db)
         self.records = Records(db)
         self.reception = Reception(db)
+        self.ownership = Ownership(db)
         self.queue = Queue(db)
         self.derived = Derived(db)
         self.traces = Traces(db)
@@ -67,7 +70,7 @@ class Store:
         self.access_log = AccessLog(db)
         self.deliveries = Deliveries(db)
         self.holds = Holds(db)
-        self.erasure = Erasure(db)
+        self.erasure = Erasure(db, partial(forget, db))
 
     def verify(self, witnessed: Sequence[Head] = ()) -> Verification:
         """The whole store at one moment. `witnessed` are the heads of earlier checkpoints."""

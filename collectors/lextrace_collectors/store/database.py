@@ -108,6 +108,10 @@ class Database(ABC):
         """False if another worker has reserved the trace; else reserves it for this transaction."""
 
     @abstractmethod
+    def may_be_analysing(self, pid: int) -> bool:
+        """Whether another process, which began on a trace that this one has reserved, lives on."""
+
+    @abstractmethod
     def create_search(self, connection: Connection) -> None: ...
 
     @abstractmethod

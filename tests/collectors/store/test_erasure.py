@@ -25,7 +25,8 @@ ONE, TWO, THREE = map(trace_id, (1, 2, 3))
 
 
 def days_ago(days):
-    return time.time_ns() - START_NS - days * DAY_NS
+    """What is stored inside this arrives then."""
+    return patch("time.time_ns", return_value=time.time_ns() - days * DAY_NS)
 
 
 def kept(store):
@@ -92,7 +93,8 @@ def test_a_dry_run_lists_and_a_hold_blocks(store, location):
     for number, labels in enumerate(
         [{"session.id": "a"}, {"matter_id": "m1"}, {"user.id": "lee"}], 1
     ):
-        ingest(store, *turn(number, **{"user.id": "kim", **labels}))
+        with days_ago(2):
+            ingest(store, *turn(number, **{"user.id": "kim", **labels}))
     db = ("--db", location)
     assert (
         "covers now: 1"
@@ -120,11 +122,13 @@ def test_a_hold_covers_a_trace_whose_owner_is_not_known_yet(store):
 
 def test_retention_is_shorter_without_an_ai_step_and_spares_what_is_held(store):
     for number, age in ((1, 31), (2, 29), (3, 31)):
-        ingest(store, *turn(number, at=days_ago(age), **{"session.id": f"chat{number}"}))
+        with days_ago(age):
+            ingest(store, *turn(number, **{"session.id": f"chat{number}"}))
     for number, age in ((4, 8), (5, 6)):
-        ingest(store, span("GET /", number, start=days_ago(age), end=days_ago(age)))
+        with days_ago(age):
+            ingest(store, span("GET /", number))
     ingest(store, *turn(6, at=-START_NS + 10**9))  # Its clock was never set.
-    with patch("time.time_ns", return_value=time.time_ns() - 8 * DAY_NS):
+    with days_ago(8):
         Intake(store).accept(logs(log("no span ever came", trace=7)))
     Analyst(store).drain()
     store.holds.place("conversation", ["chat3"], "", "operator")
@@ -144,7 +148,9 @@ def test_retention_is_shorter_without_an_ai_step_and_spares_what_is_held(store):
 
 def test_serve_erases_by_age(tmp_path):
     with Store(str(tmp_path / "store.db")) as store:
-        ingest(store, *turn(1, at=days_ago(3)), *turn(2, at=days_ago(1)))
+        for number, age in ((1, 3), (2, 1)):
+            with days_ago(age):
+                ingest(store, *turn(number))
         with Server(store.path, "--keep-days", "2", grpc=False):
             wait_until(lambda: len(kept(store)) < 2, "retention")
         assert kept(store) == {2}

@@ -39,6 +39,14 @@ def read_evidence(trace_id: str, segments: Iterable[Segment]) -> Evidence:
     )
 
 
+def each_record(segments: Iterable[Segment]) -> Iterator[Span | Log]:
+    """One at a time and as they arrived, for a trace that may be too large to hold."""
+    for segment in segments:
+        yield from (
+            _new_logs(segment.body, set()) if segment.signal == "logs" else _spans(segment.body)
+        )
+
+
 def _progress(span: Span) -> tuple[int, int]:
     return span.end_ns, len(span.attributes) + len(span.events)
 

@@ -108,6 +108,9 @@ class PostgreSQL(Database):
         """The server releases the lock when the worker's connection ends, so none goes stale."""
         return func.pg_try_advisory_xact_lock(func.hashtextextended(trace_id, 0))
 
+    def may_be_analysing(self, pid: int) -> bool:
+        return False  # It would still have its reservation.
+
     def create_search(self, connection: Connection) -> None:
         connection.exec_driver_sql(
             "CREATE TABLE search_index (rowid bigint PRIMARY KEY, grams text[] NOT NULL)"

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import psutil
 from sqlalchemy import ColumnElement, Connection, QueuePool, Table, create_engine, func, true
 from sqlalchemy.dialects import sqlite
 
@@ -154,6 +155,9 @@ class SQLite(Database):
 
     def reserve(self, trace_id: ColumnElement[str]) -> ColumnElement[bool]:
         return true()  # Two analysts may do the same work; only one of them saves it.
+
+    def may_be_analysing(self, pid: int) -> bool:
+        return pid != os.getpid() and psutil.pid_exists(pid)
 
     def create_search(self, connection: Connection) -> None:
         connection.exec_driver_sql(

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Table, select
 
 from lextrace.legal import Citation
 from lextrace_collectors.model.finding import Finding
-from lextrace_collectors.store.columns import label
+from lextrace_collectors.store.columns import label, parts
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.index import activity, search
 from lextrace_collectors.store.index.activity import Tally
@@ -98,9 +98,15 @@ class Derived:
             records.append(self._db, connection, [kept[key] for key in sorted(kept)])
 
 
-def forget(db: Database, connection: Connection, trace_ids: Collection[str]) -> None:
-    """Remove everything derived from these traces."""
-    activity.apply(db, connection, activity.merged((), _delete(db, connection, trace_ids)))
+def forget(db: Database, connection: Connection, trace_ids: Collection[str]) -> set[str]:
+    """Remove all that was derived from these traces.
+
+    Findings of later turns may quote them, so those turns' rows go too. Returns these turns.
+    """
+    later = flagged_later_turns(connection, trace_ids)
+    for part in parts({*trace_ids, *later}):
+        activity.apply(db, connection, activity.merged((), _delete(db, connection, part)))
+    return later
 
 
 def _delete(db: Database, connection: Connection, trace_ids: Collection[str]) -> list[Tally]:

@@ -8,16 +8,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import zstandard
-from sqlalchemy import Column, Index, LargeBinary, Table, Text, select, text
+from sqlalchemy import Column, LargeBinary, Table, Text, func, select
 
 from lextrace_collectors.model.span import Segment
 from lextrace_collectors.store.columns import integers, metadata, required, trace_key
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.ledger import chain, queue, records
 from lextrace_collectors.store.ledger.reception import Reception
-
-IS_LOGS = text("segments.signal = 'logs'")
-_LOGS = text("signal = 'logs'")
 
 segments = Table(
     "segments",
@@ -27,7 +24,6 @@ segments = Table(
     *required(Text, "signal"),
     *integers("count", "size", "arrived_ns"),
     *required(LargeBinary, "salt", "digest", "body"),
-    Index("log_segments", "arrived_ns", sqlite_where=_LOGS, postgresql_where=_LOGS),
 )
 
 
@@ -81,6 +77,23 @@ class EvidenceStore:
         for _, trace_id, signal, body, count in sorted(map(tuple, rows)):
             found[trace_id].append(Segment(trace_id, signal, decompressor.decompress(body), count))
         return found
+
+    def each_segment(self, trace_id: str) -> Iterator[Segment]:
+        """In no order, and with only one in memory at a time."""
+        c = segments.c
+        query = select(c.signal, c.body, c["count"]).where(c.trace_id == trace_id)
+        with (
+            self._db.read() as connection,
+            connection.execute(query.execution_options(yield_per=1)) as rows,
+        ):
+            for signal, body, count in rows:
+                yield Segment(trace_id, signal, zstandard.decompress(body), count)
+
+    def size(self, trace_id: str) -> int:
+        """Of a trace's evidence, in bytes; 0 if there is none."""
+        query = select(func.sum(segments.c.size)).where(segments.c.trace_id == trace_id)
+        with self._db.read() as connection:
+            return int(connection.scalar(query) or 0)
 
     def trace_ids(self) -> Iterator[str]:
         """Every trace with evidence, read a page at a time so that no transaction stays open."""

@@ -1,14 +1,15 @@
 """Legal holds. While one stands, nothing that it covers is erased, by hand or by age."""
 
 import json
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
 
 from msgspec import Struct
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, Select, false, func, or_, select
 
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.store.database import Database
+from lextrace_collectors.store.ledger.ownership import custody, named_by, owners
 from lextrace_collectors.store.ledger.records import Record, Records, records
 
 KIND = "hold"
@@ -41,6 +42,12 @@ class Holds:
         Records(self._db).add(Record("", KIND, {"lifts": named[0].id}, actor))
         return named[0]
 
+    def count_covered(self, hold_id: str) -> int:
+        with self._db.read() as connection:
+            hold = [each for each in standing(connection) if each.id == hold_id]
+            covered = or_(false(), *covering(hold, custody.c.trace_id))
+            return connection.scalar(select(func.count()).select_from(custody).where(covered)) or 0
+
     def standing(self) -> list[Hold]:
         with self._db.read() as connection:
             return standing(connection)
@@ -56,3 +63,34 @@ def standing(connection: Connection) -> list[Hold]:
         for r, body in rows
         if "scope" in body and r.id not in lifted
     ]
+
+
+def covering(holds: Sequence[Hold], trace_id: ColumnElement[str]) -> Iterator[ColumnElement[bool]]:
+    """Conditions, of which a held trace meets one. A hold on any of a trace's owners wins."""
+    for scope in sorted({hold.scope for hold in holds}):
+        values = [value for hold in holds if hold.scope == scope for value in hold.values]
+        yield trace_id.in_(values if scope == "trace_id" else named_by(scope, values))
+        if scope in ("user", "matter"):
+            yield trace_id.in_(_unnamed_turns(scope, values))
+
+
+def _unnamed_turns(kind: str, names: Sequence[str]) -> Select[Any]:
+    """The other turns of a client's conversations, unless they name someone else."""
+
+    def also_named(what: str) -> Select[Any]:
+        beside = owners.alias()
+        return select(beside.c.name).where(
+            beside.c.kind == what, beside.c.trace_id.in_(named_by(kind, names))
+        )
+
+    turn, other = owners.alias(), owners.alias()
+    someone_else = select(other.c.name).where(
+        other.c.trace_id == turn.c.trace_id,
+        (other.c.kind == kind)
+        | ((other.c.kind == "user") & other.c.name.not_in(also_named("user"))),
+    )
+    return select(turn.c.trace_id).where(
+        turn.c.kind == "conversation",
+        turn.c.name.in_(also_named("conversation")),
+        ~someone_else.exists(),
+    )

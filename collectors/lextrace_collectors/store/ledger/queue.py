@@ -1,5 +1,6 @@
 """The traces that await analysis. A row leaves in the transaction that saves its results."""
 
+import os
 import secrets
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -28,6 +29,7 @@ BATCH_TRACES = 200
 BATCH_BYTES = 8 << 20
 MOST_WORKERS = 16  # A worker looks past this many batches that others have reserved.
 WHEN_IDLE = 2**63 - 1  # The due time of traces that give way to all others, as after an upgrade.
+_LAUNCH = secrets.randbits(30)
 
 pending = Table(
     "queue",
@@ -67,11 +69,29 @@ class Queue:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def backlog(self) -> int:
-        """How many traces are not yet analysed and searchable. Waiting for quiet is not counted."""
+    def backlog(self, *, urgent: bool = False) -> int:
+        """How many traces are not yet analysed and searchable. Waiting for quiet is not counted.
+
+        `urgent` leaves out those that give way to all others.
+        """
+        query = select(func.count()).where(pending.c.stage != Stage.SETTLING)
         with self._db.read() as connection:
-            query = select(func.count()).where(pending.c.stage != Stage.SETTLING)
-            return connection.scalar(query) or 0
+            return (
+                connection.scalar(query.where(pending.c.due_ns < WHEN_IDLE) if urgent else query)
+                or 0
+            )
+
+    def unfinished(self, arrived_by_ns: int, only: str | None = None) -> int:
+        """How many of the traces that had begun to arrive by then may still get findings."""
+        segments = metadata.tables["segments"].c
+        early = select(segments.trace_id).where(
+            segments.trace_id == pending.c.trace_id, segments.arrived_ns <= arrived_by_ns
+        )
+        query = select(func.count()).select_from(pending).where(early.exists())
+        with self._db.read() as connection:
+            return (
+                connection.scalar(query.where(pending.c.trace_id == only) if only else query) or 0
+            )
 
     def again(self, trace_ids: Collection[str]) -> None:
         with self._db.write(durable=False) as connection:
@@ -79,16 +99,47 @@ class Queue:
 
     @contextmanager
     def claim(self, only: str | None = None) -> Iterator[list[Claim]]:
-        """The longest-waiting traces, as many as fit in memory. Other workers pass them over."""
+        """The longest-waiting traces, as many as fit in memory. Other workers pass them over.
+
+        Each is marked as begun, so that the next process can tell if this one died over it. A trace
+        that a process has died over is claimed alone, so that only the guilty one is blamed again.
+        """
         now = time.time_ns()
         with self._db.read() as connection:
-            claims, total = [], 0
+            claims: list[Claim] = []
+            total = 0
             found = self._reserve(connection, pending.c.due_ns <= now, only)
             for row in found or self._reserve(connection, pending.c.due_ns == WHEN_IDLE, only):
-                claims.append(Claim._make([*row, now]))
-                if (total := total + row.size) >= BATCH_BYTES:
+                crashes = row.crashes + self._has_died(row.analyst)
+                if claims and (crashes or claims[0].crashes or total + row.size > BATCH_BYTES):
                     break
+                total += row.size
+                claims.append(
+                    Claim(
+                        row.trace_id,
+                        row.stage,
+                        row.token,
+                        row.quiet_since_ns,
+                        crashes,
+                        row.size,
+                        row.first,
+                        now,
+                    )
+                )
+            if claims:
+                self._begin(claims)
             yield claims
+
+    def _has_died(self, analyst: int) -> bool:
+        return analyst not in (0, _this_process()) and not self._db.may_be_analysing(analyst >> 30)
+
+    def _begin(self, claims: Sequence[Claim]) -> None:
+        key = pending.c.trace_id
+        # Locked in order of id, as collectors lock them, so that the two never deadlock.
+        chosen = select(key).where(key.in_([claim.trace_id for claim in claims])).order_by(key)
+        begun = pending.update().where(key.in_(chosen.with_for_update()))
+        with self._db.write(durable=False) as connection:
+            connection.execute(begun.values(analyst=_this_process(), crashes=claims[0].crashes))
 
     def _reserve(
         self, connection: Connection, when: ColumnElement[bool], only: str | None
@@ -108,8 +159,13 @@ class Queue:
                 ("first", func.min(segments.arrived_ns)),
             )
         )
-        query = select(*first.c[Claim._fields[:-3]], *about).limit(BATCH_TRACES)
+        query = select(first, *about).limit(BATCH_TRACES)
         return connection.execute(query.where(self._db.reserve(first.c.trace_id))).all()
+
+
+def _this_process() -> int:
+    """The id alone would not do: in a container that starts again, it is the same."""
+    return os.getpid() << 30 | _LAUNCH
 
 
 def mark_arrived(
@@ -166,3 +222,5 @@ def release(connection: Connection, claims: Sequence[Claim], revisit: Mapping[st
     if later := [row for row in rows if row["due"] is not None]:
         put_off = pending.update().where(same).values(stage=Stage.SETTLING, due_ns=bindparam("due"))
         connection.execute(put_off, later)
+    left = pending.update().where(pending.c.trace_id.in_([claim.trace_id for claim in claims]))
+    connection.execute(left.values(analyst=0, crashes=0))

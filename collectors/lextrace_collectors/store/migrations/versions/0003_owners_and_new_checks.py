@@ -13,6 +13,7 @@ down_revision = "0002"
 
 def upgrade() -> None:
     _replace_queue()
+    _add_ownership()
     _queue_every_trace()
 
 
@@ -33,6 +34,29 @@ def _replace_queue() -> None:
         "INSERT INTO queue SELECT trace_id, stage, token, due_ns, quiet_since_ns, 0, 0 FROM pending"
     )
     op.drop_table("pending")
+
+
+def _add_ownership() -> None:
+    """Both tables start empty. They are filled from the evidence, before any erasure or hold."""
+    op.create_table(
+        "custody",
+        sa.Column("trace_id", sa.Text(), primary_key=True),
+        *_integers("segments_read", "start_ns", "arrived_ns"),
+        sa.Column("is_ai", sa.Boolean(), nullable=False),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("custody_by_arrival", "custody", ["is_ai", "arrived_ns"])
+    unread = sa.text("segments_read = 0")
+    op.create_index(
+        "custody_unread", "custody", ["trace_id"], sqlite_where=unread, postgresql_where=unread
+    )
+    op.create_table(
+        "owners",
+        *(sa.Column(name, sa.Text(), primary_key=True) for name in ("trace_id", "kind", "name")),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("owners_by_name", "owners", ["name", "kind"])
+    op.drop_index("log_segments", "segments")
 
 
 def _queue_every_trace() -> None:

@@ -1,0 +1,53 @@
+"""Erasure on request: of one trace, or of all that is a user's, a matter's or a conversation's."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lextrace_collectors.analysis import replays
+from lextrace_collectors.analysis.custody import read_all_owners
+from lextrace_collectors.errors import UserError
+from lextrace_collectors.model.owner import Owner, composed
+from lextrace_collectors.store import Store
+from lextrace_collectors.store.ledger.erasure import Erased
+from lextrace_collectors.store.ledger.holds import Scope
+
+
+class ErasureReport(NamedTuple):
+    erased: list[str]
+    held: list[str]
+    still_holding_its_words: list[str]
+
+
+def erase(
+    store: Store,
+    scope: Scope,
+    values: Sequence[str],
+    actor: str,
+    reason: str = "",
+    *,
+    dry_run: bool = False,
+) -> ErasureReport:
+    """`values` are the forms in which one name may be stored. Follow it with a scrub."""
+    read_all_owners(store)
+    if scope == "trace_id":
+        chosen = list(values)
+        if not store.evidence.size(values[0]) and not store.records.of(values):
+            raise UserError(f"no trace {values[0]} is in {store.name}")
+    elif not (chosen := replays.traces_of(store, scope, values)):
+        raise UserError(f"no trace has this {scope}; it must be typed exactly as the agent sent it")
+    held = store.erasure.held(chosen)
+    doomed = [key for key in chosen if key not in held]
+    holding = replays.still_holding(store, doomed)
+    if dry_run:
+        return ErasureReport(sorted(doomed), sorted(held), holding)
+    if scope != "trace_id" and held:
+        # After the hold, a later turn must be found without the one that named the client.
+        named = {turn.trace_id for turn in store.ownership.naming(scope, values)}
+        store.ownership.attach(held - named, Owner(scope, composed(values[-1])))
+    done = erase_traces(store, chosen, actor, reason)
+    return ErasureReport(sorted(done.erased), sorted(done.held), holding)
+
+
+def erase_traces(store: Store, trace_ids: Sequence[str], actor: str, reason: str) -> Erased:
+    replays.hand_down_mixed_owners(store, trace_ids)
+    return store.erasure.erase(trace_ids, actor, reason)

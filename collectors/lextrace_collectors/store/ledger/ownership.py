@@ -1,0 +1,206 @@
+"""Whose each trace is, and when it arrived: what erasure, holds and retention stand on.
+
+It is read from the evidence after that is acknowledged, so senders do not wait for it. `custody`
+counts the segments that were read, so a trace whose owners may be unknown can always be told.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    Boolean,
+    Column,
+    ColumnElement,
+    Connection,
+    Index,
+    Select,
+    Table,
+    Text,
+    func,
+    select,
+    text,
+    true,
+    union,
+)
+
+from lextrace_collectors.model.owner import Owner, OwnerKind, composed
+from lextrace_collectors.store.columns import (
+    Label,
+    integers,
+    label,
+    metadata,
+    parts,
+    required,
+    trace_key,
+)
+from lextrace_collectors.store.database import Database
+from lextrace_collectors.store.ledger.evidence import segments
+from lextrace_collectors.store.ledger.queue import pending
+
+_NEVER_READ = text("segments_read = 0")
+
+custody = Table(
+    "custody",
+    metadata,
+    trace_key(),
+    *integers("segments_read", "start_ns", "arrived_ns"),  # When its last segment arrived.
+    *required(Boolean, "is_ai"),
+    Index("custody_by_arrival", "is_ai", "arrived_ns"),
+    Index("custody_unread", "trace_id", sqlite_where=_NEVER_READ, postgresql_where=_NEVER_READ),
+    sqlite_with_rowid=False,
+)
+owners = Table(
+    "owners",
+    metadata,
+    trace_key(),
+    Column("kind", Text, primary_key=True),
+    Column("name", Label, primary_key=True),
+    Index("owners_by_name", "name", "kind"),
+    sqlite_with_rowid=False,
+)
+
+
+class Custody(NamedTuple):
+    """What was read from a trace's evidence."""
+
+    trace_id: str
+    owners: Collection[Owner]
+    segments_read: int
+    start_ns: int  # By its sender's clock, which only orders the turns of a conversation.
+    is_ai: bool  # True until analysis shows otherwise, since such traces are kept longer.
+
+
+class Turn(NamedTuple):
+    start_ns: int
+    trace_id: str
+    owners: frozenset[Owner]
+
+    def names(self, kind: OwnerKind) -> set[str]:
+        return {owner.name for owner in self.owners if owner.kind == kind}
+
+    @property
+    def is_mixed(self) -> bool:
+        return len(self.names("user")) > 1 or len(self.names("matter")) > 1
+
+
+class Ownership:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        insert = db.insert(custody)
+        self._keep = insert.on_conflict_do_update(
+            index_elements=["trace_id"],
+            set_={c.name: insert.excluded[c.name] for c in custody.c if not c.primary_key},
+            # A slower worker must not undo a later reading. None read marks a trace as unread.
+            where=(insert.excluded.segments_read >= custody.c.segments_read)
+            | (insert.excluded.segments_read == 0),
+        )
+
+    def keep(self, read: Sequence[Custody]) -> None:
+        """Owners are only ever added. A trace that was erased meanwhile is left out."""
+        by_id = {each.trace_id: each for each in read}
+        c = segments.c
+        last = select(c.trace_id, func.max(c.arrived_ns)).where(c.trace_id.in_(by_id))
+        with self._db.write(durable=False) as connection:
+            stored = connection.execute(last.group_by(c.trace_id).order_by(c.trace_id)).all()
+            rows = [{**by_id[key]._asdict(), "arrived_ns": arrived} for key, arrived in stored]
+            named = [(row["trace_id"], owner) for row in rows for owner in row.pop("owners")]
+            if rows:
+                connection.execute(self._keep, rows)
+            add_owners(self._db, connection, named)
+
+    def attach(self, trace_ids: Collection[str], owner: Owner) -> None:
+        """Have these traces found by an owner that they do not name themselves."""
+        for part in parts(trace_ids):
+            with self._db.write() as connection:
+                stored = select(custody.c.trace_id).where(custody.c.trace_id.in_(part))
+                add_owners(
+                    self._db, connection, [(key, owner) for key in connection.scalars(stored)]
+                )
+
+    def unread(self) -> list[str]:
+        """Traces with evidence that has not been read for its owners."""
+        queued = select(pending.c.trace_id).where(is_unread(pending.c.trace_id))
+        with self._db.read() as connection:
+            return list(
+                connection.scalars(union(queued, select(custody.c.trace_id).where(_NEVER_READ)))
+            )
+
+    def naming(self, kind: OwnerKind, names: Iterable[str]) -> list[Turn]:
+        """The traces that name any of these, oldest first."""
+        with self._db.read() as connection:
+            return turns_naming(connection, kind, names)
+
+    def of(self, trace_ids: Collection[str]) -> list[Turn]:
+        with self._db.read() as connection:
+            return sorted(turn for part in parts(trace_ids) for turn in turns(connection, part))
+
+    def arrived_after(self, trace_id: str, most: int) -> list[str]:
+        """The next traces with an AI step."""
+        c, own = custody.c, custody.alias()
+        arrival = select(own.c.arrived_ns).where(own.c.trace_id == trace_id).scalar_subquery()
+        query = select(c.trace_id).where(
+            c.is_ai == true(), c.arrived_ns >= arrival, c.trace_id != trace_id
+        )
+        with self._db.read() as connection:
+            return list(connection.scalars(query.order_by(c.arrived_ns).limit(most)))
+
+
+def spellings(names: Iterable[str]) -> set[str]:
+    """As `Turn` has them."""
+    return {label(composed(name)) for name in names}
+
+
+def named_by(kind: str, names: Iterable[str]) -> Select[Any]:
+    own = owners.alias()
+    return select(own.c.trace_id).where(own.c.kind == kind, own.c.name.in_(spellings(names)))
+
+
+def is_unread(trace_id: ColumnElement[str]) -> ColumnElement[bool]:
+    known, stored = custody.alias(), segments.alias()
+    read = select(known.c.segments_read).where(known.c.trace_id == trace_id).correlate_except(known)
+    count = select(func.count()).where(stored.c.trace_id == trace_id).correlate_except(stored)
+    return func.coalesce(read.scalar_subquery(), 0) < count.scalar_subquery()
+
+
+def add_owners(db: Database, connection: Connection, named: Iterable[tuple[str, Owner]]) -> None:
+    # In one order everywhere, so that two workers never deadlock.
+    if rows := [{"trace_id": key, **owner._asdict()} for key, owner in sorted(named)]:
+        connection.execute(db.insert(owners).on_conflict_do_nothing(), rows)
+
+
+def turns(connection: Connection, trace_ids: Collection[str] | Select[Any]) -> list[Turn]:
+    query = select(custody.c.start_ns, custody.c.trace_id, owners.c.kind, owners.c.name)
+    query = query.outerjoin_from(custody, owners, owners.c.trace_id == custody.c.trace_id)
+    found = defaultdict(list)
+    for start, key, kind, name in connection.execute(
+        query.where(custody.c.trace_id.in_(trace_ids))
+    ):
+        found[start, key] += [Owner(kind, name)] if kind else []
+    return [Turn(start, key, frozenset(named)) for (start, key), named in found.items()]
+
+
+def turns_naming(connection: Connection, kind: OwnerKind, names: Iterable[str]) -> list[Turn]:
+    return sorted(
+        {turn for part in parts(names) for turn in turns(connection, named_by(kind, part))}
+    )
+
+
+def heirs(kind: OwnerKind, source: Turn, conversation: Sequence[Turn]) -> list[Turn]:
+    """The later turns that belong to the user or matter of `source` without naming one.
+
+    `conversation` has the turns of all the conversations that `source` names. An id such as
+    "default" may be shared by many clients: where any turn names another, none is an heir.
+    """
+    names, users, threads = source.names(kind), source.names("user"), source.names("conversation")
+    if not names or any(
+        t.names(kind) - names or (users and t.names("user") - users) for t in conversation
+    ):
+        return []
+    return [
+        turn
+        for turn in conversation
+        if turn.start_ns >= source.start_ns
+        and not turn.names(kind)
+        and turn.names("conversation") <= threads
+    ]

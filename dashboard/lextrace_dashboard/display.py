@@ -47,6 +47,8 @@ def count(number: int | None) -> str:
 def share(part: float, whole: float) -> str:
     if not whole:
         return UNKNOWN
+    if 0.9995 <= part / whole < 1:
+        return ">99.9%"
     return "<0.1%" if 0 < part / whole < 0.001 else f"{part / whole:.1%}".replace(".0%", "%")
 
 
@@ -56,6 +58,19 @@ def money(dollars: float | None) -> str:
     if 0 < dollars < 0.0001:
         return "<$0.0001"
     return f"${dollars:,.2f}" if dollars >= 1 else f"${dollars:.4f}"
+
+
+def cost(dollars: float | None, unpriced_calls: int) -> str:
+    """A sum that leaves calls out is a lower bound, and says so."""
+    if dollars is None or not unpriced_calls:
+        return money(dollars)
+    return f"≥ {money(dollars)}" if dollars >= 0.0001 else UNKNOWN
+
+
+def tokens(number: int | None, uncounted_calls: int) -> str:
+    if not uncounted_calls:
+        return count(number)
+    return f"≥ {count(number)}" if number else UNKNOWN
 
 
 def excerpt(text: str | None, limit: int = 120) -> str:

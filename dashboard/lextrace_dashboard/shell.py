@@ -1,19 +1,23 @@
 """What surrounds every page: the viewer, the style, the menu and the time range."""
 
 import base64
+import logging
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 
 import streamlit as st
 
-from lextrace_collectors.errors import UserError
+from lextrace_collectors.errors import StoreUnavailable, UserError, WordedError
 from lextrace_dashboard.access import sign_in_screen
 from lextrace_dashboard.pages import PAGES, Page, first_steps
-from lextrace_dashboard.state import address, period, source, viewer
+from lextrace_dashboard.state import address, filters, source, viewer
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import safe, scripts
 
 LOGO = scripts.ASSETS / "logo.svg"
+
+log = logging.getLogger(__name__)
 
 
 def show() -> None:
@@ -51,9 +55,20 @@ def _body(page: Page) -> None:
         if page.needs_traces and not source.store().traces.any():
             first_steps.show()
         else:
+            # Always there, or a new filter would make Streamlit build the rest of the page anew.
+            safe.show(filters.reminder() if page.filtered else None)
             import_module(f"lextrace_dashboard.pages.{page.module or page.name}").show()
     except UserError as error:
-        safe.show(safe.notice("error", say("shell.failed"), str(error)))
+        safe.show(safe.notice("error", say("shell.failed"), _reason(error)))
+
+
+def _reason(error: UserError) -> str:
+    if isinstance(error, WordedError):
+        return error.reason(viewer.current().language)
+    if isinstance(error, StoreUnavailable):  # Its message names the store's file or host.
+        log.warning("%s", error)
+        return say("shell.unavailable")
+    return str(error)
 
 
 def _brand() -> safe.Content:
@@ -71,7 +86,8 @@ def _sidebar(routes: dict[Page, st.Page], opened: Page) -> None:
                     # Given to st.Page, the icon would be fetched from Google as a favicon.
                     icon = f":material/{page.icon}:"
                     st.page_link(route, icon=icon, query_params=address.shared(), width="stretch")
-    period.picker()
+    with suppress(StoreUnavailable):  # The page says so.
+        filters.pickers()
     looking = viewer.current()
     safe.show(safe.muted(say("shell.zone", zone=looking.zone)))
     switches = (

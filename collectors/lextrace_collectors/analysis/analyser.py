@@ -15,6 +15,7 @@ from lextrace_collectors.analysis.custody import custody_of, read_custody
 from lextrace_collectors.analysis.summaries import failure, result_of
 from lextrace_collectors.checks import check
 from lextrace_collectors.checks.context import Context
+from lextrace_collectors.checks.failed_run import failed_run
 from lextrace_collectors.dialects import read_trace
 from lextrace_collectors.errors import StoreUnavailable
 from lextrace_collectors.ingest.otlp import read_evidence
@@ -205,8 +206,10 @@ class Analyst:
         trace = compared.trace
         settled_ns = claim.quiet_since_ns + int(self._settings.quiet_seconds * 1e9)
         settled = claim.read_ns >= settled_ns
+        found = [*found, *failed_run(trace)]
         shown = [finding for finding in found if settled or not finding.about_absence]
         result = result_of(trace, shown, prices.costs(trace, self._prices))
+        result.arrived_ns = claim.first_arrived_ns
         result.cited = [verdict.citation for verdict in verdicts]
         result.records += [*comparisons.text_records(compared.unsaved_texts), *compared.unsaved]
         if len(shown) < len(found):

@@ -1,10 +1,11 @@
 """Boils an analysed trace down to the plain values that the store's index is fed."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from lextrace_collectors.model.finding import Finding
-from lextrace_collectors.model.trace import Trace
+from lextrace_collectors.model.trace import Step, Trace
 from lextrace_collectors.store import PERIOD_NS, Result, Summary
 from lextrace_collectors.store.index.activity import LATENCIES, LATENCY_BOUNDS_MS, Tally
 from lextrace_collectors.store.index.summary import LATEST_NS, mask
@@ -15,8 +16,7 @@ MOST_SEARCHED_CHARACTERS = 1_000_000
 
 def result_of(trace: Trace, found: Sequence[Finding], costs: Mapping[str, float | None]) -> Result:
     """`costs` has the price of each model call, by step."""
-    prices = [cost for cost in costs.values() if cost is not None]
-    summary = summarise(trace, found, sum(prices) if prices else None)
+    summary = summarise(trace, found, costs)
     return Result(
         summary, list(tallies(trace, summary, found, costs)), found, _searchable(trace, found)
     )
@@ -32,8 +32,13 @@ def bounded(count: int | None) -> int | None:
     return count and min(max(count, 0), MOST)
 
 
-def summarise(trace: Trace, findings: Sequence[Finding], cost: float | None) -> Summary:
-    alarms = [finding for finding in findings if finding.severity != "info"]
+def summarise(
+    trace: Trace, findings: Sequence[Finding], costs: Mapping[str, float | None]
+) -> Summary:
+    alarms = [f for f in findings if f.severity != "info" and f.kind != "failure"]
+    prices = [cost for cost in costs.values() if cost is not None]
+    calls = [step for step in trace.steps if step.is_metered]
+    top_failed = trace.root is not None and trace.root.outcome == "failed"
     errors = sum(finding.severity == "error" for finding in alarms)
     return Summary(
         trace_id=trace.id,
@@ -45,12 +50,14 @@ def summarise(trace: Trace, findings: Sequence[Finding], cost: float | None) -> 
         tool_calls=trace.tool_calls,
         input_tokens=bounded(trace.input_tokens),
         output_tokens=bounded(trace.output_tokens),
-        cost=cost,
+        cost=sum(prices) if prices else None,
+        unpriced_calls=sum(_is_unpriced(call, costs) for call in calls),
+        uncounted_calls=sum(map(_is_uncounted, calls)),
         errors=errors,
         warnings=len(alarms) - errors,
         marks=sum(mask([k], [s]) for k, s in {(f.kind, f.severity) for f in findings}),
         is_ai=trace.is_ai,
-        failed=trace.root is not None and trace.root.outcome == "failed",
+        failed=top_failed or any(finding.kind == "failure" for finding in findings),
         has_content=any(s.inputs or (s.recorded and s.recorded.watched) for s in trace.steps),
         mutated=any(finding.kind == "mutation" for finding in alarms),
         trail_lost=any(finding.breaks_trail for finding in alarms),
@@ -81,13 +88,19 @@ def tallies(
         "spans": summary.span_count,
         "with_errors": summary.errors > 0,
         "with_alarms": summary.errors + summary.warnings > 0,
+        "failed_only": summary.failed and not summary.errors + summary.warnings,
         "dropped_spans": trace and bounded(trace.dropped_spans),
-        LATENCIES[bisect_left(LATENCY_BOUNDS_MS, summary.duration_ms)]: 1,
+        LATENCIES[bisect_left(LATENCY_BOUNDS_MS, summary.duration_ms)]: not summary.unanalysed,
         **{name: getattr(summary, name) for name in (*same, *same_too)},
     }
     yield "trace_activity", (period, "ai" if summary.is_ai else "other", service), amounts
     if trace is None:
         return
+    losses = _losses(trace, findings)
+    lossy = {step_id for steps in losses.values() for step_id in steps}
+    for field, steps in losses.items():
+        calls = sum(trace.by_id[step_id].is_metered for step_id in steps)
+        yield "loss_activity", (period, field, service), {"steps": len(steps), "calls": calls}
     for step in trace.steps:
         if step.is_metered or step.kind == "tool":
             tool = step.tool_call.name if step.tool_call else step.name
@@ -99,19 +112,41 @@ def tallies(
                 "output_tokens": bounded(step.output_tokens),
                 "priced": costs.get(step.id) is not None,
                 "cost": costs.get(step.id),
+                "unpriced": step.is_metered and _is_unpriced(step, costs),
+                "uncounted": step.is_metered and _is_uncounted(step),
+                "lossy": step.id in lossy,
                 "duration_ms": step.duration_ms,
             }
             yield "call_activity", (period, kind, name, service, step.library), amounts
     for f in findings:
-        at = trace.by_id.get(f.span_id, trace.steps[0])
         group = (f.group_id, f.rule, f.kind, f.severity, f.culprit, f.field, f.tool)
-        place = (trace.release, trace.environment, service, at.undated_model, at.library)
-        key = (period, *(name or "" for name in (*group, *place)))
-        yield (
-            "finding_activity",
-            key,
-            {"findings": 1, "steps": len(f.evidence.get("steps", ())) or 1},
-        )
+        labels = (*group, trace.release, trace.environment, service, f.about)
+        yield "finding_activity", (period, *(name or "" for name in labels)), {"findings": 1}
+
+
+def _losses(trace: Trace, findings: Iterable[Finding]) -> dict[str, set[str]]:
+    """The steps that lost each field. A call that two instrumentations saw counts once."""
+    losses = defaultdict(set)
+    for finding in findings:
+        if finding.kind == "metadata_loss" and finding.severity != "info":
+            for step_id in finding.evidence.get("steps") or [finding.span_id]:
+                if step := trace.by_id.get(step_id):
+                    losses[finding.field or ""].add(step.duplicate_of or step.id)
+    return losses
+
+
+def _is_uncounted(call: Step) -> bool:
+    return (call.input_tokens is None or call.output_tokens is None) and not _was_refused(call)
+
+
+def _is_unpriced(call: Step, costs: Mapping[str, float | None]) -> bool:
+    return costs.get(call.id) is None and not _was_refused(call)
+
+
+def _was_refused(call: Step) -> bool:
+    """A call that failed before any reply used no tokens, and cost nothing."""
+    replied = call.outputs or call.chunks or call.input_tokens or call.output_tokens
+    return call.outcome == "failed" and not replied
 
 
 def _searchable(trace: Trace, found: Iterable[Finding] = ()) -> str:

@@ -65,6 +65,7 @@ def _found(rule: Rule, trace: Trace, verdict: Verdict) -> Finding:
         trace.by_id.get(trace.answer_step_id or "", trace.steps[0]),
         f"{citation.key} {claim}",
         evidence=evidence,
+        about=None if rule.severity == "info" else citation.label,
         citation=citation.label,
         cited_title=cited_title or "",
         owner=verdict.owner or "",

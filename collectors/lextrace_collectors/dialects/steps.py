@@ -30,7 +30,7 @@ from lextrace_collectors.dialects import (
 from lextrace_collectors.dialects.payloads import as_tool
 from lextrace_collectors.dialects.values import fill, label, text
 from lextrace_collectors.model.span import Log, Span
-from lextrace_collectors.model.trace import Step
+from lextrace_collectors.model.trace import Outcome, Step
 
 Reader = Callable[[Step], Step]
 
@@ -118,4 +118,5 @@ def _with_failure(step: Step) -> Step:
     cause = f"{kind} {(step.error or '')[:60]}"
     if _STEERING.search(cause):
         return replace(step, error=None)
-    return replace(step, outcome="cancelled" if _CANCELLED.search(cause) else "failed")
+    outcome: Outcome = "cancelled" if _CANCELLED.search(cause) else "failed"
+    return replace(step, outcome=outcome, error_type=kind)

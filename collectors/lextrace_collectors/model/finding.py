@@ -9,7 +9,7 @@ from msgspec import Struct
 from lextrace_collectors.model.trace import Step, Trace
 from lextrace_collectors.wording import Language, say
 
-Kind = Literal["mutation", "metadata_loss", "tool_call", "citation"]
+Kind = Literal["mutation", "metadata_loss", "tool_call", "citation", "failure"]
 Severity = Literal["error", "warning", "info"]
 Proof = Literal["observed", "inferred"]
 
@@ -31,11 +31,12 @@ class Finding(Struct, frozen=True):
     tool: str | None = None
     about_absence: bool = False
     breaks_trail: bool = False
+    about: str | None = None  # The provision or the cause by which it is grouped.
 
     @property
     def group_id(self) -> str:
-        """Findings of one rule with one culprit, field and tool are one problem."""
-        return _hash(self.rule, self.culprit or "", self.field or "", self.tool or "")
+        """Findings of one rule with one culprit, field, tool and provision are one problem."""
+        return group_id(self.rule, self.culprit, self.field, self.tool, self.about)
 
     def title(self, language: Language = "en") -> str:
         """The rule's short name, which holds nothing from the trace."""
@@ -92,6 +93,7 @@ class Rule(Struct, frozen=True):
         culprit: str | None = None,
         field: str | None = None,
         tool: str | None = None,
+        about: str | None = None,
         **params: str | int | float,
     ) -> Finding:
         """`subject` names the thing at fault: rules that agree on it describe one finding."""
@@ -109,9 +111,17 @@ class Rule(Struct, frozen=True):
             culprit=culprit,
             field=field,
             tool=tool,
+            about=about,
             about_absence=self.about_absence,
             breaks_trail=self.breaks_trail or loses_correlation,
         )
+
+
+def group_id(
+    rule: str, culprit: str | None, field: str | None, tool: str | None, about: str | None = None
+) -> str:
+    """Decisions are stored under this id, so it must never change for the same five values."""
+    return _hash(rule, culprit or "", field or "", tool or "", *filter(None, [about]))
 
 
 def _hash(*parts: str) -> str:

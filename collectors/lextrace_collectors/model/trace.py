@@ -70,6 +70,7 @@ class Step(Struct, frozen=True):
     metadata: Mapping[str, Any] = {}  # What the application or its framework attached.
     outcome: Outcome = "ok"
     error: str | None = None
+    error_type: str | None = None  # The exception's class, or a status code.
     truncated: bool = False  # The SDK's limits cut attributes off.
     input_text: str | None = None  # A tool's arguments, a retriever's query, an agent's input.
     output_text: str | None = None  # Unwrapped from the framework's envelope.

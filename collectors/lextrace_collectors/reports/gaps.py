@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from lextrace_collectors.store import PERIOD_NS, Store
+from lextrace_collectors.store import PERIOD_NS, Scope, Store
 
 STEADY_PERIODS = 4
 STEADY_TRACES = 10  # At this rate, chance alone leaves one quarter of an hour in 22,000 empty.
@@ -17,12 +17,16 @@ class Gap(NamedTuple):
     end_ns: int | None  # None while the silence lasts.
 
 
-def find_gaps(store: Store, since_ns: int | None, until_ns: int) -> list[Gap]:
+def find_gaps(store: Store, scope: Scope, now_ns: int) -> list[Gap]:
     """Latest first. They go by the traces' own times, so a late delivery closes its gap."""
     counts: dict[str, dict[int, int]] = defaultdict(dict)
+    since_ns, until_ns = scope.since_ns, min(scope.until_ns or now_ns, now_ns)
     # A silence that began before the range still matters within it.
     span = {"since_ns": until_ns - LOOK_BACK_NS, "until_ns": until_ns}
-    for row in store.activity.traces("service", "time_ns", **span):
+    periods = {name: -(-time_ns // PERIOD_NS) * PERIOD_NS for name, time_ns in span.items()}
+    for row in store.activity.within(Scope(service=scope.service, **periods)).traces(
+        "service", "time_ns"
+    ):
         counts[row["service"]][row["time_ns"] // PERIOD_NS] = row["traces"]
     found = (gap for name in counts for gap in _silences(name, counts[name], until_ns // PERIOD_NS))
     # An imported file ends where it ends: only a service that was heard live can fall silent.

@@ -1,5 +1,6 @@
 """What a team has decided about each group of findings."""
 
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from lextrace_collectors.store import FindingFilter, Group, Record, Store
@@ -9,7 +10,7 @@ Decision = Literal["open", "muted", "resolved"]
 State = Literal["open", "reopened", "muted", "resolved"]
 
 
-class Problem(NamedTuple):
+class TriagedGroup(NamedTuple):
     group: Group
     state: State
     decision: Record | None  # The latest.
@@ -21,23 +22,42 @@ class Problem(NamedTuple):
 
 
 def decide(store: Store, group_id: str, decision: Decision, actor: str) -> None:
-    store.records.add(Record("", KIND, {"group": group_id, "decision": decision}, actor))
+    """Deciding what is already so, as a double click does, records nothing."""
+    if all(each.state != decision for each in problems(store, FindingFilter(group_id=group_id))):
+        store.records.add(Record("", KIND, {"group": group_id, "decision": decision}, actor))
 
 
-def problems(store: Store, wanted: FindingFilter, *, limit: int = 200) -> list[Problem]:
-    """A resolved group reopens with a trace that began later. A muted one stays muted."""
-    decisions = store.records.find(KIND)[::-1]
-    latest = {record.body["group"]: record for record in decisions}
-    episodes = {r.body["group"]: r.id for r in decisions if r.body["decision"] == "resolved"}
+def problems(
+    store: Store, wanted: FindingFilter, *, limit: int | None = None
+) -> list[TriagedGroup]:
+    """The worst first. A resolved group reopens if it recurs, and a muted one stays muted."""
+    decisions: dict[str, list[Record]] = {}
+    for record in store.records.find(KIND):
+        decisions.setdefault(record.body["group"], []).append(record)
     return [
-        Problem(group, _state(group, made), made, episodes.get(group.id, ""))
+        _triaged(store, group, _decisions_on(store, group, decisions))
         for group in store.findings.groups(wanted, limit=limit)
-        for made in [latest.get(group.id)]
     ]
 
 
-def _state(group: Group, decision: Record | None) -> State:
-    if decision is None:
-        return "open"
-    state: Decision = decision.body["decision"]
-    return "reopened" if state == "resolved" and group.last_ns > decision.created_ns else state
+def _decisions_on(
+    store: Store, group: Group, decisions: Mapping[str, Sequence[Record]]
+) -> Sequence[Record]:
+    """Newest first. Stores hold decisions on all of a rule's provisions at once.
+
+    Such a decision covers the provisions that were in the group when it was made, and no others.
+    """
+    wider = decisions.get(group.wider_id, ()) if group.about else ()
+    covering = [made for made in wider if store.findings.had_arrived(group.id, made.created_ns)]
+    return [*decisions.get(group.id, ()), *covering]
+
+
+def _triaged(store: Store, group: Group, decisions: Sequence[Record]) -> TriagedGroup:
+    if not decisions:
+        return TriagedGroup(group, "open", None, "")
+    latest = decisions[0]
+    state: State = latest.body["decision"]
+    if state == "resolved" and store.findings.recurred(group.id, latest.created_ns):
+        state = "reopened"
+    episode = next((made.id for made in decisions if made.body["decision"] == "resolved"), "")
+    return TriagedGroup(group, state, latest, episode)

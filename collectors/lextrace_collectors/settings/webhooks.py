@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from lextrace_collectors.errors import UserError
+from lextrace_collectors.model.finding import Kind
 from lextrace_collectors.settings.access import require_url
 
 _BASE64 = r"(?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2,3}={0,2})?"
@@ -24,8 +25,8 @@ class WebhookSettings:
     alert_severity: Literal["error", "warning", "info"] = "warning"
     """Alert on findings of this severity or worse."""
 
-    alert_kind: tuple[Literal["mutation", "metadata_loss", "tool_call", "citation"], ...] = ()
-    """Alert only on this kind of finding. May be repeated."""
+    alert_kind: tuple[Kind, ...] = ()
+    """Alert only on this kind of finding; `failure` is a failed run. May be repeated."""
 
     alert_text: bool = False
     """Add a finding's sentence, which can quote a client, to its alert."""

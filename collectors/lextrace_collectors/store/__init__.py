@@ -15,8 +15,9 @@ from lextrace_collectors.store.engines import connect
 from lextrace_collectors.store.index.activity import Activity
 from lextrace_collectors.store.index.citations import Citations
 from lextrace_collectors.store.index.derived import Derived, Result, forget
-from lextrace_collectors.store.index.findings import FindingFilter, Findings, Group
+from lextrace_collectors.store.index.findings import Case, FindingFilter, Findings, Group
 from lextrace_collectors.store.index.review_queue import ReviewQueue
+from lextrace_collectors.store.index.scope import EVERYTHING, Scope
 from lextrace_collectors.store.index.summary import Summary
 from lextrace_collectors.store.index.traces import TraceFilter, Traces
 from lextrace_collectors.store.ledger import verification
@@ -32,12 +33,16 @@ from lextrace_collectors.store.ledger.records import Record, Records
 from lextrace_collectors.store.ledger.verification import Head, Verification
 
 __all__ = [
+    "EVERYTHING",
     "PATIENCE_SECONDS",
     "PERIOD_NS",
+    "Activity",
+    "Case",
     "FindingFilter",
     "Group",
     "Record",
     "Result",
+    "Scope",
     "Store",
     "Summary",
     "TraceFilter",

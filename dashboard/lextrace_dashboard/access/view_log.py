@@ -1,7 +1,7 @@
-"""Logs who views and exports traces, where people sign in."""
+"""Logs who views, lists and exports traces, where people sign in."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import streamlit as st
 
@@ -12,10 +12,22 @@ SAME_VIEW_SECONDS = 15 * 60  # Each click draws the page again, and is not a new
 
 def viewed(trace_id: str) -> None:
     """Call before showing a trace's text: if the log cannot be written, nothing is shown."""
-    logged: dict[str, float] = st.session_state.setdefault("viewed", {})
-    if time.time() - logged.get(trace_id, 0) > SAME_VIEW_SECONDS:
-        logger(trace_id, "view")()
-        logged[trace_id] = time.time()
+    _log_once("view", [trace_id])
+
+
+def listed(trace_ids: Iterable[str]) -> None:
+    """The same for a list, whose rows show the start of each question and answer."""
+    _log_once("list", trace_ids)
+
+
+def _log_once(action: str, trace_ids: Iterable[str]) -> None:
+    if not (name := viewer.current().name):
+        return
+    now = time.time()
+    logged: dict[tuple[str, str], float] = st.session_state.setdefault("viewed", {})
+    if new := [key for key in trace_ids if now - logged.get((action, key), 0) > SAME_VIEW_SECONDS]:
+        source.store().access_log.add(name, action, *new)
+        logged.update({(action, key): now for key in new})
 
 
 def logger(trace_id: str, action: str) -> Callable[[], None]:

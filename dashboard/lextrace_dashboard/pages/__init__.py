@@ -10,6 +10,7 @@ class Page(NamedTuple):
     icon: str  # A Material Symbols name.
     under: str | None = None  # A page reached by links only names the menu entry to highlight.
     needs_traces: bool = True  # While the store is empty, the first steps show in its place.
+    filtered: bool = True  # Whether the sidebar's filters apply to it.
     module: str | None = None  # Where it differs from `name`.
 
     @property
@@ -20,12 +21,13 @@ class Page(NamedTuple):
 PAGES = (
     Page("overview", "space_dashboard"),
     Page("traces", "forum"),
-    Page("trace", "account_tree", under="traces"),
+    Page("trace", "account_tree", under="traces", filtered=False),
     Page("review", "gavel", needs_traces=False, module="audit_queue"),
-    Page("audit", "gavel", under="review", module="audit_answer"),
+    Page("audit", "gavel", under="review", filtered=False, module="audit_answer"),
+    Page("failures", "report"),
     Page("mutations", "edit_note"),
     Page("metadata", "link_off"),
     Page("tool_calls", "build"),
     Page("citations", "format_quote"),
-    Page("upload", "upload_file", needs_traces=False),
+    Page("upload", "upload_file", needs_traces=False, filtered=False),
 )

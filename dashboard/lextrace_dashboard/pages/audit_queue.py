@@ -18,7 +18,7 @@ from lextrace_collectors.reports.spreadsheet import findings_csv
 from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.store import FindingFilter
 from lextrace_dashboard import display
-from lextrace_dashboard.state import address, period, source, viewer
+from lextrace_dashboard.state import address, filters, source, viewer
 from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import citations, controls, downloads, safe, trace_list
@@ -34,10 +34,10 @@ def show() -> None:
 
 
 def _queue() -> None:
-    store, span = source.store(), asdict(period.current())
-    flagged = store.review_queue.flagged(**span, limit=ROWS_A_PAGE + 1, offset=_offset())
+    store, scope = source.store(), filters.current()
+    flagged = store.review_queue.flagged(scope, limit=ROWS_A_PAGE + 1, offset=_offset())
     lot = address.get("lot") or st.session_state.setdefault("lot", secrets.token_hex(4))
-    drawn = store.review_queue.sample(**span, lot="".join(filter(str.isalnum, lot)), size=SAMPLE)
+    drawn = store.review_queue.sample(scope, lot="".join(filter(str.isalnum, lot)), size=SAMPLE)
     again = safe.link(address.here(lot=secrets.token_hex(4)), say("review.draw"))
     safe.show(
         safe.section(say("review.flagged"), say("review.flagged_hint")),
@@ -48,7 +48,9 @@ def _queue() -> None:
     language, zone = viewer.current().language, viewer.current().zone
 
     def sheet() -> bytes:
-        return findings_csv(store, store.findings.find(FindingFilter(**span)), language, zone)
+        return findings_csv(
+            store, store.findings.find(FindingFilter(**asdict(scope))), language, zone
+        )
 
     downloads.button(say("audit.export.csv"), "", "findings.csv", sheet)
 
@@ -63,7 +65,7 @@ def _citing() -> None:
         safe.show(safe.empty(say("review.not_a_citation")))
         return
     found = source.store().citations.citing(
-        cited[0], **asdict(period.current()), limit=ROWS_A_PAGE + 1, offset=_offset()
+        cited[0], filters.current(), limit=ROWS_A_PAGE + 1, offset=_offset()
     )
     listed = _answers(found) if found else safe.empty(say("review.none_citing"))
     safe.show(safe.section(say("review.citing", citation=cited[0].label)), listed)

@@ -1,9 +1,11 @@
 """What an empty store shows: how to send the first trace."""
 
+import shlex
 from urllib.parse import urlsplit
 
 import streamlit as st
 
+from lextrace_collectors.settings.store import StoreSettings
 from lextrace_dashboard.state import address, source
 from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
@@ -21,7 +23,7 @@ def show() -> None:
             f"export OTEL_EXPORTER_OTLP_ENDPOINT={endpoint}\n"
             "export OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf"
         ),
-        "file": "lextrace import traces.otlp.json",
+        "file": shlex.join(["lextrace", "import", *_store_flags(), "traces.otlp.json"]),
     }
     safe.show(
         safe.title(say("first.title"), say("first.subtitle")),
@@ -36,3 +38,21 @@ def show() -> None:
             safe.show(safe.tag("h2", say(f"first.{name}.title")), body)
             st.code(command, language=None, wrap_lines=True)
     safe.show(safe.muted(say("first.demo")))
+
+
+def _store_flags() -> list[str]:
+    """`import` writes to a store itself, so it must be told this server's store and rules."""
+    serving, store = settings(), source.store()
+    flags = []
+    if serving.store.location != StoreSettings().location:
+        # The name of a PostgreSQL store leaves out its password.
+        flags += ["--db", str(store.path.absolute()) if store.path else store.name]
+    if serving.analysis.statutes:
+        flags += ["--statutes", str(serving.analysis.statutes.absolute())]
+    if serving.analysis.prices:
+        flags += ["--prices", str(serving.analysis.prices.absolute())]
+    if serving.redaction.redact:
+        flags.append("--redact")
+    for pattern in serving.redaction.redact_pattern:
+        flags += ["--redact-pattern", pattern]
+    return flags

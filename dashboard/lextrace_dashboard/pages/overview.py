@@ -1,6 +1,5 @@
 """Overview: is anything wrong now?"""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -9,11 +8,11 @@ from markupsafe import Markup
 
 from lextrace_collectors.reports import integrity, triage
 from lextrace_collectors.reports.gaps import find_gaps
-from lextrace_collectors.store import FindingFilter, TraceFilter
-from lextrace_collectors.store.index.activity import latency_ms
+from lextrace_collectors.reports.latency import Latencies
+from lextrace_collectors.store import Activity, FindingFilter, Scope, TraceFilter
 from lextrace_dashboard import display
-from lextrace_dashboard.pages import overview_charts, problems
-from lextrace_dashboard.state import address, period, source
+from lextrace_dashboard.pages import overview_charts, overview_verdict, problems
+from lextrace_dashboard.state import address, filters, source, viewer
 from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import controls, finding, safe, trace_list
@@ -23,25 +22,27 @@ MOST_ROWS = 5
 
 
 def show() -> None:
-    controls.refresh_when_changed(source.revision)
-    store, when = source.store(), period.current()
-    span = asdict(when)
-    (sums,) = store.activity.traces(sort="ai", **span)
+    store, scope = source.store(), filters.current()
+    controls.refresh_when_changed(lambda: (filters.revision(), store.queue.backlog()))
+    activity = store.activity.within(scope)
+    (sums,) = activity.traces(sort="ai")
     safe.show(safe.title(say("page.overview"), say("overview.subtitle")), _tour())
-    incomplete, received = _reception(when)
+    incomplete, received = _reception(scope, activity)
     if not sums["traces"]:
-        safe.show(incomplete, _nothing(when), received)
+        safe.show(incomplete, _nothing(scope, activity), received)
         return
-    models = store.activity.calls("name", kind="llm", **span)
+    models, latencies = activity.calls("name", kind="llm"), Latencies(store, scope, sums)
+    found = triage.problems(store, FindingFilter(severity="warning", **asdict(scope)))
+    failures = [each.group for each in found if each.group.kind == "failure"]
     safe.show(
-        _verdict(sums, when),
+        overview_verdict.notice(scope, sums, failures),
         incomplete,
-        _figures(sums, models),
-        _problems(triage.problems(store, FindingFilter(severity="warning", **span), limit=50)),
-        _integrity(integrity.measure(store, **span)),
+        _figures(sums, models, latencies),
+        _problems(found),
+        _integrity(integrity.measure(store, **asdict(scope))),
     )
-    latest = store.traces.find(TraceFilter(ai_only=True, **span), limit=MOST_ROWS)
-    overview_charts.show(when)
+    latest = store.traces.find(TraceFilter(ai_only=True, **asdict(scope)), limit=MOST_ROWS)
+    overview_charts.show(scope, activity, latencies)
     safe.show(
         safe.section(say("overview.latest"), safe.link(address.to("traces"), say("overview.all"))),
         trace_list.table(latest),
@@ -67,39 +68,28 @@ def _tour() -> Markup | None:
     )
 
 
-def _nothing(when: period.Period) -> Markup:
-    if when.since_ns is not None:
+def _nothing(scope: Scope, activity: Activity) -> Markup:
+    if activity.traces()[0]["traces"]:
+        hidden = safe.link(address.to("traces", all=1), say("traces.show_hidden"))
+        return safe.empty(say("overview.no_ai"), hidden)
+    if scope.since_ns is not None:
         widen = safe.link(address.here(range=None), say("traces.show_all_time"))
         return safe.empty(say("overview.none_in_range"), widen)
-    hidden = safe.link(address.to("traces", all=1), say("traces.show_hidden"))
-    return safe.empty(say("overview.no_ai"), hidden)
-
-
-def _verdict(sums: Sums, when: period.Period) -> Markup:
-    total, alarms = sums["traces"], sums["with_alarms"]
-    lines: list[safe.Content] = []
-    if when.since_ns is None:  # Old trouble must not read as today's, nor hide it.
-        since_ns = time.time_ns() - 24 * period.HOUR_NS
-        (today,) = source.store().activity.traces(sort="ai", since_ns=since_ns)
-        key = "overview.today" if today["traces"] else "overview.none_today"
-        lines.append(say(key, count=today["with_alarms"], total=today["traces"]))
-    if blind := total - sums["has_content"]:
-        lines.append(say("overview.blind", count=blind))
-    if sums["unanalysed"]:
-        lines.append(say("overview.unanalysed", count=sums["unanalysed"]))
-    if not alarms:
-        return safe.notice("good", say("overview.clean", count=total), safe.join(lines, " "))
-    lines.append(safe.link(address.to("traces", severity="warning"), say("overview.review")))
-    heading = say("overview.alarms", count=alarms, total=total)
-    return safe.notice(
-        "error" if sums["with_errors"] else "warning", heading, safe.join(lines, " ")
+    return safe.empty(
+        say("traces.no_match"), safe.link(address.here(service=None), say("traces.clear"))
     )
 
 
-def _figures(sums: Sums, models: Sequence[Sums]) -> Markup:
-    priced = sum(model["priced"] for model in models)
-    unpriced = sum(model["calls"] for model in models) - priced
+def _figures(sums: Sums, models: Sequence[Sums], latencies: Latencies) -> Markup:
+    priced, unpriced, uncounted = (
+        sum(model[name] for model in models) for name in ("priced", "unpriced", "uncounted")
+    )
     sent, written = sums["input_tokens"], sums["output_tokens"]
+    usage = say("fact.in_and_out", sent=display.count(sent), written=display.count(written))
+    if uncounted:
+        usage = f"{usage}; {say('overview.uncounted', count=uncounted)}"
+    timed = sums["traces"] - sums["unanalysed"]
+    slow = "overview.slow" if latencies.is_exact else "overview.slow_estimate"
     return safe.figures(
         safe.figure(
             say("page.traces"),
@@ -108,28 +98,24 @@ def _figures(sums: Sums, models: Sequence[Sums]) -> Markup:
         ),
         safe.figure(
             say("overview.with_alarms"),
-            display.share(sums["with_alarms"], sums["traces"]),
+            display.share(overview_verdict.troubled(sums), sums["traces"]),
             say("overview.with_errors", count=sums["with_errors"]),
         ),
         safe.figure(
             say("overview.mean"),
-            display.duration(sums["duration_ms"] / sums["traces"]),
-            say("overview.slow", duration=display.duration(latency_ms(sums, 0.95))),
+            display.duration(sums["duration_ms"] / timed if timed else None),
+            say(slow, duration=display.duration(latencies.overall(0.95))) if timed else None,
         ),
-        safe.figure(
-            say("fact.tokens"),
-            display.count(sent + written),
-            say("fact.in_and_out", sent=display.count(sent), written=display.count(written)),
-        ),
+        safe.figure(say("fact.tokens"), display.tokens(sent + written, uncounted), usage),
         safe.figure(
             say("fact.cost"),
-            display.money(sums["cost"] if priced else None),
+            display.cost(sums["cost"] if priced else None, unpriced),
             say("overview.unpriced", count=unpriced) if unpriced else say("overview.list_prices"),
         ),
     )
 
 
-def _problems(found: Sequence[triage.Problem]) -> Markup | None:
+def _problems(found: Sequence[triage.TriagedGroup]) -> Markup | None:
     if not (groups := [problem.group for problem in found if problem.is_open][:MOST_ROWS]):
         return None
     rows = []
@@ -179,9 +165,15 @@ def _models(models: Sequence[Sums]) -> Markup | None:
     rows = [
         [
             display.excerpt(model["name"], 60) or say("overview.unknown_model"),
-            *(display.count(model[name]) for name in ("calls", "input_tokens", "output_tokens")),
+            display.count(model["calls"]),
+            *(
+                display.tokens(model[n], model["uncounted"])
+                for n in ("input_tokens", "output_tokens")
+            ),
             display.duration(model["duration_ms"] / model["calls"]),
-            display.money(model["cost"]) if model["priced"] else say("overview.no_price"),
+            say("overview.no_price")
+            if model["unpriced"] and not model["priced"]
+            else display.cost(model["cost"] if model["priced"] else None, model["unpriced"]),
         ]
         for model in sorted(models, key=lambda model: (-model["cost"], -model["calls"]))[:20]
     ]
@@ -189,11 +181,11 @@ def _models(models: Sequence[Sums]) -> Markup | None:
     return safe.join([safe.section(say("overview.models")), table]) if rows else None
 
 
-def _reception(when: period.Period) -> tuple[Markup | None, Markup]:
+def _reception(scope: Scope, activity: Activity) -> tuple[Markup | None, Markup]:
     """A warning for the top of the page, if one is due, and the details for its foot."""
-    store, now = source.store(), time.time_ns()
-    (sums,) = store.activity.traces(**asdict(when))
-    gaps = find_gaps(store, when.since_ns, min(when.until_ns or now, now))
+    store = source.store()
+    (sums,) = activity.traces()
+    gaps = find_gaps(store, scope, viewer.current().asked_ns)
     last_ns = store.reception.last_ns()
     dropped = sums["dropped_spans"]
     tiles = safe.figures(

@@ -1,22 +1,20 @@
-"""What the alert pages share: groups of findings, their triage, and one case at a time."""
+"""What the alert pages share: groups of findings on three shelves, with one of them open."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 
-import streamlit as st
 from markupsafe import Markup
 
-from lextrace_collectors.model.finding import Finding, Kind
-from lextrace_collectors.model.trace import Trace
+from lextrace_collectors.model.finding import Kind
 from lextrace_collectors.reports import triage
-from lextrace_collectors.reports.triage import Decision, Problem
+from lextrace_collectors.reports.triage import TriagedGroup
 from lextrace_collectors.store import FindingFilter, Group
 from lextrace_dashboard import display
-from lextrace_dashboard.access import view_log
-from lextrace_dashboard.state import address, period, source, viewer
+from lextrace_dashboard.pages import problem_case
+from lextrace_dashboard.state import address, filters, period, source, viewer
 from lextrace_dashboard.state.viewer import say
-from lextrace_dashboard.widgets import controls, finding, safe
+from lextrace_dashboard.widgets import controls, finding, safe, scripts
 
 GROUPS_A_PAGE = 6
 TREND_BARS = 14
@@ -25,52 +23,88 @@ PAGE_OF: dict[Kind, str] = {
     "metadata_loss": "metadata",
     "tool_call": "tool-calls",
     "citation": "citations",
+    "failure": "failures",
 }
 
-ShowCase = Callable[[Trace, Finding], None]
+SHELVES = ("open", "notes", "closed")
 
 
-def show(name: str, kind: Kind, show_case: ShowCase) -> None:
-    controls.refresh_when_changed(source.revision)
+def show(name: str, kind: Kind, show_case: problem_case.ShowCase) -> None:
+    """The shelf, group and case are pinned in the URL, so that new traces do not swap them."""
+    controls.refresh_when_changed(filters.revision)
     safe.show(safe.title(say(f"page.{name}"), say(f"{name}.subtitle")))
-    found = triage.problems(source.store(), FindingFilter(kind=kind, **asdict(period.current())))
-    shelves = {
-        shelf: [p for p in found if _shelf(p) == shelf] for shelf in ("open", "notes", "closed")
-    }
-    chosen = next((p for p in found if p.group.id == address.get("group")), None)
-    shelf = _shelf(chosen) if chosen else address.get("shelf") or "open"
-    shelf = shelf if shelf in shelves else "open"
-    tabs = (
-        safe.link(
-            address.to(PAGE_OF[kind], shelf=key),
-            say(f"triage.tab.{key}", count=len(held)),
-            cls="lx-on" * (key == shelf),
-        )
-        for key, held in shelves.items()
-    )
-    safe.show(safe.tag("nav", *tabs, cls="lx-tabs"))
-    if not shelves[shelf]:
+    found = triage.problems(source.store(), FindingFilter(kind=kind, **asdict(filters.current())))
+    named = address.get("group")
+    chosen = _find(named, kind, found) if named else None
+    shelf = address.get("shelf") or ""
+    if shelf not in SHELVES:
+        shelf = _shelf(chosen) if chosen else "open"
+    # One that was just decided keeps its row until the viewer moves on.
+    listed = [each for each in found if _shelf(each) == shelf or each is chosen]
+    place = listed.index(chosen) if chosen and chosen in listed else 0
+    shown, pager = controls.paged(listed, GROUPS_A_PAGE, default=place // GROUPS_A_PAGE + 1)
+    if shown and not named:
+        chosen = shown[0]
+    safe.show(_tabs(kind, found, shelf))
+    if shown:
+        safe.show(_table(shown, chosen), pager)
+    else:
         safe.show(safe.empty(say("triage.none"), say("triage.none_hint")))
+    if chosen is None:
+        safe.show(safe.notice("plain", say("triage.group_gone")) if named else None)
         return
-    shown, pager = controls.paged(shelves[shelf], GROUPS_A_PAGE)
-    chosen = chosen or shown[0]
-    safe.show(_table(shown, chosen), pager)
-    _heading(chosen)
-    _case(chosen.group, show_case)
+    group, case = chosen.group, problem_case.find(chosen.group.id)
+    pinned = {"shelf": shelf, "group": group.id}
+    if case:
+        pinned["case"] = problem_case.key(case.finding)
+    safe.show(safe.section(say(f"rule.{group.rule}.title"), where(group)))
+    problem_case.buttons(chosen, pinned, _onward(listed[place + 1 :] + listed[:place]))
+    problem_case.show(case, group.count, show_case)
+    scripts.pin(PAGE_OF[kind], **pinned)
 
 
 def where(group: Group) -> Markup:
     field = group.field and say(f"field.{group.field}", group.field)
-    return safe.join((display.excerpt(n, 40) for n in (group.culprit, field, group.tool)), " · ")
+    names = (group.about, group.culprit, field, group.tool)
+    return safe.join((display.excerpt(name, 60) for name in names), " · ")
 
 
-def _shelf(problem: Problem) -> str:
+def _find(group_id: str, kind: Kind, found: Sequence[TriagedGroup]) -> TriagedGroup | None:
+    """A link opens its group even when the filters no longer include it."""
+    if listed := next((each for each in found if each.group.id == group_id), None):
+        return listed
+    ever = triage.problems(source.store(), FindingFilter(kind=kind, group_id=group_id))
+    return next(iter(ever), None)
+
+
+def _tabs(kind: Kind, found: Sequence[TriagedGroup], opened: str) -> Markup:
+    counts = Counter(map(_shelf, found))
+    tabs = (
+        safe.link(
+            address.to(PAGE_OF[kind], shelf=shelf),
+            say(f"triage.tab.{shelf}", count=counts[shelf]),
+            cls="lx-on" * (shelf == opened),
+        )
+        for shelf in SHELVES
+        if (kind, shelf) != ("failure", "notes")
+    )
+    return safe.tag("nav", *tabs, cls="lx-tabs")
+
+
+def _onward(others: Sequence[TriagedGroup]) -> Markup | None:
+    if following := next((each for each in others if each.is_open), None):
+        href = address.here(group=following.group.id, case=None, page=None)
+        return safe.link(href, say("triage.next_problem"))
+    return None
+
+
+def _shelf(problem: TriagedGroup) -> str:
     if not problem.is_open:
         return "closed"
     return "notes" if problem.group.severity == "info" else "open"
 
 
-def _table(problems: Sequence[Problem], chosen: Problem) -> Markup:
+def _table(problems: Sequence[TriagedGroup], chosen: TriagedGroup | None) -> Markup:
     trends, rows = _trends([problem.group for problem in problems]), []
     for problem in problems:
         group = problem.group
@@ -107,60 +141,13 @@ def _table(problems: Sequence[Problem], chosen: Problem) -> Markup:
 
 
 def _trends(groups: Sequence[Group]) -> dict[str, Markup]:
-    since_ns, until_ns = period.current().closed(min(group.first_ns for group in groups))
+    scope = filters.current()
+    until_ns = scope.until_ns or viewer.current().asked_ns
+    week_ago = until_ns - period.HOURS["7d"] * period.HOUR_NS
+    since_ns = scope.since_ns or min(week_ago, *(group.first_ns for group in groups))
     counts: dict[str, Counter[int]] = defaultdict(Counter)
     ids = [group.id for group in groups]
-    for row in source.store().activity.findings(
-        "group_id", "time_ns", group_id=ids, since_ns=since_ns, until_ns=until_ns
-    ):
+    for row in source.store().activity.within(scope).findings("group_id", "time_ns", group_id=ids):
         bar = (row["time_ns"] - since_ns) * TREND_BARS // (until_ns - since_ns)
         counts[row["group_id"]][min(max(bar, 0), TREND_BARS - 1)] += row["findings"]
     return {key: safe.sparkline([counts[key][bar] for bar in range(TREND_BARS)]) for key in ids}
-
-
-def _heading(problem: Problem) -> None:
-    safe.show(safe.section(say(f"rule.{problem.group.rule}.title"), where(problem.group)))
-    if not viewer.current().may_review:
-        return
-    decisions: tuple[Decision, ...] = ("resolved", "muted") if problem.is_open else ("open",)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        for decision in decisions:
-            arguments = source.store(), problem.group.id, decision, viewer.current().name or ""
-            st.button(say(f"triage.do.{decision}"), on_click=triage.decide, args=arguments)
-        safe.show(safe.muted(say("triage.hint")))
-
-
-def _case(group: Group, show_case: ShowCase) -> None:
-    number = min(max(address.number("case", 1), 1), group.count)
-    wanted = FindingFilter(group_id=group.id, **asdict(period.current()))
-    found = source.store().findings.find(wanted, limit=1, offset=number - 1)
-    trace = source.trace(found[0].trace_id) if found else None
-    if trace is None:
-        safe.show(safe.empty(say("trace.gone")))
-        return
-    view_log.viewed(trace.id)
-    (case,), language = found, viewer.current().language
-    moves = [
-        safe.link(address.here(group=group.id, case=to), say(key), cls="lx-button")
-        for to, key in ((number - 1, "control.previous"), (number + 1, "control.next"))
-        if 1 <= to <= group.count
-    ]
-    opens = address.to("trace", id=trace.id, step=case.span_id)
-    position = safe.muted(say("triage.example", number=number, total=group.count))
-    safe.show(
-        safe.tag(
-            "article",
-            safe.tag(
-                "div",
-                safe.link(opens, safe.tag("b", display.excerpt(trace.question or trace.name, 70))),
-                safe.muted(display.moment(trace.start_ns)),
-                safe.badge(say(f"proof.{case.proof}"), hint=say(f"card.proof.{case.proof}")),
-                safe.tag("span", safe.join([position, *moves], " "), cls="lx-aside"),
-                cls="lx-line",
-            ),
-            safe.text(case.message(language)),
-            safe.tag("p", safe.tag("b", say("card.advice")), " ", case.advice(language)),
-            cls=f"lx-card lx-finding lx-{case.severity}",
-        )
-    )
-    show_case(trace, case)

@@ -12,7 +12,7 @@ from lextrace_collectors.model.trace import Trace
 from lextrace_collectors.store import FindingFilter
 from lextrace_dashboard import display
 from lextrace_dashboard.pages import problems
-from lextrace_dashboard.state import period, source
+from lextrace_dashboard.state import filters, source
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import controls, safe
 from lextrace_dashboard.widgets.evidence import reason
@@ -116,14 +116,15 @@ def _replay(trace: Trace, found: Finding) -> Markup | None:
 
 
 def _worst() -> None:
-    store, span = source.store(), asdict(period.current())
+    store, scope = source.store(), filters.current()
+    activity = store.activity.within(scope)
     alarms: Counter[str] = Counter()
     stopped: Counter[str] = Counter()
-    for row in store.activity.findings("tool", "severity", kind="tool_call", **span):
+    for row in activity.findings("tool", "severity", kind="tool_call"):
         (stopped if row["severity"] == "info" else alarms)[row["tool"]] += row["findings"]
     if not (alarms or stopped):
         return
-    runs = {row["name"]: row["calls"] for row in store.activity.calls("name", kind="tool", **span)}
+    runs = {row["name"]: row["calls"] for row in activity.calls("name", kind="tool")}
     tools = [
         [
             display.excerpt(tool, 60),
@@ -131,7 +132,7 @@ def _worst() -> None:
         ]
         for tool in sorted(alarms + stopped, key=lambda t: (-alarms[t], -stopped[t]))[:MOST_ROWS]
     ]
-    latest = store.findings.find(FindingFilter(kind="tool_call", **span), limit=LATEST)
+    latest = store.findings.find(FindingFilter(kind="tool_call", **asdict(scope)), limit=LATEST)
     fields = Counter(
         (found.tool, problem["field"] or reason(problem))
         for found in latest

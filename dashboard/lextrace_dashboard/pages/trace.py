@@ -28,12 +28,20 @@ def show() -> None:
         return
     trace_id = store.traces.resolve(given)
     controls.refresh_when_changed(lambda: store.traces.get(trace_id))
-    summary, trace = store.traces.get(trace_id), source.trace(trace_id)
+    summary = store.traces.get(trace_id)
+    if summary and summary.unanalysed:  # Reading it may be what exhausted the worker's memory.
+        hint = say("trace.unanalysed", id=trace_id)
+        safe.show(
+            back, safe.title(trace_id), safe.notice("warning", say("traces.unanalysed"), hint)
+        )
+        return
+    trace = source.trace(trace_id)
     if summary is None or trace is None:
         safe.show(safe.empty(say("trace.gone"), back))
         return
     findings = store.findings.find(FindingFilter(trace_id=trace_id))
     findings.sort(key=lambda found: _rank(trace, found))
+    findings[:0] = store.findings.find(FindingFilter(trace_id=trace_id, kind="failure"))
     view_log.viewed(trace_id)
     audit = safe.link(address.to("audit", id=trace_id), say("audit.open"), cls="lx-button")
     title = trace_list.name(summary, 90)
@@ -71,11 +79,16 @@ def _figures(summary: Summary) -> Markup:
         "duration": display.duration(summary.duration_ms),
         "llm_calls": display.count(summary.llm_calls),
         "tool_calls": display.count(summary.tool_calls),
-        "input_tokens": display.count(summary.input_tokens),
-        "output_tokens": display.count(summary.output_tokens),
-        "cost": display.money(summary.cost),
+        "input_tokens": display.tokens(summary.input_tokens, summary.uncounted_calls),
+        "output_tokens": display.tokens(summary.output_tokens, summary.uncounted_calls),
+        "cost": display.cost(summary.cost, summary.unpriced_calls),
     }
-    tiles = (safe.figure(say(f"fact.{name}"), value) for name, value in values.items())
+    hints = (
+        {"cost": say("overview.unpriced", count=unpriced)}
+        if (unpriced := summary.unpriced_calls)
+        else {}
+    )
+    tiles = (safe.figure(say(f"fact.{name}"), values[name], hints.get(name)) for name in values)
     return safe.tag("div", safe.figures(*tiles), cls="lx-compact")
 
 
@@ -95,15 +108,15 @@ def _exchange(trace: Trace, title: str) -> Markup | None:
 
 def _findings(trace: Trace, summary: Summary, findings: Sequence[Finding]) -> Markup:
     parts = []
-    if summary.unanalysed:
-        parts.append(safe.notice("warning", say("traces.unanalysed"), say("trace.unanalysed")))
+    if trace.span_count != summary.span_count:
+        parts.append(safe.notice("plain", say("trace.checking")))
     elif trace.span_count > len(trace.steps):
         capped = say("trace.capped_body", analysed=len(trace.steps), total=trace.span_count)
         parts.append(safe.notice("warning", say("trace.capped"), capped))
-    elif trace.is_ai and not (summary.errors or summary.warnings):
-        parts.append(safe.notice("good", say("trace.clean")))
-    if trace.root and trace.root.outcome == "failed":
-        parts.append(safe.notice("plain", say("trace.failed"), display.excerpt(trace.root.error)))
+    elif trace.is_ai and not (summary.errors or summary.warnings or summary.failed):
+        parts.append(safe.notice("good" if summary.has_content else "plain", say("trace.clean")))
+    if summary.failed and trace.root and not any(f.kind == "failure" for f in findings):
+        parts.append(safe.notice("error", say("trace.failed"), display.excerpt(trace.root.error)))
     shown, pager = controls.paged(findings, FINDINGS_A_PAGE, "finding")
     for found in shown:
         at = trace.by_id.get(found.span_id)

@@ -1,7 +1,7 @@
 """Traces: which run was it?"""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import cast
 
 import streamlit as st
@@ -9,14 +9,14 @@ from markupsafe import Markup
 
 from lextrace_collectors.ingest.redaction import as_stored
 from lextrace_collectors.model.finding import SEVERITIES, Kind, Severity
-from lextrace_collectors.model.trace import Message
+from lextrace_collectors.reports import uploads
 from lextrace_collectors.store import Summary, TraceFilter
 from lextrace_collectors.store.index.summary import KINDS
-from lextrace_dashboard import display
-from lextrace_dashboard.state import address, period, source
+from lextrace_dashboard.pages import conversation
+from lextrace_dashboard.state import address, filters, source
 from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
-from lextrace_dashboard.widgets import chat, controls, safe, trace_list
+from lextrace_dashboard.widgets import controls, safe, trace_list
 
 PAGE = 25
 NAMED = ("user", "matter", "conversation", "correlation_id")
@@ -25,45 +25,39 @@ NAMED = ("user", "matter", "conversation", "correlation_id")
 def show() -> None:
     safe.show(safe.title(say("page.traces"), say("traces.subtitle")))
     wanted = as_stored(source.store(), settings().redaction, _filters())
-    controls.refresh_when_changed(source.revision)
+    controls.refresh_when_changed(filters.revision)
+    if conversation.is_asked_for(wanted):
+        safe.show(conversation.turns(wanted) or _nothing(wanted))
+        return
     found = source.store().traces.find(wanted, limit=PAGE + 1, after=_cursor())
-    shown = found[:PAGE]
-    if not shown:
-        safe.show(_nothing(wanted))
-    elif wanted.conversation:
-        safe.show(_conversation(shown), _pager(found))
-    else:
-        safe.show(trace_list.table(shown, wanted.search, address.own_query()), _pager(found))
+    listed = trace_list.table(found[:PAGE], wanted.search, address.own_query())
+    safe.show(_upload(wanted), *([listed, _pager(found)] if found else [_nothing(wanted)]))
 
 
 def _filters() -> TraceFilter:
     kinds = {str(kind): say(f"kind.{kind}") for kind in KINDS}
     levels = {str(level): say(f"traces.at_least.{level}") for level in SEVERITIES}
-    services = {name: display.excerpt(name, 60) for name in source.store().traces.services()}
-    first = st.columns([3, 1.2, 1.2, 1.2])
+    first = st.columns([2, 1, 1])
     with first[0]:
         search = controls.text("q", say("traces.search"), say("traces.search_hint"))
     with first[1]:
         severity = controls.choice("severity", say("fact.findings"), levels)
     with first[2]:
         kind = controls.choice("kind", say("traces.kind"), kinds)
-    with first[3]:
-        service = controls.choice("service", say("fact.service"), services)
     with st.expander(say("traces.more"), expanded=any(map(address.get, (*NAMED, "all")))):
         named = {}
         for name, column in zip(NAMED, st.columns(len(NAMED)), strict=True):
             with column:
                 named[name] = controls.text(name, say(f"fact.{name}"))
         everything = controls.switch("all", say("traces.everything"))
-    when = period.current()
+    upload = address.get("upload")
     return TraceFilter(
         search=search,
-        service=service,
+        trace_ids=uploads.trace_ids(source.store(), upload) if upload else None,
         kind=cast(Kind | None, kind),
         severity=cast(Severity | None, severity),
-        since_ns=when.since_ns,
-        until_ns=when.until_ns,
-        ai_only=not everything,
+        ai_only=not (everything or upload),
+        **asdict(filters.current()),
         **named,
     )
 
@@ -83,15 +77,11 @@ def _pager(found: Sequence[Summary]) -> Markup:
     return safe.tag("nav", *buttons, cls="lx-pager")
 
 
-def _conversation(turns: Sequence[Summary]) -> Markup:
-    parts = [safe.section(say("fact.conversation"), say("traces.turns", count=len(turns)))]
-    for turn in reversed(turns):
-        opens = safe.link(address.to("trace", id=turn.trace_id), say("traces.open"))
-        when = safe.tag("span", display.moment(turn.start_ns))
-        parts.append(chat.bubble(Message("user", turn.question or ""), when))
-        answer = Message("assistant", turn.answer or "")
-        parts.append(chat.bubble(answer, trace_list.status(turn), opens))
-    return safe.join(parts)
+def _upload(wanted: TraceFilter) -> Markup | None:
+    if wanted.trace_ids is None:
+        return None
+    every = safe.link(address.here(upload=None, after=None), say("overview.all"))
+    return safe.section(say("traces.uploaded", count=len(wanted.trace_ids)), every)
 
 
 def _nothing(wanted: TraceFilter) -> Markup:
@@ -102,5 +92,5 @@ def _nothing(wanted: TraceFilter) -> Markup:
     elif find(replace(wanted, since_ns=None, until_ns=None), limit=1):
         way_out = safe.link(address.here(range=None, after=None), say("traces.show_all_time"))
     else:
-        way_out = safe.link(address.to("traces"), say("traces.clear"))
+        way_out = safe.link(address.to("traces", service=None), say("traces.clear"))
     return safe.empty(say("traces.no_match"), way_out)

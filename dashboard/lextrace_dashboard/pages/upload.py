@@ -1,12 +1,14 @@
 """Upload: read trace files into the store."""
 
 import time
+from collections.abc import Sequence
 
 import streamlit as st
 from markupsafe import Markup
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from lextrace_collectors.ingest.importing import import_file
+from lextrace_collectors.reports import uploads
 from lextrace_dashboard import display
 from lextrace_dashboard.state import address, source, viewer
 from lextrace_dashboard.state.launch import settings
@@ -43,23 +45,35 @@ def _read(file: UploadedFile) -> Markup:
     count = len(imported.trace_ids)
     if not (count or imported.logs):
         bar.empty()
-        cause = next(iter(imported.problems), say("upload.no_traces"))
-        return safe.notice("error", say("upload.failed", name=name), cause)
+        why = say("upload.unreadable" if imported.problems else "upload.no_traces")
+        return safe.notice(
+            "error", say("upload.failed", name=name), why, _causes(imported.problems[:1])
+        )
     # Under live traffic the queue never empties.
     deadline = time.monotonic() + LONGEST_WAIT_SECONDS
     while count and (waiting := store.queue.backlog()) and time.monotonic() < deadline:
         bar.progress(1 - min(waiting / count, 1) / 2, say("upload.checking"))
         time.sleep(0.2)
     bar.empty()
-    opens = safe.link(address.to("traces", range=None), say("overview.all"))
+    opens = None
     if count == 1 and store.traces.get(only := next(iter(imported.trace_ids))):
         opens = safe.link(address.to("trace", id=only), say("traces.open"))
+    elif count:
+        key = uploads.remember(store, imported.trace_ids, viewer.current().name or "")
+        href = address.to("traces", upload=key, range=None, service=None)
+        opens = safe.link(href, say("upload.see", count=count))
     counts = say("upload.counts", count=count, spans=imported.spans, logs=imported.logs)
-    problems = [safe.tag("li", problem) for problem in imported.problems[:MOST_PROBLEMS]]
+    problems = imported.problems[:MOST_PROBLEMS]
     skipped = say("upload.skipped", count=len(imported.problems) + imported.more_problems)
     return safe.notice(
         "warning" if problems else "good",
         say("upload.done", name=name),
         safe.join([counts, opens], " "),
-        safe.tag("div", skipped, safe.tag("ul", *problems)) if problems else None,
+        safe.tag("div", skipped, _causes(problems)) if problems else None,
     )
+
+
+def _causes(problems: Sequence[str]) -> Markup | None:
+    """The file readers quote their parsers, which speak English."""
+    items = safe.tag("ul", *(safe.tag("li", problem) for problem in problems), lang="en")
+    return safe.tag("div", safe.muted(say("upload.cause")), items) if problems else None

@@ -4,7 +4,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
 
-SHARED = ("lang", "range", "from", "to")  # These follow the viewer from page to page.
+SHARED = ("lang", "range", "from", "to", "service")  # These follow the viewer to every page.
 
 
 def get(name: str) -> str | None:

@@ -1,7 +1,5 @@
 """The time range that every page shares."""
 
-import time
-from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 import streamlit as st
@@ -16,28 +14,25 @@ DAYS_AGO = {"today": 0, "yesterday": 1}
 FIRST_DAY, LAST_DAY = date(1970, 1, 2), date(2200, 1, 1)  # Nanoseconds must fit 64 bits.
 
 
-@dataclass(frozen=True)
-class Period:
-    since_ns: int | None = None
-    until_ns: int | None = None
-
-    def closed(self, first_ns: int) -> tuple[int, int]:
-        """With both ends. An open range begins at `first_ns`, or a week ago if that is earlier."""
-        until_ns = self.until_ns or time.time_ns()
-        return self.since_ns or min(first_ns, until_ns - HOURS["7d"] * HOUR_NS), until_ns
-
-
-def current() -> Period:
-    name = address.get("range")
+def bounds() -> tuple[int | None, int | None]:
+    name = address.get("range") or ""
     if name in HOURS:
-        return Period(time.time_ns() - HOURS[name] * HOUR_NS)
+        return viewer.current().asked_ns - HOURS[name] * HOUR_NS, None
     if name in DAYS_AGO:
-        day = datetime.now(viewer.current().zone).date() - timedelta(days=DAYS_AGO[name])
-        return Period(_midnight(day), _midnight(day + timedelta(days=1)))
-    if name == "dates":
+        first = last = _today() - timedelta(days=DAYS_AGO[name])
+    elif name == "dates":
         first, last = _days()
-        return Period(_midnight(first), _midnight(last + timedelta(days=1)))
-    return Period()
+    else:
+        return None, None
+    return _midnight(first), _midnight(last + timedelta(days=1))
+
+
+def label() -> str | None:
+    """None for all time."""
+    name = address.get("range")
+    if name == "dates":
+        return " – ".join(dict.fromkeys(map(str, _days())))
+    return say(f"period.{name}") if name in (*DAYS_AGO, *HOURS) else None
 
 
 def picker() -> None:
@@ -57,8 +52,13 @@ def picker() -> None:
             )
 
 
+def _today() -> date:
+    looking = viewer.current()
+    return datetime.fromtimestamp(looking.asked_ns / 1e9, looking.zone).date()
+
+
 def _days() -> tuple[date, date]:
-    today = datetime.now(viewer.current().zone).date()
+    today = _today()
     first, last = _day("from", today - timedelta(days=6)), _day("to", today)
     return min(first, last), max(first, last)
 

@@ -1,6 +1,7 @@
 """Who is looking: the one place where the viewer is identified."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -21,6 +22,7 @@ class Viewer:
     zone: tzinfo
     name: str | None = None  # None where nobody signs in.
     role: sign_in.Role | None = "reviewer"  # None for someone who may not look.
+    asked_ns: int = field(default_factory=time.time_ns)  # The one "now" of all parts of a page.
 
     @property
     def may_review(self) -> bool:

@@ -30,7 +30,7 @@ def publish(name: str, default: object = None) -> None:
     """Write a widget's new value to the URL. A changed filter starts again at the first page."""
     value = st.session_state[_key(name)]
     written = None if value in (None, False, default) else "1" if value is True else str(value)
-    address.change(**{"after": None, "page": None, name: written})
+    address.change(**dict.fromkeys(("after", "page", "group", "case")) | {name: written})
 
 
 def choice(
@@ -92,12 +92,14 @@ def tabs(name: str, options: Mapping[str, safe.Content], *, small: bool = False)
     return chosen
 
 
-def paged(items: Sequence[Item], size: int, name: str = "page") -> tuple[Sequence[Item], Markup]:
+def paged(
+    items: Sequence[Item], size: int, name: str = "page", default: int = 1
+) -> tuple[Sequence[Item], Markup]:
     """The page of `items` that the URL asks for, and links to its neighbours."""
     pages = -(-len(items) // size)
     if pages <= 1:
         return items, Markup()
-    page = min(max(address.number(name, 1), 1), pages)
+    page = min(max(address.number(name, default), 1), pages)
     first, last = (page - 1) * size, min(page * size, len(items))
 
     def to(target: int, key: str) -> Markup | None:

@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from lextrace_collectors.store import Summary
 from lextrace_dashboard import display
+from lextrace_dashboard.access import view_log
 from lextrace_dashboard.state import address
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import finding, safe
@@ -13,6 +14,7 @@ from lextrace_dashboard.widgets import finding, safe
 
 def table(summaries: Sequence[Summary], search: str | None = None, back: str = "") -> Markup:
     """`back` is the query of the list, to which each trace's page then leads back."""
+    view_log.listed(summary.trace_id for summary in summaries)
     names = ("started", "consultation", "findings", "duration", "tokens", "cost")
     rows = (_row(summary, search, "trace", back) for summary in summaries)
     listed = safe.table([say(f"fact.{name}") for name in names], rows, numeric=(3, 4, 5))
@@ -21,6 +23,7 @@ def table(summaries: Sequence[Summary], search: str | None = None, back: str = "
 
 def answers(summaries: Sequence[Summary]) -> Markup:
     """For a reviewer: each row opens the audit, and the figures of cost are left out."""
+    view_log.listed(summary.trace_id for summary in summaries)
     rows = (_row(summary, None, "audit")[:3] for summary in summaries)
     headings = [say(f"fact.{name}") for name in ("started", "consultation", "findings")]
     return safe.tag("div", safe.table(headings, rows), cls="lx-traces")
@@ -32,11 +35,12 @@ def name(summary: Summary, limit: int = 110) -> str:
 
 def status(summary: Summary) -> Markup:
     marks = [
+        safe.badge(say("traces.failed"), "error") if summary.failed else None,
         finding.counts(summary.errors, summary.warnings),
-        safe.badge(say("traces.failed")) if summary.failed else None,
         safe.badge(say("traces.unanalysed")) if summary.unanalysed else None,
     ]
-    return safe.join(marks, " ") or safe.muted(say("traces.none_found"), cls="lx-tight")
+    quiet = "traces.none_found" if summary.has_content else "traces.no_text"
+    return safe.join(marks, " ") or safe.muted(say(quiet), cls="lx-tight")
 
 
 def context(summary: Summary) -> list[safe.Content]:
@@ -69,8 +73,8 @@ def _row(summary: Summary, search: str | None, page: str, back: str = "") -> lis
         ),
         safe.join([status(summary), safe.tag("div", kinds, cls="lx-muted")]),
         display.duration(summary.duration_ms),
-        display.count(sum(counted) if counted else None),
-        display.money(summary.cost),
+        display.tokens(sum(counted) if counted else None, summary.uncounted_calls),
+        display.cost(summary.cost, summary.unpriced_calls),
     ]
 
 

@@ -1,17 +1,17 @@
 """Sums over time, as charts in the viewer's own hours and days."""
 
-import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 import plotly.graph_objects as go
 
-from lextrace_collectors.store import PERIOD_NS
+from lextrace_collectors.store import PERIOD_NS, Activity, Scope
 from lextrace_dashboard import display
-from lextrace_dashboard.state.period import HOUR_NS, Period
+from lextrace_dashboard.state import viewer
+from lextrace_dashboard.state.period import HOUR_NS
 
 DAY_NS = 24 * HOUR_NS
 FEWEST_BARS = 16
@@ -26,11 +26,15 @@ class Axis:
     until_ns: int
 
     @classmethod
-    def over(cls, when: Period, bounds: Callable[[], tuple[int, int]]) -> "Axis":
-        """An open range runs from the first trace to the last, which `bounds` gives."""
-        if when.since_ns is not None:
-            return cls(when.since_ns, when.until_ns or time.time_ns())
-        first, last = bounds()
+    def over(cls, scope: Scope, activity: Activity) -> "Axis":
+        """An open range runs from the first trace to the last. `activity` is the scope's."""
+        if scope.since_ns is not None:
+            return cls(scope.since_ns, scope.until_ns or viewer.current().asked_ns)
+        step = DAY_NS
+        starts = [row["time_ns"] for row in activity.traces("time_ns", sort="ai", step_ns=step)]
+        if 0 < len(starts) < 5:
+            step, starts = PERIOD_NS, [r["time_ns"] for r in activity.traces("time_ns", sort="ai")]
+        first, last = min(starts, default=0), max(starts, default=0) + step
         return cls(max(min(first, last - FEWEST_BARS * PERIOD_NS), 0), last)
 
     @property
@@ -49,7 +53,7 @@ class Axis:
         sums: Series = defaultdict(Counter)
         for row in rows:
             amounts = {name: n for name, n in row.items() if isinstance(n, int | float)}
-            sums[self._floor(row["time_ns"])].update(amounts)
+            sums[self.floor(row["time_ns"])].update(amounts)
         return sums
 
     def bars(self, name: str, colour: str, values: Mapping[datetime, float]) -> go.Bar:
@@ -59,7 +63,7 @@ class Axis:
         )
 
     def figure(self, *marks: go.Bar | go.Scatter, **y_axis: object) -> go.Figure:
-        first, last = self._floor(self.since_ns), self._floor(self.until_ns - 1)
+        first, last = self.floor(self.since_ns), self.floor(self.until_ns - 1)
         hover = {"month": "%Y-%m", "day": "%Y-%m-%d"}.get(self.unit, "%Y-%m-%d %H:%M")
         ticks = {"month": "%Y-%m", "day": "%m-%d", "hour": "%H:%M<br>%m-%d"}
         x_axis = {
@@ -79,7 +83,7 @@ class Axis:
         minutes = {"quarter": 15, "hour": 60, "day": 1440, "month": 30 * 1440}
         return timedelta(minutes=minutes[self.unit])
 
-    def _floor(self, ns: int) -> datetime:
+    def floor(self, ns: int) -> datetime:
         at = display.local(ns).replace(tzinfo=None, second=0, microsecond=0)
         at = at.replace(minute=at.minute // 15 * 15 if self.unit == "quarter" else 0)
         if self.unit in ("day", "month"):

@@ -14,7 +14,7 @@ from lextrace_collectors.audit.report import report
 from lextrace_collectors.ingest.intake import Intake
 from lextrace_collectors.reports.spreadsheet import findings_csv
 from lextrace_collectors.settings.store import AnalysisSettings
-from lextrace_collectors.store import FindingFilter
+from lextrace_collectors.store import EVERYTHING, FindingFilter
 from tests.support.cli import lextrace, lextrace_json
 from tests.support.otlp import span, trace_id, traces
 from tests.support.samples import ANALYSIS, load, sample
@@ -112,11 +112,11 @@ def test_the_statement_the_trail_and_the_path(store, name, statement, trail):
 def test_sign_off_freezes_what_it_saw_and_a_new_alarm_returns_it_to_the_queue(store, statutes):
     ingest(store, *turn(1, answer="도서대여법 제1조와 제3조입니다."), *turn(2))
     seen = audited(store, settings=statutes)
-    assert store.review_queue.flagged(None, None, limit=9) == [ONE]
-    assert store.review_queue.sample(None, None, "8", 9) == [trace_id(2)]
+    assert store.review_queue.flagged(EVERYTHING, limit=9) == [ONE]
+    assert store.review_queue.sample(EVERYTHING, "8", 9) == [trace_id(2)]
     reviews.rule(store, seen.alarms[0], "dismissed", "당시에는 유효", "reviewer")
     reviews.sign_off(store, seen, "approved", "", "reviewer")
-    assert store.review_queue.flagged(None, None, limit=9) == []
+    assert store.review_queue.flagged(EVERYTHING, limit=9) == []
     assert list(reviews.differences(audited(store, settings=statutes), "en")) == []
 
     amended = AnalysisSettings(statutes=statutes.statutes / "amended")
@@ -131,7 +131,7 @@ def test_sign_off_freezes_what_it_saw_and_a_new_alarm_returns_it_to_the_queue(st
         ("A step is missing from the record", "Not there", "There"),
     ]
     assert now.rulings[seen.alarms[0].id].body["decision"] == "dismissed"
-    assert store.review_queue.flagged(None, None, limit=9) == [ONE]
+    assert store.review_queue.flagged(EVERYTHING, limit=9) == [ONE]
 
 
 def test_a_dismissed_finding_leaves_the_headline_and_is_counted_beside_it(store):

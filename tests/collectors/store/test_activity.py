@@ -1,7 +1,7 @@
 import pytest
 
 from lextrace_collectors.analysis.analyser import Analyst
-from lextrace_collectors.store import FindingFilter
+from lextrace_collectors.store import FindingFilter, Scope
 from lextrace_collectors.store.index.activity import latency_ms
 from lextrace_collectors.store.index.derived import forget
 from tests.support.otlp import START_NS, span, trace_id
@@ -30,7 +30,7 @@ def test_days_begin_at_the_viewers_midnight(store):
     ingest(store, *turn(1, at=midnight - START_NS - 1), *turn(2, at=midnight - START_NS))
     days = store.activity.traces("time_ns", step_ns=DAY, offset_ns=seoul)
     assert [(day["time_ns"], day["traces"]) for day in days] == [(midnight - DAY, 1), (midnight, 1)]
-    assert store.activity.traces(since_ns=midnight)[0]["traces"] == 1
+    assert store.activity.within(Scope(since_ns=midnight)).traces()[0]["traces"] == 1
 
 
 def test_like_findings_are_one_group_until_they_are_withdrawn(store):
@@ -47,5 +47,6 @@ def test_a_forgotten_trace_leaves_no_label_behind(store):
     ingest(store, *turn(1), orphan(1))
     with store._db.write() as connection:
         forget(store._db, connection, [trace_id(1)])
-    sums = (store.activity.traces, store.activity.calls, store.activity.findings)
-    assert [table("service") for table in sums] == [[], [], []]
+    activity = store.activity
+    sums = (activity.traces, activity.calls, activity.findings, activity.losses)
+    assert [table("service") for table in sums] == [[], [], [], []]

@@ -10,7 +10,7 @@ from sqlalchemy import MetaData, select
 from lextrace_collectors.analysis.analyser import Analyst
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.ingest.intake import Intake
-from lextrace_collectors.store import FindingFilter, Store, TraceFilter
+from lextrace_collectors.store import EVERYTHING, FindingFilter, Store, TraceFilter
 from lextrace_collectors.store.database import search_index
 from lextrace_collectors.store.engines import connect
 from lextrace_collectors.store.index import search
@@ -105,7 +105,7 @@ def test_new_traces_are_analysed_before_those_of_an_upgraded_store(second_store)
 def test_a_store_of_the_first_format_opens_whole(old_store):
     with Store(old_store) as store:
         assert [s.trace_id for s in store.traces.find(TraceFilter(matter="M-2631"))] == [MUTATED]
-        assert store.review_queue.flagged(None, None, limit=9) == [MUTATED]
+        assert store.review_queue.flagged(EVERYTHING, limit=9) == [MUTATED]
         assert store.records.find("sign_off")[0].body["note"] == "삭제된 조문"
         assert store.erasure.held([MUTATED, REJECTED]) == {REJECTED}
         with pytest.raises(UserError, match="was erased"):

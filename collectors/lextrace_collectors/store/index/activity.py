@@ -5,9 +5,11 @@ Every time zone is a whole number of quarters from UTC, so the sums add up to an
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from typing import Any
 
+import msgspec
 from sqlalchemy import (
     BigInteger,
     Column,
@@ -21,8 +23,10 @@ from sqlalchemy import (
     select,
 )
 
-from lextrace_collectors.store.columns import PERIOD_NS, Label, integers, metadata, required
+from lextrace_collectors.store.columns import PERIOD_NS, Label, integers, label, metadata, required
 from lextrace_collectors.store.database import Database
+from lextrace_collectors.store.index.scope import EVERYTHING, Scope
+from lextrace_collectors.store.index.traces import details, in_scope, traces, whole_ms
 
 # The column `latency_N` counts the traces that took up to the Nth bound; the last, all longer ones.
 LATENCY_BOUNDS_MS = (
@@ -37,7 +41,7 @@ Tally = tuple[str, Sequence[Any], Mapping[str, float]]  # A table, a key, and am
 def _sums(name: str, labels: Sequence[str], *amounts: Column[Any]) -> Table:
     """The first amount counts the row's members; at zero the row, and its labels, are deleted."""
     period = Column("period", BigInteger, primary_key=True)
-    keys = (Column(label, Label, primary_key=True) for label in labels)
+    keys = (Column(key, Label, primary_key=True) for key in labels)
     return Table(name, metadata, period, *keys, *amounts, sqlite_with_rowid=False)
 
 
@@ -48,21 +52,30 @@ trace_activity = _sums(
     *integers("failed", "with_errors", "with_alarms", "dropped_spans", "unanalysed"),
     *integers("has_content", "mutated", "trail_lost", *LATENCIES),
     *required(Double, "duration_ms", "cost"),
+    *integers("failed_only"),  # Failed, and with no error or warning besides.
 )
 call_activity = _sums(
     "call_activity",
     ("kind", "name", "service", "library"),  # The kind is "llm" or "tool"; a model is its name.
     *integers("calls", "failed", "input_tokens", "output_tokens", "priced"),
     *required(Double, "duration_ms", "cost"),
+    # Model calls left out of the cost, left out of the tokens, and that lost a metadata field.
+    *integers("unpriced", "uncounted", "lossy"),
 )
 finding_activity = _sums(
     "finding_activity",
     (
         *("group_id", "rule", "kind", "severity", "culprit", "field", "tool"),
-        *("release", "environment", "service", "model", "library"),
+        *("release", "environment", "service", "about"),
     ),
-    *integers("findings", "steps"),  # One finding may stand for several calls.
+    *integers("findings"),
 )
+loss_activity = _sums(
+    "loss_activity",
+    ("field", "service"),
+    *integers("steps", "calls"),  # The steps that lost the field, and the model calls among them.
+)
+TABLES = (trace_activity, call_activity, finding_activity, loss_activity)
 
 
 def merged(added: Iterable[Tally], removed: Iterable[Tally] = ()) -> list[Tally]:
@@ -78,7 +91,7 @@ def merged(added: Iterable[Tally], removed: Iterable[Tally] = ()) -> list[Tally]
 
 
 def apply(db: Database, connection: Connection, changes: Sequence[Tally]) -> None:
-    for table in (trace_activity, call_activity, finding_activity):
+    for table in TABLES:
         keys = table.primary_key.columns.keys()
         zeros = {column.name: 0 for column in table.c if not column.primary_key}
         rows = [
@@ -95,7 +108,7 @@ def apply(db: Database, connection: Connection, changes: Sequence[Tally]) -> Non
             connection.execute(table.delete().where(emptied), [{"at": at} for at in shrunk])
 
 
-@lru_cache(12)
+@lru_cache(16)
 def _adding(db: Database, table: Table) -> Insert:
     insert = db.insert(table)
     sums = {c.name: c + insert.excluded[c.name] for c in table.c if not c.primary_key}
@@ -103,14 +116,18 @@ def _adding(db: Database, table: Table) -> Insert:
 
 
 class Activity:
-    """Each method sums its table over a time range, widened to whole quarters of an hour.
+    """Each method sums its table over the traces of a scope.
 
     `by` names the labels to group by; "time_ns" groups by steps of `step_ns`, which begin at
     midnight in the zone that is `offset_ns` ahead of UTC. Other keywords select by label.
     """
 
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, scope: Scope = EVERYTHING) -> None:
+        self._db, self._scope = db, scope
+
+    def within(self, scope: Scope) -> "Activity":
+        """Keep it for one page's questions: it reads the traces at the scope's edges only once."""
+        return Activity(self._db, scope)
 
     def traces(self, *by: str, **options: Any) -> list[dict[str, Any]]:
         return self._sum(trace_activity, by, **options)
@@ -121,42 +138,80 @@ class Activity:
     def findings(self, *by: str, **options: Any) -> list[dict[str, Any]]:
         return self._sum(finding_activity, by, **options)
 
+    def losses(self, *by: str, **options: Any) -> list[dict[str, Any]]:
+        return self._sum(loss_activity, by, **options)
+
     def _sum(
         self,
         table: Table,
         by: Sequence[str],
         *,
-        since_ns: int | None = None,
-        until_ns: int | None = None,
         step_ns: int = PERIOD_NS,
         offset_ns: int = 0,
         **labels: str | Sequence[str] | None,
     ) -> list[dict[str, Any]]:
         step, offset = max(step_ns // PERIOD_NS, 1), offset_ns // PERIOD_NS
-        start = (((table.c.period + offset) // step * step - offset) * PERIOD_NS).label("time_ns")
-        groups = [start if name == "time_ns" else table.c[name] for name in by]
-        sums = [
-            cast(func.coalesce(func.sum(column), 0), column.type).label(column.name)
-            for column in table.c
-            if not column.primary_key
-        ]
-        query = select(*groups, *sums).group_by(*groups).order_by(*groups)
-        if since_ns is not None:
-            query = query.where(table.c.period >= since_ns // PERIOD_NS)
-        if until_ns is not None:
-            query = query.where(table.c.period < -(-until_ns // PERIOD_NS))
-        for name, value in labels.items():
-            if value is not None:
-                query = query.where(table.c[name].in_([value] if isinstance(value, str) else value))
+        allowed = {
+            name: [label(each) for each in ([value] if isinstance(value, str) else value)]
+            for name, value in {"service": self._scope.service or None, **labels}.items()
+            if value is not None
+        }
+
+        def start_ns(period: Any) -> Any:
+            return ((period + offset) // step * step - offset) * PERIOD_NS
+
+        groups = [start_ns(table.c.period).label(n) if n == "time_ns" else table.c[n] for n in by]
+        amounts = [column for column in table.c if not column.primary_key]
+        sums = (cast(func.coalesce(func.sum(c), 0), c.type).label(c.name) for c in amounts)
+        query = select(*groups, *sums).group_by(*groups)
+        query = query.where(*(table.c[name].in_(values) for name, values in allowed.items()))
+        first, last = self._whole_periods
+        if first is not None:
+            query = query.where(table.c.period >= first)
+        if last is not None:
+            query = query.where(table.c.period < last)
         with self._db.read() as connection:
-            return [dict(row) for row in connection.execute(query).mappings()]
+            rows = {row[: len(by)]: row._asdict() for row in connection.execute(query)}
+
+        zeros = {column.name: 0 for column in amounts}
+        for _, key, added in (tally for tally in self._edges if tally[0] == table.name):
+            known = dict(zip(table.primary_key.columns.keys(), key, strict=True))
+            if all(known[name] in values for name, values in allowed.items()):
+                known["time_ns"] = start_ns(known["period"])
+                group = {name: known[name] for name in by}
+                row = rows.setdefault(tuple(group.values()), group | zeros)
+                row.update({name: row[name] + amount for name, amount in added.items()})
+        return [rows[key] for key in sorted(rows)]
+
+    @cached_property
+    def _whole_periods(self) -> tuple[int | None, int | None]:
+        """The first period that lies wholly in the scope, and the one after the last."""
+        since, until = self._scope.since_ns, self._scope.until_ns
+        return (
+            None if since is None else -(-whole_ms(since) // PERIOD_NS),
+            None if until is None else until // PERIOD_NS,
+        )
+
+    @cached_property
+    def _edges(self) -> list[Tally]:
+        """What the traces add that are in the scope, but in none of its whole periods."""
+        scope, (first, last) = self._scope, self._whole_periods
+        if first is not None and last is not None and first >= last:
+            edges = [scope]
+        else:
+            edges = [] if first is None else [replace(scope, until_ns=first * PERIOD_NS)]
+            edges += [] if last is None else [replace(scope, since_ns=last * PERIOD_NS)]
+        query = select(details.c.tallies).join(traces, traces.c.trace_id == details.c.trace_id)
+        with self._db.read() as connection:
+            stored = (t for edge in edges for t in connection.scalars(query.where(*in_scope(edge))))
+            return merged(tally for packed in stored for tally in msgspec.msgpack.decode(packed))
 
 
 def latency_ms(sums: Mapping[str, Any], quantile: float) -> float | None:
     """Estimate a quantile of the durations in one row of `Activity.traces`."""
-    if not sums["traces"]:
+    if not (wanted := quantile * sum(sums[name] for name in LATENCIES)):
         return None
-    wanted, bounds = quantile * sums["traces"], (0, *LATENCY_BOUNDS_MS)
+    bounds = (0, *LATENCY_BOUNDS_MS)
     for low, high, name in zip(bounds, LATENCY_BOUNDS_MS, LATENCIES, strict=False):
         if sums[name] and wanted <= sums[name]:
             return float(low + (high - low) * wanted / sums[name])

@@ -8,6 +8,8 @@ from sqlalchemy import BigInteger, Column, Index, Table, select
 from lextrace.legal import CaseCitation, Citation
 from lextrace_collectors.store.columns import Label, integers, metadata, required, trace_key
 from lextrace_collectors.store.database import Database
+from lextrace_collectors.store.index.scope import EVERYTHING, Scope
+from lextrace_collectors.store.index.traces import rows_in_scope
 
 citations = Table(
     "citations",
@@ -37,9 +39,8 @@ class Citations:
     def citing(
         self,
         citation: Citation,
+        scope: Scope = EVERYTHING,
         *,
-        since_ns: int | None = None,
-        until_ns: int | None = None,
         limit: int = 100,
         offset: int = 0,
     ) -> list[str]:
@@ -47,10 +48,7 @@ class Citations:
         c = citations.c
         named = [c[name] == value for name, value in _place(citation).items() if value is not None]
         query = select(c.trace_id, c.start_ns).where(*named).distinct()
-        if since_ns is not None:
-            query = query.where(c.start_ns >= since_ns)
-        if until_ns is not None:
-            query = query.where(c.start_ns < until_ns)
+        query = query.where(*rows_in_scope(scope, citations))
         query = query.order_by(c.start_ns.desc(), c.trace_id.desc()).limit(limit).offset(offset)
         with self._db.read() as connection:
             return list(connection.scalars(query))

@@ -40,6 +40,7 @@ class Result:
     cited: Sequence[Citation] = ()
     records: list[Record] = field(default_factory=list)  # For the ledger, in the same transaction.
     revisit_ns: int | None = None  # When to analyse it again, if findings were held back.
+    arrived_ns: int = 0  # When its first span arrived.
 
 
 @dataclass(slots=True)
@@ -66,7 +67,9 @@ def _rows(result: Result) -> _Rows:
     rows = {
         traces: [row],
         details: [detail],
-        findings: [finding_row(finding, summary.start_ns) for finding in result.findings],
+        findings: [
+            finding_row(found, summary.start_ns, result.arrived_ns) for found in result.findings
+        ],
         citations: citation_rows(summary.trace_id, summary.start_ns, result.cited),
     }
     return _Rows(summary, rows, tallies, search.entry(searched))

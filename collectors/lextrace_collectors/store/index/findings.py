@@ -3,15 +3,17 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Column, Index, Table, Text, func, select, tuple_
+from sqlalchemy import Column, Index, Table, Text, bindparam, func, select, tuple_
 
-from lextrace_collectors.model.finding import SEVERITIES, Finding, Kind, Severity
+from lextrace_collectors.model.finding import SEVERITIES, Finding, Kind, Severity, group_id
 from lextrace_collectors.store.columns import Prose, integers, metadata, required, trace_key
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.index.activity import Activity
+from lextrace_collectors.store.index.scope import Scope
+from lextrace_collectors.store.index.traces import rows_in_scope
 
 findings = Table(
     "findings",
@@ -21,24 +23,35 @@ findings = Table(
     *required(Text, "group_id", "kind"),
     *integers("severity", "start_ns"),  # The severity's rank, worst first; the trace's start.
     *required(Prose, "body"),
+    *integers("arrived_ns"),  # When its trace first arrived, by our own clock.
     Index("findings_by_start", "start_ns"),
     Index("findings_by_group", "group_id", "start_ns"),
     Index("findings_by_kind", "kind", "start_ns"),
 )
+FAULTS = findings.c.kind != "failure"
+_ORDER = (findings.c.trace_id, findings.c.severity, findings.c.id)  # After the start, descending.
+_ENDS = select(
+    *(
+        select(end(findings.c.start_ns))
+        .where(findings.c.group_id == bindparam("group"))
+        .scalar_subquery()
+        for end in (func.min, func.max)
+    )
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class FindingFilter:
+class FindingFilter(Scope):
+    """Failed runs are listed only when their kind or their group is asked for."""
+
     trace_id: str | None = None
     group_id: str | None = None
     kind: Kind | None = None
     severity: Severity | None = None  # This or worse.
-    since_ns: int | None = None
-    until_ns: int | None = None  # Exclusive.
 
 
 class Group(msgspec.Struct, frozen=True):
-    """The findings of one rule with one culprit, field and tool."""
+    """The findings of one rule with one culprit, field, tool and provision or cause."""
 
     id: str
     rule: str
@@ -47,14 +60,29 @@ class Group(msgspec.Struct, frozen=True):
     culprit: str | None
     field: str | None
     tool: str | None
+    about: str | None
     count: int  # In the range that was asked for, as are the next two.
     releases: tuple[str, ...]
     environments: tuple[str, ...]
     first_ns: int  # Ever.
     last_ns: int
 
+    @property
+    def wider_id(self) -> str:
+        """The id of the group that would hold it, whatever the provision."""
+        return group_id(self.rule, self.culprit, self.field, self.tool)
 
-def finding_row(finding: Finding, start_ns: int) -> dict[str, Any]:
+
+class Case(NamedTuple):
+    """A finding, and its place among those that were asked for."""
+
+    finding: Finding
+    number: int | None  # From 1. None if it is not among them.
+    previous: Finding | None
+    next: Finding | None
+
+
+def finding_row(finding: Finding, start_ns: int, arrived_ns: int) -> dict[str, Any]:
     return {
         "trace_id": finding.trace_id,
         "id": finding.id,
@@ -62,6 +90,7 @@ def finding_row(finding: Finding, start_ns: int) -> dict[str, Any]:
         "kind": finding.kind,
         "severity": SEVERITIES.index(finding.severity),
         "start_ns": start_ns,
+        "arrived_ns": arrived_ns,
         "body": json.dumps(msgspec.to_builtins(finding, str_keys=True), ensure_ascii=False),
     }
 
@@ -76,7 +105,7 @@ class Findings:
         """The newest trace's first, and within a trace the worst first."""
         c = findings.c
         query = select(c.body).where(*_conditions(wanted or FindingFilter()))
-        query = query.order_by(c.start_ns.desc(), c.trace_id, c.severity, c.id)
+        query = query.order_by(c.start_ns.desc(), *_ORDER)
         with self._db.read() as connection:
             bodies = connection.scalars(query.limit(limit).offset(offset))
             return list(map(_finding, bodies))
@@ -86,46 +115,77 @@ class Findings:
     ) -> tuple[list[Finding], str | None]:
         """A page, and the cursor to the next. Findings that arrive meanwhile shift nothing."""
         c = findings.c
-        within = c.trace_id, c.severity, c.id
-        query = select(c.body, c.start_ns, *within).where(*_conditions(wanted))
+        query = select(c.body, c.start_ns, *_ORDER).where(*_conditions(wanted))
         if after:
             start, trace_id, rank, finding_id = after.split("-")
             start_ns = min(int(start), 2**63 - 1)
-            later = tuple_(*within) > (trace_id, int(rank), finding_id)
+            later = tuple_(*_ORDER) > (trace_id, int(rank), finding_id)
             query = query.where(c.start_ns <= start_ns, (c.start_ns < start_ns) | later)
         with self._db.read() as connection:
-            query = query.order_by(c.start_ns.desc(), *within).limit(limit + 1)
+            query = query.order_by(c.start_ns.desc(), *_ORDER).limit(limit + 1)
             rows = connection.execute(query).all()
         cursor = "-".join(map(str, rows[limit - 1][1:])) if len(rows) > limit else None
         return [_finding(row.body) for row in rows[:limit]], cursor
 
-    def groups(self, wanted: FindingFilter | None = None, *, limit: int = 200) -> list[Group]:
-        """The worst first, then the largest. `trace_id` does not apply."""
+    def case(self, wanted: FindingFilter, trace_id: str, finding_id: str) -> Case | None:
+        """That finding, whether or not `wanted` has it, between its neighbours in `find`."""
+        c = findings.c
+        own = select(c.body, c.start_ns, *_ORDER).where(c.trace_id == trace_id, c.id == finding_id)
+        with self._db.read() as connection:
+            if (row := connection.execute(own).first()) is None:
+                return None
+            level, place = c.start_ns == row.start_ns, tuple(row[2:])
+            before = (c.start_ns > row.start_ns) | level & (tuple_(*_ORDER) < place)
+            after = (c.start_ns < row.start_ns) | level & (tuple_(*_ORDER) > place)
+            others = select(c.body).where(*_conditions(wanted)).limit(1)
+            backwards = c.start_ns, *(column.desc() for column in _ORDER)
+            neighbours = (
+                connection.scalar(others.where(before).order_by(*backwards)),
+                connection.scalar(others.where(after).order_by(c.start_ns.desc(), *_ORDER)),
+            )
+            ahead = select(func.count()).select_from(findings).where(*_conditions(wanted), before)
+            previous, following = (_finding(body) if body else None for body in neighbours)
+            is_listed = connection.scalar(own.where(*_conditions(wanted))) is not None
+            number = connection.scalars(ahead).one() + 1 if is_listed else None
+        return Case(_finding(row.body), number, previous, following)
+
+    def recurred(self, group_id: str, time_ns: int) -> bool:
+        """Whether a trace both began and arrived later. A sender's clock may be ahead of ours."""
+        return self._any(group_id, findings.c.start_ns > time_ns, findings.c.arrived_ns > time_ns)
+
+    def had_arrived(self, group_id: str, time_ns: int) -> bool:
+        return self._any(group_id, findings.c.arrived_ns <= time_ns)
+
+    def _any(self, group_id: str, *conditions: Any) -> bool:
+        query = select(findings.c.id).where(findings.c.group_id == group_id, *conditions)
+        with self._db.read() as connection:
+            return connection.scalar(query.limit(1)) is not None
+
+    def groups(
+        self, wanted: FindingFilter | None = None, *, limit: int | None = None
+    ) -> list[Group]:
+        """Failed runs first, then the worst, then the largest. `trace_id` does not apply."""
         wanted = wanted or FindingFilter()
-        identity = ("group_id", "rule", "kind", "severity", "culprit", "field", "tool")
+        identity = ("group_id", "rule", "kind", "severity", "culprit", "field", "tool", "about")
         parts: dict[str, list[dict[str, Any]]] = {}
-        for row in Activity(self._db).findings(
+        for row in Activity(self._db, wanted).findings(
             *identity,
             "release",
             "environment",
-            since_ns=wanted.since_ns,
-            until_ns=wanted.until_ns,
             group_id=wanted.group_id,
             kind=wanted.kind,
             severity=SEVERITIES[: SEVERITIES.index(wanted.severity or "info") + 1],
         ):
             parts.setdefault(row["group_id"], []).append(row)
-        ranked = sorted(parts.values(), key=_rank)[:limit]
+        ranked = sorted(
+            parts.values(), key=lambda rows: (rows[0]["kind"] != "failure", _rank(rows))
+        )[:limit]
         return [self._group(rows) for rows in ranked]
 
     def _group(self, rows: list[dict[str, Any]]) -> Group:
         row = rows[0]
-        ends = (
-            select(end(findings.c.start_ns)).where(findings.c.group_id == row["group_id"])
-            for end in (func.min, func.max)
-        )
         with self._db.read() as connection:
-            first, last = connection.execute(select(*(e.scalar_subquery() for e in ends))).one()
+            first, last = connection.execute(_ENDS, {"group": row["group_id"]}).one()
         return Group(
             id=row["group_id"],
             rule=row["rule"],
@@ -134,6 +194,7 @@ class Findings:
             culprit=row["culprit"] or None,
             field=row["field"] or None,
             tool=row["tool"] or None,
+            about=row["about"] or None,
             count=-_rank(rows)[1],
             releases=tuple(sorted({part["release"] for part in rows} - {""})),
             environments=tuple(sorted({part["environment"] for part in rows} - {""})),
@@ -157,7 +218,6 @@ def _conditions(wanted: FindingFilter) -> Iterator[Any]:
             yield findings.c[name] == value
     if wanted.severity:
         yield findings.c.severity <= SEVERITIES.index(wanted.severity)
-    if wanted.since_ns is not None:
-        yield findings.c.start_ns >= wanted.since_ns
-    if wanted.until_ns is not None:
-        yield findings.c.start_ns < wanted.until_ns
+    if not (wanted.kind or wanted.group_id):
+        yield FAULTS
+    yield from rows_in_scope(wanted, findings)

@@ -25,11 +25,13 @@ class Summary(Struct, frozen=True, kw_only=True):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None  # US dollars, of the calls that have a price.
+    unpriced_calls: int = 0  # Model calls that `cost` leaves out.
+    uncounted_calls: int = 0  # Model calls that reported no usage, and that the tokens leave out.
     errors: int = 0
     warnings: int = 0
     marks: int = 0  # One bit for each kind and severity of finding that the trace has.
     is_ai: bool = False
-    failed: bool = False  # Its top step ended in an error.
+    failed: bool = False  # Its top step ended in an error, or no model would answer.
     has_content: bool = False  # Messages or their digests were captured: a mutation could show.
     mutated: bool = False
     trail_lost: bool = False  # A parent span or a correlation id went missing.
@@ -51,7 +53,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     @property
     def alarms(self) -> list[Kind]:
         """The kinds of finding of which it has an error or a warning."""
-        return [kind for kind in KINDS if self.marks & mask([kind], ["error", "warning"])]
+        faults = (kind for kind in KINDS if kind != "failure")
+        return [kind for kind in faults if self.marks & mask([kind], ["error", "warning"])]
 
     def as_json(self) -> dict[str, Any]:
         hidden = ("position", "start_ns", "marks", "has_content", "mutated", "trail_lost")

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -24,19 +24,21 @@ from sqlalchemy import (
     text,
 )
 
-from lextrace_collectors.errors import UserError
+from lextrace_collectors.errors import WordedError
 from lextrace_collectors.model.finding import SEVERITIES, Kind, Severity
 from lextrace_collectors.store.columns import (
     Label,
     Prose,
     integers,
     metadata,
+    parts,
     required,
     storable,
     trace_key,
 )
 from lextrace_collectors.store.database import Database, search_index
 from lextrace_collectors.store.index import search
+from lextrace_collectors.store.index.scope import Scope
 from lextrace_collectors.store.index.searchable import words
 from lextrace_collectors.store.index.summary import KINDS, LATEST_NS, Summary, mask
 from lextrace_collectors.store.ledger.records import ERASURE, records
@@ -57,6 +59,7 @@ traces = Table(
     *required(Prose, "name"),
     *required(Label, "service", "release", "environment"),
     *(Column(name, Label) for name in ("user", "matter", "conversation", "correlation_id")),
+    *integers("unpriced_calls", "uncounted_calls"),
     Index("traces_by_position", "position", unique=True),
     *(Index(f"traces_by_{name}", name, "position") for name in ("is_ai", "service")),
     *(
@@ -105,17 +108,15 @@ def first_position(time_ns: int) -> int:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TraceFilter:
+class TraceFilter(Scope):
     search: str | None = None  # Words that must all occur, or one whole id.
     user: str | None = None
     matter: str | None = None
     conversation: str | None = None
     correlation_id: str | None = None
-    service: str | None = None
+    trace_ids: Collection[str] | None = None
     kind: Kind | None = None
-    severity: Severity | None = None  # This or worse.
-    since_ns: int | None = None
-    until_ns: int | None = None  # Exclusive.
+    severity: Severity | None = None  # This or worse. A failed run counts as an error.
     ai_only: bool = False
 
 
@@ -128,6 +129,11 @@ class Traces:
     ) -> list[Summary]:
         """Newest first. For the next page, pass the last summary's `position` as `after`."""
         wanted = wanted or TraceFilter()
+        if len(shares := list(parts(wanted.trace_ids or ()))) > 1:
+            narrower = (replace(wanted, trace_ids=share) for share in shares)
+            return _newest(
+                [s for w in narrower for s in self.find(w, limit=limit, after=after)], limit
+            )
         query = _SUMMARIES.join(details, _JOINED).where(*_conditions(wanted))
         if not (phrase := storable(wanted.search or "").strip()):
             return self._page(query, traces.c.position, wanted, limit, after)
@@ -139,8 +145,7 @@ class Traces:
         found = self._page(query.where(named), c.position + 0, wanted, limit, after)
         if terms := words(phrase):
             found += self._page(*self._matching(terms, wanted), wanted, limit, after)
-        by_position = {summary.position: summary for summary in found}
-        return [by_position[position] for position in sorted(by_position, reverse=True)[:limit]]
+        return _newest(found, limit)
 
     def each(self, wanted: TraceFilter | None = None) -> Iterator[Summary]:
         """Every match, newest first, read a page at a time."""
@@ -160,7 +165,8 @@ class Traces:
         """The id of the one trace that `given` names: in any case, with dashes, or its start."""
         start = given.strip().lower().removeprefix("0x").replace("-", "")
         if not re.fullmatch("[0-9a-f]{4,32}", start):
-            raise UserError(f"{given!r} is not a trace id, which has 32 hexadecimal digits")
+            message = f"{given!r} is not a trace id, which has 32 hexadecimal digits"
+            raise WordedError(message, "trace.bad.malformed", given=given[:80])
         key = traces.c.trace_id
         named = or_(key.between(start, start.ljust(32, "f")), key == start.zfill(32))
         with self._db.read() as connection:
@@ -168,18 +174,32 @@ class Traces:
             stone = connection.execute(_TOMBSTONE, {"id": start}).first() if not found else None
         if stone:
             day = datetime.fromtimestamp(stone.created_ns / 1e9, UTC)
-            reason = json.loads(stone.body)["reason"] or "no reason given"
-            raise UserError(
-                f"trace {start} was erased by {stone.actor} at {day:%Y-%m-%d %H:%M} UTC: {reason}"
+            when, reason = f"{day:%Y-%m-%d %H:%M} UTC", json.loads(stone.body)["reason"]
+            raise WordedError(
+                f"trace {start} was erased by {stone.actor} at {when}: "
+                f"{reason or 'no reason given'}",
+                "trace.bad.erased",
+                actor=stone.actor,
+                when=when,
+                reason=reason or "–",
             )
         if not found:
-            raise UserError(f"no trace {given} is in {self._db.name}")
+            message = f"no trace {given} is in {self._db.name}"
+            raise WordedError(message, "trace.bad.missing", given=start)
         if len(found) > 1:
-            raise UserError(f"several trace ids begin with {given}; give more of it")
+            message = f"several trace ids begin with {given}; give more of it"
+            raise WordedError(message, "trace.bad.ambiguous", given=start)
         return str(found[0])
 
     def any(self) -> bool:
         return bool(self.find(limit=1))
+
+    def durations(self, scope: Scope) -> list[tuple[int, float]]:
+        """The start and the milliseconds of each agent trace that was analysed."""
+        c = traces.c
+        query = select(c.start_ns, c.duration_ms).where(c.is_ai, ~c.unanalysed, *in_scope(scope))
+        with self._db.read() as connection:
+            return [(start_ns, ms) for start_ns, ms in connection.execute(query)]
 
     def services(self) -> list[str]:
         """One index look-up for each service, however many traces there are."""
@@ -205,7 +225,8 @@ class Traces:
         self, terms: list[str], wanted: TraceFilter
     ) -> tuple[Select[Any], ColumnElement[Any]]:
         if len(terms) > MOST_SEARCH_WORDS:
-            raise UserError(f"a search may have at most {MOST_SEARCH_WORDS} different words")
+            message = f"a search may have at most {MOST_SEARCH_WORDS} different words"
+            raise WordedError(message, "traces.too_many_words", count=MOST_SEARCH_WORDS)
         query = _SUMMARIES.where(
             *_conditions(wanted), *(self._db.contains(details.c.words, term) for term in terms)
         )
@@ -224,7 +245,7 @@ class Traces:
         limit: int,
         after: int | None,
     ) -> list[Summary]:
-        query = query.where(*between(position, wanted.since_ns, wanted.until_ns))
+        query = query.where(*in_scope(wanted, position))
         if after is not None:
             query = query.where(position < after)
         return self._summaries(query.order_by(position.desc()).limit(limit))
@@ -234,19 +255,45 @@ class Traces:
             return [Summary(**row) for row in connection.execute(query).mappings()]
 
 
-def between(
-    position: ColumnElement[Any], since_ns: int | None, until_ns: int | None
+def in_scope(
+    scope: Scope, position: ColumnElement[Any] = traces.c.position
 ) -> Iterator[ColumnElement[bool]]:
-    if since_ns is not None:
-        yield position >= first_position(since_ns)
-    if until_ns is not None:
-        yield position < first_position(until_ns)
+    """Conditions on `traces`. Give another `position` to steer the query planner."""
+    if scope.since_ns is not None:
+        yield position >= first_position(scope.since_ns)
+    if scope.until_ns is not None:
+        yield position < first_position(scope.until_ns)
+    if scope.service:
+        yield traces.c.service == scope.service
+
+
+def rows_in_scope(scope: Scope, table: Table) -> Iterator[ColumnElement[bool]]:
+    """The same for a table whose rows have their trace's id and start."""
+    if scope.since_ns is not None:
+        yield table.c.start_ns >= whole_ms(scope.since_ns)
+    if scope.until_ns is not None:
+        yield table.c.start_ns < whole_ms(scope.until_ns)
+    if others := list(in_scope(replace(scope, since_ns=None, until_ns=None))):
+        yield (
+            select(traces.c.trace_id).where(traces.c.trace_id == table.c.trace_id, *others).exists()
+        )
+
+
+def whole_ms(time_ns: int) -> int:
+    return time_ns // 1_000_000 * 1_000_000
+
+
+def _newest(found: Sequence[Summary], limit: int) -> list[Summary]:
+    by_position = {summary.position: summary for summary in found}
+    return [by_position[position] for position in sorted(by_position, reverse=True)[:limit]]
 
 
 def _conditions(wanted: TraceFilter) -> Iterator[ColumnElement[Any]]:
-    for name in ("user", "matter", "conversation", "correlation_id", "service"):
+    for name in ("user", "matter", "conversation", "correlation_id"):
         if value := getattr(wanted, name):
             yield traces.c[name] == value
+    if wanted.trace_ids is not None:
+        yield traces.c.trace_id.in_(wanted.trace_ids)
     if wanted.ai_only:
         # Alone, the flag's index serves best; beside a rarer condition it would mislead SQLite.
         alone = not any((wanted.user, wanted.conversation, wanted.correlation_id, wanted.search))

@@ -20,17 +20,21 @@ class Access(Struct, frozen=True):
     time_ns: int
     actor: str
     action: str  # "view", "list", or what was exported.
-    trace_id: str  # Empty for a list.
+    trace_id: str  # Empty for a list that the API gave.
+
+
+def _entry(actor: str, action: str, trace_id: str) -> Record:
+    entry_id = f"{KIND}{trace_id}x{secrets.token_hex(8)}"  # Keeps a trace's entries together.
+    return Record("", KIND, {"action": action, "trace_id": trace_id}, actor, entry_id)
 
 
 class AccessLog:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add(self, actor: str, action: str, trace_id: str = "") -> None:
-        entry_id = f"{KIND}{trace_id}x{secrets.token_hex(8)}"  # Keeps a trace's entries together.
-        body = {"action": action, "trace_id": trace_id}
-        Records(self._db).add(Record("", KIND, body, actor, entry_id))
+    def add(self, actor: str, action: str, *trace_ids: str) -> None:
+        """One entry for each trace, or a single one that names none."""
+        Records(self._db).add(*(_entry(actor, action, key) for key in trace_ids or [""]))
 
     def find(
         self,

@@ -4,6 +4,7 @@ Every trace is analysed again afterwards, so a derived column needs a default an
 Until then its old rows are read, and its old tallies are taken out of the activity sums.
 """
 
+import msgspec
 import sqlalchemy as sa
 from alembic import op
 
@@ -14,6 +15,8 @@ down_revision = "0002"
 def upgrade() -> None:
     _replace_queue()
     _add_ownership()
+    _add_figures()
+    _group_by_provision()
     _queue_every_trace()
 
 
@@ -57,6 +60,64 @@ def _add_ownership() -> None:
     )
     op.create_index("owners_by_name", "owners", ["name", "kind"])
     op.drop_index("log_segments", "segments")
+
+
+def _add_figures() -> None:
+    """What costs leave out, failed runs, metadata losses by call, and when a finding arrived."""
+    for table, names in (
+        ("traces", ("unpriced_calls", "uncounted_calls")),
+        ("trace_activity", ("failed_only",)),
+        ("call_activity", ("unpriced", "uncounted", "lossy")),
+        ("findings", ("arrived_ns",)),
+    ):
+        for name in names:
+            op.add_column(
+                table, sa.Column(name, sa.BigInteger(), nullable=False, server_default="0")
+            )
+    op.execute("UPDATE findings SET arrived_ns = start_ns")
+    _create_sums("loss_activity", ("field", "service"), "steps", "calls")
+
+
+def _group_by_provision() -> None:
+    """The sums of findings lose the labels `model` and `library`, and gain `about`.
+
+    Each trace's tallies change alike, since they are taken out of the sums when it is analysed.
+    """
+    kept: tuple[str, ...] = ("group_id", "rule", "kind", "severity", "culprit", "field", "tool")
+    kept += ("release", "environment", "service")
+    columns = ", ".join(f'"{name}"' for name in ("period", *kept))
+    op.execute(
+        f"CREATE TABLE old_sums AS SELECT {columns}, sum(findings) AS findings "
+        f"FROM finding_activity GROUP BY {columns}"
+    )
+    op.drop_table("finding_activity")
+    _create_sums("finding_activity", (*kept, "about"), "findings")
+    op.execute(f"INSERT INTO finding_activity SELECT {columns}, '', findings FROM old_sums")
+    op.drop_table("old_sums")
+
+    connection = op.get_bind()
+    flagged = (
+        "SELECT trace_id, tallies FROM trace_details JOIN traces USING (trace_id) WHERE marks != 0"
+    )
+    update = sa.text("UPDATE trace_details SET tallies = :tallies WHERE trace_id = :id")
+    for trace_id, packed in connection.execute(sa.text(flagged)).all():
+        tallies = [
+            (table, [*key[:-2], ""], {"findings": amounts["findings"]})
+            if table == "finding_activity"
+            else (table, key, amounts)
+            for table, key, amounts in msgspec.msgpack.decode(packed)
+        ]
+        connection.execute(update, {"id": trace_id, "tallies": msgspec.msgpack.encode(tallies)})
+
+
+def _create_sums(name: str, labels: tuple[str, ...], *amounts: str) -> None:
+    op.create_table(
+        name,
+        sa.Column("period", sa.BigInteger(), primary_key=True),
+        *(sa.Column(label, sa.Text(), primary_key=True) for label in labels),
+        *_integers(*amounts),
+        sqlite_with_rowid=False,
+    )
 
 
 def _queue_every_trace() -> None:

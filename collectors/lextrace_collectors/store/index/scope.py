@@ -1,0 +1,18 @@
+"""The filter that every list, sum and page shares."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """Which traces are being looked at. Times are those of a trace's start, to the millisecond.
+
+    `traces.in_scope` turns it into SQL for every list, and `Activity.within` applies it to sums.
+    """
+
+    since_ns: int | None = None
+    until_ns: int | None = None  # Exclusive.
+    service: str | None = None
+
+
+EVERYTHING = Scope()

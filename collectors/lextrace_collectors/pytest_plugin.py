@@ -39,8 +39,8 @@ class Check:
         from lextrace_collectors.ingest import otlp
         from lextrace_collectors.settings.legal import open_folder
 
-        statutes = os.environ.get("LEXTRACE_STATUTES")
-        folder = open_folder(Path(statutes) if statutes else None)
+        named = (os.environ.get(name) for name in ("LEXTRACE_STATUTES", "LEXTRACE_PRECEDENTS"))
+        folder = open_folder(*(Path(path) if path else None for path in named))
         segments = defaultdict(list)
         for segment in otlp.split(encode_spans(self.spans)).segments:
             segments[segment.trace_id].append(segment)

@@ -49,7 +49,7 @@ def test_a_person_sees_the_difference_and_the_date(tmp_path):
         "quote mismatch     도서대여법 제2조의2",
         "    연체료는 하루에 [-500원으로-] {+100원으로+} 한다",
         "    The version compared takes effect on 2022-01-01, after 2021-05-01.",
-        "1 cited: 1 wrong, 0 of unknown law, 0 unchecked.",
+        "1 cited: 0 wrong, 1 doubtful, 0 unchecked.",
     ]
 
 

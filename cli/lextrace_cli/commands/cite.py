@@ -13,6 +13,7 @@ from lextrace.legal import Status, Verdict, verify
 from lextrace_cli.moments import day
 from lextrace_cli.options import DEFAULT_API, ApiFlags, JsonFlag, Switch
 from lextrace_cli.output import print_json
+from lextrace_collectors.audit import library_phrases
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.settings.legal import open_source
 
@@ -25,6 +26,7 @@ def cite(
     /,
     *,
     statutes: Path | None = None,
+    precedents: Path | None = None,
     as_of: str | None = None,
     jsonl: Switch = False,
     json: JsonFlag = False,
@@ -37,14 +39,16 @@ def cite(
     file
         UTF-8 text. By default, standard input.
     statutes
-        A folder of statutes in the legalize-kr layout, to check citations against.
+        A folder of statutes in the legalize-kr layout. By default, the synced library.
+    precedents
+        A folder of decisions in the precedent-kr layout. By default, the synced library.
     as_of
         The date to check for, such as 2024-03-01. By default, today.
     jsonl
         The input has one {"text": ...} a line.
     """
     on = day("--as-of", as_of)
-    source = open_source(statutes, api)
+    source = open_source(statutes, precedents, api)
     content = read_input(file)
     results = [verify(text, source, on=on) for text in (texts(content) if jsonl else [content])]
     if json:
@@ -58,7 +62,9 @@ def cite(
             print("\n    ".join(describe(verdict)))
         print(summary(verdicts))
     if source is None and any(results):
-        print("To check them, name a statute folder with --statutes.")
+        print(
+            "To check them, run `lextrace statutes sync --all`, or name a folder with --statutes."
+        )
 
 
 def read_input(file: Path | None) -> str:
@@ -105,12 +111,16 @@ def describe(verdict: Verdict) -> Iterator[str]:
         yield "".join(filter(str.isprintable, runs))
     if verdict.in_force is False:
         yield f"The version compared takes effect on {verdict.effective}, after {verdict.on}."
+    for line in filter(
+        None, [*library_phrases.remarks(verdict, "en"), library_phrases.change(verdict)]
+    ):
+        yield "".join(filter(str.isprintable, line))
 
 
 def summary(verdicts: list[Verdict]) -> str:
     if not verdicts:
         return "No citation found."
     wrong = sum(verdict.wrong for verdict in verdicts)
-    unknown = sum(verdict.status is Status.UNKNOWN_LAW for verdict in verdicts)
+    doubtful = sum(verdict.severity in ("warning", "info") for verdict in verdicts)
     unchecked = sum(verdict.status is Status.UNCHECKED for verdict in verdicts)
-    return f"{len(verdicts)} cited: {wrong} wrong, {unknown} of unknown law, {unchecked} unchecked."
+    return f"{len(verdicts)} cited: {wrong} wrong, {doubtful} doubtful, {unchecked} unchecked."

@@ -58,7 +58,8 @@ def serve_on(listener: socket.socket, settings: Serving) -> None:
     # Loaded only now, so that spans sent during start-up wait and are not refused.
     from lextrace_collectors.server import supervisor
 
-    open_folder(settings.analysis.statutes)  # A wrong folder is told here, not in a log.
+    # A wrong folder is told here, not in a log.
+    open_folder(settings.analysis.statutes, settings.analysis.precedents)
     read_prices(settings.analysis.prices)
     supervisor.run(listener, settings, _announce)
 

@@ -1,45 +1,143 @@
-"""`lextrace statutes`: keep a folder of statutes."""
+"""`lextrace statutes`: keep the library of statutes and decisions."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App
+from filelock import FileLock, Timeout
 
 from lextrace.legal import SourceError
-from lextrace.legal.korea._library.sync import sync as sync_law
-from lextrace_cli.options import FLAT
+from lextrace.legal.library import index_library, is_mirror, mirror, sync_law
+from lextrace_cli.options import FLAT, Switch
+from lextrace_cli.progress import progress_bars
+from lextrace_collectors.audit.library_phrases import holdings
 from lextrace_collectors.errors import UserError
-from lextrace_collectors.settings.legal import SyncSettings
+from lextrace_collectors.settings.legal import open_folder
+from lextrace_collectors.settings.library import LibraryPaths, SyncSettings
 
 DEFAULT_SYNC = SyncSettings()
 
-app = App(name="statutes", help="Keep a folder of statutes.")
+app = App(name="statutes", help="Keep the library of statutes and decisions.")
 
 
 @app.command
 def sync(
-    *laws: str, statutes: Path | None = None, settings: Annotated[SyncSettings, FLAT] = DEFAULT_SYNC
+    *laws: str,
+    all: Switch = False,
+    statutes: Path | None = None,
+    precedents: Path | None = None,
+    settings: Annotated[SyncSettings, FLAT] = DEFAULT_SYNC,
 ) -> None:
-    """Download laws from the public legalize-kr repository. It needs no key.
+    """Download or update the whole library, or single laws. It needs no key.
 
     Parameters
     ----------
     laws
         Names or usual abbreviations, such as 민법 근기법 "근로기준법 시행령".
+    all
+        Fetch every statute with its history and every published decision, and index them.
     statutes
-        The folder to fill. It is created if need be.
+        The folder for statutes. By default, one in your data folder.
+    precedents
+        The folder for decisions. By default, one in your data folder.
     """
-    if statutes is None:
-        raise UserError("name the folder to fill with --statutes or LEXTRACE_STATUTES")
-    if not laws:
-        raise UserError("name the laws to download, as in: lextrace statutes sync 민법 형법")
+    paths = LibraryPaths()
+    if all and laws:
+        raise UserError("give either --all or the names of laws")
+    if all:
+        _sync_all(statutes or paths.statutes, precedents or paths.precedents, settings)
+    elif not laws:
+        raise UserError("give --all for the whole library, or name laws: statutes sync 민법 형법")
+    elif is_mirror(statutes or paths.statutes):
+        raise UserError("you have the whole library: update it with `lextrace statutes sync --all`")
+    else:
+        _sync_by_name(laws, statutes or paths.chosen_laws, settings.statutes_url)
+
+
+@app.command
+def index(
+    *, statutes: Path | None = None, precedents: Path | None = None, rebuild: Switch = False
+) -> None:
+    """Build or refresh the index of folders that are already there. It only reads them.
+
+    Parameters
+    ----------
+    statutes
+        A folder of statutes in the legalize-kr layout, or a git clone of one.
+    precedents
+        A folder of decisions in the precedent-kr layout.
+    rebuild
+        Build the index anew even if nothing has changed.
+    """
+    folders = LibraryPaths().folders(statutes, precedents)
+    if not any(folders):
+        raise UserError("name --statutes or --precedents, or run `lextrace statutes sync --all`")
+    with _alone():
+        _index(*folders, rebuild=rebuild)
+
+
+def _sync_all(statutes: Path, precedents: Path, settings: SyncSettings) -> None:
+    """If one repository fails, what the other gave is still indexed."""
+    jobs = (
+        (settings.statutes_repository, statutes, True),
+        (settings.precedents_repository, precedents, False),
+    )
+    failures = []
+    with _alone():
+        for repository, folder, history in jobs:
+            print(f"Updating {folder}", flush=True)
+            try:
+                with progress_bars() as progress:
+                    mirror(repository, folder, progress, history=history)
+            except SourceError as error:
+                failures.append(str(error))
+        held = [folder if is_mirror(folder) else None for folder in (statutes, precedents)]
+        if any(held):
+            _index(held[0], held[1])
+    if failures:
+        raise UserError("\n".join(failures))
+
+
+def _sync_by_name(laws: tuple[str, ...], folder: Path, url: str) -> None:
     failures = []
     for name in laws:
         try:
-            law = sync_law(name, statutes, settings.statutes_url)
+            law = sync_law(name, folder, url)
         except SourceError as error:
             failures.append(str(error))
         else:
             print(f"{law.name}: {len(law.articles)} articles, effective {law.effective}")
     if failures:
         raise UserError("\n".join(failures))
+
+
+def _index(statutes: Path | None, precedents: Path | None, *, rebuild: bool = False) -> None:
+    try:
+        with progress_bars() as progress:
+            indexes = LibraryPaths().indexes
+            built = index_library(statutes, precedents, indexes, progress, rebuild=rebuild)
+    except SourceError as error:
+        raise UserError(str(error)) from error
+    if library := open_folder(statutes, precedents):
+        print(*holdings(library.holdings(), "en"))
+    then = "To check stored answers against it, run `lextrace recheck`."
+    print(f"Indexed. {then}" if built else "The index is up to date.")
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    root = LibraryPaths().root
+    lock = FileLock(root / "lock")
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise UserError("another `lextrace statutes` is running; wait for it to end") from None
+    except OSError as error:
+        raise UserError(f"cannot write in {root}: {error.strerror}") from error
+    try:
+        yield
+    finally:
+        lock.release()

@@ -8,7 +8,7 @@ from lextrace_collectors.analysis import comparisons
 from lextrace_collectors.analysis.analyser import Analyst
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.model.trace import Trace
-from lextrace_collectors.settings.legal import LawApiSettings, open_folder, open_source
+from lextrace_collectors.settings.legal import LawApiSettings, open_source
 from lextrace_collectors.settings.store import AnalysisSettings
 from lextrace_collectors.store import Record, Store
 
@@ -25,12 +25,12 @@ def consult(
 ) -> None:
     """Records each look-up and the verdicts. By default it asks about the answer's own day."""
     asked: list[Lookup] = []
-    service = open_source(analysis.statutes, api, asked.append)
+    service = open_source(analysis.statutes, analysis.precedents, api, asked.append)
     if not isinstance(service, LawGoKr):
-        raise UserError("checking as of a date needs law.go.kr; set LEXTRACE_LAW_KEY")
+        raise UserError("asking law.go.kr needs a key; set LEXTRACE_LAW_KEY")
     compared = comparisons.load(store, [trace])[trace.id]
     with closing(service):
-        compared.consult(service, open_folder(analysis.statutes), on or compared.answered, actor)
+        compared.consult(service, service.library, on or compared.answered, actor)
     if asked:
         body = {"lookups": [lookup.to_json() for lookup in asked]}
         compared.unsaved.append(Record(trace.id, LOOKUPS, body, actor))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from lextrace.legal import Aspect, CaseCitation, Status, StatuteCitation, Verdict
+from lextrace_collectors.audit import library_phrases
 from lextrace_collectors.audit.model import STANDINGS, Audit, Cited, Standing, tally
 from lextrace_collectors.store import Record
 from lextrace_collectors.wording import Language, say
@@ -80,7 +81,7 @@ def outcome(verdict: Verdict, language: Language) -> str:
         status = "quote_unread"
     elif verdict.status is Status.VERIFIED and isinstance(verdict.citation, CaseCitation):
         status = "case_exists"
-    elif verdict.status is Status.DELETED and not verdict.wrong:
+    elif verdict.status is Status.DELETED and not verdict.severity:
         status = "deleted_as_said"
     return say(f"status.{status}", language)
 
@@ -101,6 +102,7 @@ def remarks(verdict: Verdict, language: Language) -> Iterator[str]:
         yield say("citation.likelier", language, provisions=", ".join(verdict.suggestions))
     if verdict.in_force is False:
         yield say("audit.not_in_force", language, effective=verdict.effective, on=verdict.on)
+    yield from library_phrases.remarks(verdict, language)
 
 
 def coverage(verdict: Verdict, language: Language) -> str:
@@ -123,7 +125,9 @@ def provenance(verdict: Verdict, language: Language) -> str:
     source = verdict.source
     if source and source.endswith(".md") and isinstance(verdict.citation, StatuteCitation):
         source = say("audit.from_folder", language, law=verdict.citation.law)
-    return " · ".join(filter(None, [source, effective]))
+    elif source and source.endswith(".md"):
+        source = say("library.decision", language)
+    return " · ".join(filter(None, [source, verdict.court, effective]))
 
 
 def supply(cited: Cited, trace_id: str, language: Language) -> str:

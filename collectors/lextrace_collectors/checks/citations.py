@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lextrace.legal import SEVERITIES, Reason, StatuteCitation, Verdict
+from msgspec import structs
+
+from lextrace.legal import SEVERITIES, Reason, Status, StatuteCitation, Verdict
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.checks.grounding import grounds, results_recorded
 from lextrace_collectors.model.finding import Finding, Rule
@@ -23,14 +25,16 @@ _COMPARED = ("cited_title", "title", "quote", "diff", "figures", "suggestions")
 
 
 def citations(trace: Trace, context: Context) -> Iterator[Finding]:
-    faulty = {verdict.citation.key for verdict in context.verdicts if verdict.alarming}
+    unknown = Status.UNKNOWN_CASE  # No fault if a tool supplied the decision.
+    faulty = {v.citation.key for v in context.verdicts if v.alarming and v.status is not unknown}
     others = [v for v in context.verdicts if v.citation.key not in faulty]
     grounded = grounds(trace, others, context)
     unsupplied = {v.citation.key for v in others} - grounded.keys()
     if unsupplied and not results_recorded(trace):
         unsupplied.clear()
     for verdict in context.verdicts:
-        if rule := _fault(verdict):
+        is_answered = verdict.status is unknown and verdict.citation.key in grounded
+        if (rule := _fault(verdict)) and not is_answered:
             yield _found(rule, trace, verdict)
         if verdict.citation.key in unsupplied:
             missed = verdict.reason is Reason.CASE_NOT_FOUND
@@ -38,7 +42,12 @@ def citations(trace: Trace, context: Context) -> Iterator[Finding]:
 
 
 def _fault(verdict: Verdict) -> Rule | None:
-    return FAULTS[verdict.status] if verdict.severity else None
+    if verdict.severity is None:
+        return None
+    rule = FAULTS[verdict.status]
+    if rule.severity == verdict.severity:
+        return rule
+    return structs.replace(rule, severity=verdict.severity, proof="inferred")
 
 
 def _found(rule: Rule, trace: Trace, verdict: Verdict) -> Finding:
@@ -52,6 +61,9 @@ def _found(rule: Rule, trace: Trace, verdict: Verdict) -> Finding:
         "quote_doubt": f"quote {verdict.quote}",
         "figure_doubt": f"figures {verdict.figures}",
         "subject_doubt": "subject",
+        "court_mismatch": f"court {verdict.cited_as}",
+        "date_mismatch": f"date {verdict.cited_as}",
+        "overruled": "stands",
         "ungrounded": "supplied",
     }.get(rule.code, "exists")
     data = verdict.to_json()
@@ -69,6 +81,7 @@ def _found(rule: Rule, trace: Trace, verdict: Verdict) -> Finding:
         citation=citation.label,
         cited_title=cited_title or "",
         owner=verdict.owner or "",
+        overruled_by=verdict.overruled_by.number if verdict.overruled_by else "",
         given=", ".join(given for given, _ in verdict.figures),
         own=", ".join(dict.fromkeys(own for _, own in verdict.figures)),
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lextrace_collectors.errors import UserError
+from lextrace_collectors.settings.library import LibraryPaths
 
 if TYPE_CHECKING:
     from lextrace.legal import StatuteFolder, StatuteSource
@@ -25,35 +26,38 @@ class LawApiSettings:
     """How many seconds to wait for law.go.kr."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class SyncSettings:
-    statutes_url: str = "https://raw.githubusercontent.com/legalize-kr/legalize-kr/main"
-    """Where `statutes sync` downloads from: the root of a legalize-kr repository's files."""
-
-
-@cache
-def open_folder(path: Path | None) -> "StatuteFolder | None":
-    """One instance for each path, so that each law is parsed once. It never uses the network."""
-    if path is None:
-        return None
-    from lextrace.legal import SourceError, StatuteFolder  # Slow to load, and often not needed.
-
-    try:
-        return StatuteFolder(path)
-    except SourceError as error:
-        raise UserError(str(error)) from error
+def open_folder(statutes: Path | None, precedents: Path | None = None) -> "StatuteFolder | None":
+    """The folders named, or else the synced library. It never uses the network."""
+    paths = LibraryPaths()
+    folders = paths.folders(statutes, precedents)
+    return _opened(*folders, paths.indexes) if any(folders) else None
 
 
 def open_source(
-    path: Path | None, api: LawApiSettings, on_lookup: "Callable[[Lookup], None] | None" = None
+    statutes: Path | None,
+    precedents: Path | None,
+    api: LawApiSettings,
+    on_lookup: "Callable[[Lookup], None] | None" = None,
 ) -> "StatuteSource | None":
-    """law.go.kr if there is a key, or else the folder. Not for the ingest path."""
-    folder = open_folder(path)
+    """law.go.kr if there is a key, or else the library. Not for the ingest path."""
+    folder = open_folder(statutes, precedents)
     if not api.law_key:
         return folder
     if api.law_timeout <= 0:
         raise UserError("--law-timeout must be more than 0 seconds")
     from lextrace.legal.lawgokr import LawGoKr
 
-    names = folder.names if folder else None
-    return LawGoKr(api.law_key, api.law_url, names, on_lookup, api.law_timeout)
+    return LawGoKr(
+        api.law_key, api.law_url, on_lookup=on_lookup, timeout=api.law_timeout, library=folder
+    )
+
+
+@cache
+def _opened(statutes: Path | None, precedents: Path | None, indexes: Path) -> "StatuteFolder":
+    """One instance for each pair of folders, so that each law is parsed once."""
+    from lextrace.legal import SourceError, StatuteFolder  # Slow to load, and often not needed.
+
+    try:
+        return StatuteFolder(statutes, precedents=precedents, indexes=indexes)
+    except SourceError as error:
+        raise UserError(str(error)) from error

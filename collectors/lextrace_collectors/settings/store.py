@@ -19,7 +19,10 @@ class StoreSettings:
 @dataclass(frozen=True, kw_only=True)
 class AnalysisSettings:
     statutes: Path | None = None
-    """A folder of statutes in the legalize-kr layout, to check citations against."""
+    """A folder of statutes in the legalize-kr layout. By default, the synced library."""
+
+    precedents: Path | None = None
+    """A folder of decisions in the precedent-kr layout. By default, the synced library."""
 
     prices: Path | None = None
     """A TOML file with prices for your own models, or in place of the list prices."""

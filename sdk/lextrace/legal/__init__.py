@@ -11,12 +11,21 @@ from lextrace.legal._jurisdictions import (
 )
 from lextrace.legal._names import LawNames
 from lextrace.legal._provisions import Article, Law
-from lextrace.legal._sources import Decision, Reason, SourceError, StatuteSource
-from lextrace.legal._verdicts import SEVERITIES, WRONG, Aspect, Severity, Status, Verdict
+from lextrace.legal._sources import Decision, Overruling, Reason, SourceError, StatuteSource
+from lextrace.legal._verdicts import (
+    SEVERITIES,
+    WRONG,
+    Amendment,
+    Aspect,
+    Caveat,
+    Severity,
+    Status,
+    Verdict,
+)
 from lextrace.legal._verification import check, verify
 from lextrace.legal.korea import KOREA
-from lextrace.legal.korea._library.folder import StatuteFolder
-from lextrace.legal.korea._library.statute_file import read_date
+from lextrace.legal.korea._library.folder import Holdings, StatuteFolder
+from lextrace.legal.korea._library.front_matter import read_date
 from lextrace.legal.korea._supply import Supply, supplies
 
 register(KOREA)
@@ -25,16 +34,20 @@ __all__ = [
     "KOREA",
     "SEVERITIES",
     "WRONG",
+    "Amendment",
     "Article",
     "Aspect",
     "CaseCitation",
+    "Caveat",
     "Citation",
     "Decision",
+    "Holdings",
     "Inquiry",
     "Jurisdiction",
     "Law",
     "LawNames",
     "Located",
+    "Overruling",
     "Provision",
     "Reason",
     "Severity",

@@ -66,6 +66,8 @@ class Jurisdiction:
     check_case: Callable[[CaseCitation, Inquiry], Verdict]
     checks: Sequence[ProvisionCheck] = ()
     """Run in this order on each provision that exists."""
+    place_in_time: Callable[[Verdict, Inquiry], Verdict] = lambda verdict, inquiry: verdict
+    """Adds to a statute's verdict what the law's other versions tell, such as an amendment."""
     claims: Callable[[Citation, str], Iterable[Aspect]] = lambda citation, text: ()
     """What a text says of a citation, beyond that it exists and is about the text's subject."""
 

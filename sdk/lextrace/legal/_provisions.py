@@ -20,5 +20,3 @@ class Law:
     articles: Mapping[str, Article]
     excerpt: bool = False
     """Only some of its articles are here."""
-    roughly: date | None = None
-    """Where `effective` is not known to the day, the start of its month or year."""

@@ -1,5 +1,6 @@
 """What verification asks of a source of statutes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from typing import Protocol
@@ -26,6 +27,11 @@ class Reason(StrEnum):
     LAW_UNCERTAIN = "law_uncertain"
     CASES_NOT_HELD = "cases_not_held"
     CASE_NOT_FOUND = "case_not_found"
+    CASE_NOT_HELD = "case_not_held"
+    CASE_ONLY_CITED = "case_only_cited"
+    CASE_TOO_RECENT = "case_too_recent"
+    NOT_INDEXED = "not_indexed"
+    REPEALED = "repealed"
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,25 @@ class Decision:
     source: str
     title: str
     decided: date | None
+    court: str = ""
+    holding: str = ""
+    text: str = ""
+    """The whole decision, where the source has it."""
+
+
+@dataclass(frozen=True)
+class Overruling:
+    """The decision that overruled another, most often in part."""
+
+    number: str
+    decided: date
+
+    def to_json(self) -> dict[str, str]:
+        return {"number": self.number, "decided": self.decided.isoformat()}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, str]) -> "Overruling":
+        return cls(data["number"], date.fromisoformat(data["decided"]))
 
 
 class StatuteSource(Protocol):

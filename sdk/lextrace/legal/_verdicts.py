@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from lextrace._compat import StrEnum
 from lextrace.legal._citations import Citation, StatuteCitation, citation_from_json
-from lextrace.legal._sources import Reason
+from lextrace.legal._sources import Overruling, Reason
 
 Severity = Literal["error", "warning", "info"]
 
@@ -25,6 +25,10 @@ class Status(StrEnum):
     FIGURE_DOUBT = "figure_doubt"
     SUBJECT_DOUBT = "subject_doubt"
     UNKNOWN_LAW = "unknown_law"
+    UNKNOWN_CASE = "unknown_case"
+    COURT_MISMATCH = "court_mismatch"
+    DATE_MISMATCH = "date_mismatch"
+    OVERRULED = "overruled"
     UNCHECKED = "unchecked"
 
 
@@ -37,6 +41,10 @@ SEVERITIES: Mapping[Status, Severity] = {
     Status.QUOTE_MISMATCH: "error",
     Status.FIGURE_MISMATCH: "warning",
     Status.UNKNOWN_LAW: "warning",
+    Status.UNKNOWN_CASE: "warning",
+    Status.COURT_MISMATCH: "warning",
+    Status.DATE_MISMATCH: "warning",
+    Status.OVERRULED: "warning",
     Status.QUOTE_DOUBT: "info",
     Status.FIGURE_DOUBT: "info",
     Status.SUBJECT_DOUBT: "info",
@@ -55,6 +63,38 @@ class Aspect(StrEnum):
     QUOTATION = "quotation"
     FIGURES = "figures"
     SUBJECT = "subject"
+    COURT = "court"
+    DATE = "date"
+    OVERRULING = "overruling"
+
+
+class Caveat(StrEnum):
+    """Why a fault is less sure than its status would be otherwise. It lowers the severity."""
+
+    STAGED = "staged"
+    VERSION_INFERRED = "version_inferred"
+    EDITED_DECISION = "edited_decision"
+    FEW_DECISIONS = "few_decisions"
+
+
+@dataclass(frozen=True, slots=True)
+class Amendment:
+    """The first change to a provision after the day that it was checked for."""
+
+    effective: date
+    changes: tuple[tuple[str, str], ...] = ()
+    """Runs of words, each marked `same`, `old` or `new`. Empty if the old text is not held."""
+    again: bool = False
+    """A later amendment changes it once more."""
+
+    def to_json(self) -> dict[str, object]:
+        runs = [list(run) for run in self.changes]
+        return {"effective": self.effective.isoformat(), "changes": runs, "again": self.again}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Amendment":
+        runs = tuple((side, words) for side, words in data["changes"])
+        return cls(date.fromisoformat(data["effective"]), runs, data["again"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +122,13 @@ class Verdict:
     compared: tuple[Aspect, ...] = ()
     not_compared: tuple[Aspect, ...] = ()
     """What the text says or implies of the citation, and nothing examined."""
+    caveat: Caveat | None = None
+    amendment: Amendment | None = None
+    court: str | None = None
+    cited_as: str | None = None
+    """The court or the date that the text wrongly gives a decision."""
+    overruled_by: Overruling | None = None
+    """Also where that happened only after `on`, or the text says so itself."""
 
     def after(self, aspect: Aspect, fault: Status | None = None, **details: Any) -> "Verdict":
         """With one more aspect compared. A fault becomes the status unless a graver one stands."""
@@ -95,7 +142,12 @@ class Verdict:
     def severity(self) -> Severity | None:
         """None where nothing is amiss, or nothing was compared."""
         noted = isinstance(self.citation, StatuteCitation) and self.citation.repeal_noted
-        return None if noted and self.status is Status.DELETED else SEVERITIES.get(self.status)
+        usual = None if noted and self.status is Status.DELETED else SEVERITIES.get(self.status)
+        if usual and self.caveat is Caveat.FEW_DECISIONS and self.status is Status.UNKNOWN_CASE:
+            return "info"
+        # A text that was not yet in force proves nothing about the law of that day.
+        is_unproved = self.caveat is not None or self.in_force is False
+        return "warning" if usual == "error" and is_unproved else usual
 
     @property
     def wrong(self) -> bool:
@@ -136,6 +188,11 @@ class Verdict:
             "diff": [list(run) for run in self.diff],
             "figures": [list(pair) for pair in self.figures],
             "suggestions": list(self.suggestions),
+            "caveat": self.caveat and self.caveat.value,
+            "amendment": self.amendment and self.amendment.to_json(),
+            "court": self.court,
+            "cited_as": self.cited_as,
+            "overruled_by": self.overruled_by and self.overruled_by.to_json(),
         }
 
     @classmethod
@@ -152,5 +209,10 @@ class Verdict:
             suggestions=tuple(data.get("suggestions", ())),
             compared=tuple(map(Aspect, data.get("compared", ()))),
             not_compared=tuple(map(Aspect, data.get("not_compared", ()))),
+            caveat=Caveat(data["caveat"]) if data.get("caveat") else None,
+            amendment=Amendment.from_json(later) if (later := data.get("amendment")) else None,
+            overruled_by=Overruling.from_json(by) if (by := data.get("overruled_by")) else None,
+            court=data.get("court"),
+            cited_as=data.get("cited_as"),
             **{key: data.get(key) for key in ("source", "title", "text", "belongs_to", "quote")},
         )

@@ -52,7 +52,7 @@ def check(
         if isinstance(citation, CaseCitation):
             verdict = jurisdiction.check_case(citation, inquiry)
         else:
-            verdict = _check_statute(citation, inquiry)
+            verdict = jurisdiction.place_in_time(_check_statute(citation, inquiry), inquiry)
     claimed = {Aspect.EXISTENCE, Aspect.SUBJECT, *jurisdiction.claims(citation, text)}
     left = claimed.difference(verdict.compared)
     return replace(verdict, not_compared=tuple(aspect for aspect in Aspect if aspect in left))

@@ -7,8 +7,8 @@ import pytest
 from lextrace.legal import SourceError, StatuteFolder, verify
 from lextrace.legal.korea._library.name_lists import read_columns
 from lextrace.legal.korea._library.statute_file import read_header, read_law
-from lextrace.legal.korea._library.sync import sync
 from lextrace.legal.korea._marks import paragraphs
+from lextrace.legal.library import sync_law
 from tests.support.statutes import loopback, statute, write_statute
 
 
@@ -76,8 +76,6 @@ def test_a_wrong_folder_or_list_is_refused_with_the_cause(tmp_path):
         ("2022-01-01", "2022년 1월 1일"),
         ("2022-01-01", "2022-01-01T00:00:00+09:00"),
         ("2022-01-01", "20220101 (예정)"),
-        ("2022-01-01", "2022-0101"),
-        ("2022-01-01", "202201-1"),
         ("제목:", "비고: 출처:\xa0관보\n제목:"),
     ],
 )
@@ -108,7 +106,7 @@ def test_the_effective_date_may_be_unknown(typed, effective):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (statute(more=f"비고: {'[' * 3000}\n"), "nested too deeply"),
+        (statute(more=f"비고: {'[' * 3000}\n"), "nesting depth"),
         ("# 도서대여법\n", "no front matter"),
     ],
     ids=range(2),
@@ -181,30 +179,23 @@ def test_a_row_with_another_separator_is_named(tmp_path, caplog):
     assert "left out 2 with no name, the first on line 5" in caplog.text
 
 
-@pytest.mark.parametrize(
-    "row",
-    [
-        '도대법\t도서대여법\t"구" 도서법 포함',
-        '도대법\t"도서대여법" ',
-        '도대법\t"도서대여법',
-        '"도대법\t도서대여법',
-        '도대법\t도서대여법\t"구 도서법',
-    ],
-)
-@pytest.mark.parametrize("later", ["도서열람법", '"도서열람법"'])
-def test_a_stray_quote_costs_neither_its_row_nor_those_after_it(tmp_path, caplog, row, later):
-    rows = abbreviations(tmp_path, f"{row}\n열람법\t{later}\n")
+@pytest.mark.parametrize("row", ['도대법\t도서대여법\t"구" 도서법 포함', '도대법\t"도서대여법" '])
+def test_quotation_marks_within_a_row_are_harmless(tmp_path, row):
+    rows = abbreviations(tmp_path, f"{row}\n열람법\t도서열람법\n")
     assert rows == [["도대법", "도서대여법"], ["열람법", "도서열람법"]]
-    assert "quotation marks of 1 of its rows, the first on line 3" in caplog.text
 
 
-def test_rows_between_two_stray_quotes_are_not_lost_silently(tmp_path, caplog):
-    abbreviations(tmp_path, '도대법\t도서대여법\t"구\n열람법\t도서열람법\t신"\n')
-    assert "quotation marks of 1 of its rows, the first on line 3" in caplog.text
+@pytest.mark.parametrize(
+    "row", ['도대법\t"도서대여법', '"도대법\t도서대여법', '도대법\t도서대여법\t"구']
+)
+@pytest.mark.parametrize("later", ["도서열람법", '"도서열람법"', '도서열람법\t신"'])
+def test_a_quote_that_would_swallow_later_rows_is_refused_with_its_line(tmp_path, row, later):
+    with pytest.raises(SourceError, match="close the quotation mark on line 3"):
+        abbreviations(tmp_path, f"{row}\n열람법\t{later}\n")
 
 
 def test_a_name_that_the_file_system_cannot_spell_is_not_saved(tmp_path, monkeypatch):
     with loopback(lambda path, query: statute()) as (url, _):
         monkeypatch.setattr(Path, "write_bytes", lambda path, data: path.name.encode("ascii"))
         with pytest.raises(SourceError, match="cannot save 도서대여법: 'ascii' codec"):
-            sync("도서대여법", tmp_path, url)
+            sync_law("도서대여법", tmp_path, url)

@@ -7,7 +7,7 @@ from lextrace.legal.korea._checks.cases import check_case
 from lextrace.legal.korea._checks.claims import claims
 from lextrace.legal.korea._checks.quotations import check_quotations
 from lextrace.legal.korea._checks.titles import check_title
-from lextrace.legal.korea._checks.versions import find_law
+from lextrace.legal.korea._checks.versions import find_law, place_in_time
 from lextrace.legal.korea._extraction import citations
 from lextrace.legal.korea._marks import label, locate
 
@@ -23,5 +23,6 @@ KOREA = Jurisdiction(
         check_title,
         check_quotations,
     ),
+    place_in_time=place_in_time,
     claims=claims,
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lextrace.legal._citations import Citation, StatuteCitation
 from lextrace.legal._verdicts import Aspect
+from lextrace.legal.korea._checks.case_claims import case_aspects
 
 
 def claims(citation: Citation, text: str) -> Iterator[Aspect]:
@@ -12,3 +13,5 @@ def claims(citation: Citation, text: str) -> Iterator[Aspect]:
             yield Aspect.TITLE
         if citation.quotes:
             yield Aspect.QUOTATION
+    else:
+        yield from case_aspects(citation, text)

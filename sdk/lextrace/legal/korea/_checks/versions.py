@@ -1,25 +1,74 @@
-"""Which version of which law a citation is compared with."""
+"""Which version of which law a citation is compared with, and what has become of it since."""
 
+import logging
 import re
+from dataclasses import replace
 
 from lextrace.legal._citations import StatuteCitation
 from lextrace.legal._jurisdictions import Inquiry
 from lextrace.legal._provisions import Law
-from lextrace.legal._sources import Reason
+from lextrace.legal._sources import Reason, SourceError
+from lextrace.legal._verdicts import Caveat, Status, Verdict
+from lextrace.legal.korea._checks.amendments import next_amendment
+from lextrace.legal.korea._checks.former import named_version
 from lextrace.legal.korea._extraction.unlisted import COUNTRIES
+from lextrace.legal.korea._library.folder import library_of
+from lextrace.legal.korea._library.history import LawHistory
 
-# Lists of laws leave out ordinances, treaties and notices.
-_NATIONAL_LAW = re.compile(r"(?:법|법률|령|규칙)$")
+log = logging.getLogger(__name__)
+
+# Lists of laws leave out ordinances, treaties, notices, former constitutions and bodies' own rules.
+_NATIONAL_LAW = re.compile(r"(?:(?<!헌)법|법률|령|시행규칙)$")
 
 
 def find_law(name: str, citation: StatuteCitation, inquiry: Inquiry) -> Law | Reason | None:
-    if citation.former:
-        return Reason.FORMER_LAW
+    source = inquiry.source
     if name.endswith(" 부칙"):
-        return Reason.ADDENDUM
-    if not inquiry.source.names.official(name) and not _could_be_listed(name):
+        return Reason.FORMER_LAW if citation.former else Reason.ADDENDUM
+    if citation.former:
+        return _former_law(name, citation, inquiry)
+    if not source.names.official(name) and not _could_be_listed(name):
         return Reason.LAW_NOT_HELD
-    return inquiry.source.law(name, inquiry.on, inquiry.correlation_id)
+    if (library := library_of(source)) and library is source:
+        return library.law_of_day(name, inquiry.on, citation.article)
+    return source.law(name, inquiry.on, inquiry.correlation_id)
+
+
+def place_in_time(verdict: Verdict, inquiry: Inquiry) -> Verdict:
+    """Adds the provision's next amendment, and a caveat if its text of that day is uncertain."""
+    citation = verdict.citation
+    if verdict.status is Status.UNCHECKED or not isinstance(citation, StatuteCitation):
+        return verdict
+    if not (history := _history(citation.law, inquiry)):
+        return verdict
+    try:
+        if citation.former:
+            named = named_version(history, citation, inquiry)
+            is_exact = not verdict.wrong or (named and named.exact)
+            return verdict if is_exact else replace(verdict, caveat=Caveat.VERSION_INFERRED)
+        if verdict.wrong and history.is_staged(inquiry.on, citation.article):
+            verdict = replace(verdict, caveat=Caveat.STAGED)
+        return replace(verdict, amendment=next_amendment(history, citation, inquiry.on))
+    except SourceError as error:
+        log.warning("Amendments of %s are not shown: %s", citation.law, error)
+        return verdict
+
+
+def _former_law(name: str, citation: StatuteCitation, inquiry: Inquiry) -> Law | Reason:
+    history = _history(name, inquiry)
+    if not history or not (named := named_version(history, citation, inquiry)):
+        return Reason.FORMER_LAW
+    try:
+        return history.read(named.version)
+    except SourceError as error:
+        log.warning("%s is not checked: %s", name, error)
+        return Reason.UNAVAILABLE
+
+
+def _history(name: str, inquiry: Inquiry) -> LawHistory | None:
+    library = library_of(inquiry.source)
+    history = library.history(name) if library else None
+    return history if isinstance(history, LawHistory) else None
 
 
 def _could_be_listed(name: str) -> bool:

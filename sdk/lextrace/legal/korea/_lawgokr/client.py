@@ -11,6 +11,7 @@ import httpx
 from lextrace.legal.korea._payloads import parsed
 
 _RETRIED = {404, 429, 500, 502, 503, 504}  # Valid requests get a 404 in bursts.
+_WEB_PAGE = re.compile("<!doctype html|<html", re.IGNORECASE)
 _ATTEMPTS = 3
 _LARGEST_REPLY = 32 * 2**20
 _REST_SECONDS = 30.0
@@ -28,6 +29,12 @@ def _hide_key(record: logging.LogRecord) -> bool:
     if "OC=" in message:
         record.msg, record.args = re.sub(r"\bOC=[^&\s]*", "OC=hidden", message), ()
     return True
+
+
+def _is_passing_fault(text: str) -> bool:
+    """Under load the service sends these with HTTP 200. A page that refuses the key is final."""
+    is_refusal = "사용자 정보 검증" in text or "미신청" in text
+    return not text.strip() or (bool(_WEB_PAGE.search(text[:500])) and not is_refusal)
 
 
 class Client:
@@ -69,7 +76,10 @@ class Client:
             try:
                 with self._http.stream("GET", url, params=query) as response:
                     if response.status_code == 200:
-                        return self._body(response)
+                        if not _is_passing_fault(text := self._body(response)):
+                            return text
+                        problem = "it answered with an empty page or a web page"
+                        continue
                     problem = f"it answered HTTP {response.status_code}"
                     if response.status_code not in _RETRIED:
                         break

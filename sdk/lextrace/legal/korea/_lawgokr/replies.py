@@ -10,7 +10,7 @@ from lextrace.legal._provisions import Article, Law
 from lextrace.legal._sources import Decision
 from lextrace.legal.korea._extraction.cases import case_citations
 from lextrace.legal.korea._extraction.numbers import circled_number
-from lextrace.legal.korea._library.statute_file import read_date
+from lextrace.legal.korea._library.front_matter import read_date
 
 Record = Mapping[str, Any]
 
@@ -91,7 +91,8 @@ def decision(rows: list[Record], number: str) -> Decision | None:
         if any(case.number == number for case in held):
             serial = text(row.get("판례일련번호") or row.get("헌재결정례일련번호"))
             decided = read_date(text(row.get("선고일자") or row.get("종국일자")))
-            return Decision(f"law.go.kr ID {serial}", text(row.get("사건명")), decided)
+            court = text(row.get("법원명"))
+            return Decision(f"law.go.kr ID {serial}", text(row.get("사건명")), decided, court)
     return None
 
 

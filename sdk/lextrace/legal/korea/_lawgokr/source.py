@@ -15,6 +15,7 @@ from lextrace.legal.korea._common_laws import COMMON_LAWS
 from lextrace.legal.korea._lawgokr import replies
 from lextrace.legal.korea._lawgokr.client import Client, Unavailable
 from lextrace.legal.korea._lawgokr.replies import Record, Version
+from lextrace.legal.korea._library.folder import StatuteFolder
 
 log = logging.getLogger(__name__)
 
@@ -52,8 +53,11 @@ class LawGoKr:
         on_lookup: Callable[[Lookup], None] | None = None,
         timeout: float = 10.0,
         interval: float = 0.25,
+        library: StatuteFolder | None = None,
     ) -> None:
-        self.names = names or COMMON_LAWS
+        """A `library` adds what the service does not tell: overruling, amendments and subjects."""
+        self.names = names or (library.names if library else COMMON_LAWS)
+        self.library = library
         self._client = Client(key, url, timeout, interval)
         self._on_lookup = on_lookup
         self._lock = threading.Lock()
@@ -115,6 +119,8 @@ class LawGoKr:
             history = self._history(full_name)
         earlier = [version for version in history if version.effective <= on]
         if not earlier:
+            earlier = [v for v in self._namesakes(history[0].name) if v.effective <= on]
+        if not earlier:
             return Reason.NOT_IN_FORCE
         # A repeal and the act that replaces it can take effect on the same day.
         version = max(earlier, key=lambda v: (v.effective, not v.repeal, v.promulgated))
@@ -128,17 +134,22 @@ class LawGoKr:
         history: list[Version] = self._cached(("history", name), lambda: self._versions(name))
         return history
 
-    def _versions(self, name: str) -> list[Version]:
-        def named(rows: list[Record]) -> list[Version]:
-            return [v for v in replies.versions(rows) if name_key(v.name) == name_key(name)]
+    def _namesakes(self, name: str) -> list[Version]:
+        """A law that was repealed and enacted again has two ids; only the whole list has both."""
+        versions: list[Version] = self._cached(
+            ("namesakes", name),
+            lambda: _named(name, self._rows("LawSearch", target="eflaw", query=name)),
+        )
+        return versions
 
+    def _versions(self, name: str) -> list[Version]:
         rows, total = self._page("LawSearch", 1, target="eflaw", query=name)
         if total > len(rows):
             # The search matches substrings: 상법 brings the history of every 보상법 too.
-            current = named(self._rows("LawSearch", target="law", query=name))
+            current = _named(name, self._rows("LawSearch", target="law", query=name))
             only = {"LID": current[0].law_id} if current else {}
             rows = self._rows("LawSearch", target="eflaw", query=name, **only)
-        history = named(rows)
+        history = _named(name, rows)
         last = max(history, key=lambda version: version.effective, default=None)
         if last and not last.repeal and all(version.superseded for version in history):
             later = replies.versions(self._rows("LawSearch", target="eflaw", LID=last.law_id))
@@ -189,3 +200,7 @@ class LawGoKr:
         if not rows and page == 1 and count != "0":
             raise Unavailable("its reply held no list")
         return rows, int(count) if count.isdecimal() and len(count) < 10 else len(rows)
+
+
+def _named(name: str, rows: list[Record]) -> list[Version]:
+    return [v for v in replies.versions(rows) if name_key(v.name) == name_key(name)]

@@ -1,53 +1,68 @@
-"""A folder of statutes in the legalize-kr layout."""
+"""The library as a source: a folder of statutes, a folder of decisions, or both."""
 
 import logging
-import re
 import threading
 import time
-import unicodedata
-from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import date
-from functools import lru_cache
 from pathlib import Path
 
 from lextrace.legal._names import LawNames, name_key
 from lextrace.legal._provisions import Law
 from lextrace.legal._sources import Decision, Reason, SourceError
 from lextrace.legal.korea._common_laws import COMMON_LAWS
-from lextrace.legal.korea._library.name_lists import read_columns
-from lextrace.legal.korea._library.statute_file import read_header, read_law
+from lextrace.legal.korea._library import precedents as precedent_folder
+from lextrace.legal.korea._library import statutes as statute_folder
+from lextrace.legal.korea._library.front_matter import read_date
+from lextrace.legal.korea._library.history import LawHistory
+from lextrace.legal.korea._library.precedents import CaseRecord, Precedents
+from lextrace.legal.korea._library.profiles import Profile, Profiles
+from lextrace.legal.korea._library.statute_file import Statute
+from lextrace.legal.korea._library.statutes import Statutes
 
 log = logging.getLogger(__name__)
 
-_DECREE = re.compile("시행(?:령|규칙)$")
-_KEPT_LAWS = 48
 
+@dataclass(frozen=True)
+class Holdings:
+    """What a library holds, and how old that is."""
 
-def folder_name(name: str) -> str:
-    """An act shares its folder with its decree and rules."""
-    return _DECREE.sub("", name_key(unicodedata.normalize("NFC", name)))
-
-
-def live_version(laws: Iterable[Law]) -> Law | None:
-    """Of namesakes, the latest that has articles: the others are repeal stubs or long obsolete."""
-    whole = [law for law in laws if law.articles]
-    return max(whole, key=lambda law: law.effective or law.roughly or date.min, default=None)
+    laws: int
+    versions: int
+    """Versions of those laws in the folder's history; 0 if it has none."""
+    newest_law: date | None
+    """When the latest of them was promulgated. Known only of a folder with an index."""
+    decisions: int
+    newest_decision: date | None
+    needs_index: bool
+    """A large folder has not been indexed since it changed, so part of it goes unused."""
 
 
 class StatuteFolder:
-    """Reads a law when it is first cited, and looks for changed files every `refresh` seconds."""
+    """Reads a law when it is first cited, and looks for changed files every `refresh` seconds.
 
-    def __init__(self, path: Path | str, refresh: float = 5.0) -> None:
-        self.path = Path(path)
-        if not (self.path / "kr").is_dir():
-            cause = "has no kr/ folder of laws" if self.path.is_dir() else "is not a folder"
-            raise SourceError(f"{self.path} {cause}; `lextrace statutes sync` makes one")
-        self._refresh = refresh
+    `path` may be a git clone, whose history gives the law of any day. `precedents` is a folder of
+    decisions. Large folders need the `indexes` that `index_library` builds.
+    """
+
+    def __init__(
+        self,
+        path: Path | str | None,
+        refresh: float = 5.0,
+        *,
+        precedents: Path | str | None = None,
+        indexes: Path | None = None,
+    ) -> None:
+        self.path = None if path is None else Path(path)
+        self.precedents = None if precedents is None else Path(precedents)
+        self._indexes, self._refresh = indexes, refresh
         self._lock = threading.Lock()
-        self._read = lru_cache(_KEPT_LAWS)(self._read_law)
-        self._version: tuple[object, ...] = ()
-        self._files: dict[str, tuple[tuple[Path, object], ...]] = {}
-        self._read_index()
+        self._state: tuple[object, object] = (None, None)
+        self._statutes: Statutes | None = None
+        self._precedents: Precedents | None = None
+        self._names, self._unheld = COMMON_LAWS, frozenset[str]()
+        self._profiles = Profiles()
+        self._open()
         self._looked = time.monotonic()
 
     @property
@@ -56,70 +71,99 @@ class StatuteFolder:
         return self._names
 
     def law(self, name: str, on: date, correlation_id: str | None = None) -> Law | Reason | None:
-        official = self.names.official(name)
-        key = name_key(official or name)
-        if directory := self._directories.get(folder_name(key)):
-            files = self._files.get(directory.name)
-            if files is None:
-                files = tuple((path, _stamp(path)) for path in sorted(directory.glob("*.md")))
-                self._files[directory.name] = files
-            if law := self._read(key, files):
-                return law
-        return Reason.LAW_NOT_HELD if official or not self._lists_every_law else None
+        return self.law_of_day(name, on)
+
+    def law_of_day(self, name: str, on: date, article: str | None = None) -> Law | Reason | None:
+        """As `law`. Given an article, it picks the version that has that article's text right."""
+        try:
+            history = self.history(name)
+            if not isinstance(history, LawHistory):
+                return history
+            version = history.on(on, article)
+            return version if isinstance(version, Reason) else history.read(version)
+        except SourceError as error:
+            log.warning("%s is not checked: %s", name, error)
+            return Reason.UNAVAILABLE
+
+    def history(self, name: str) -> LawHistory | Reason | None:
+        """Every version of a law, why there is none, or None: no such law."""
+        official, statutes = self.names.official(name), self._statutes
+        if statutes is None:
+            return Reason.NO_SOURCE
+        try:
+            if history := statutes.history(official or name):
+                return history
+        except SourceError:  # Logged when the file was read.
+            return Reason.UNAVAILABLE
+        is_known = official or name_key(name) in self._unheld or not statutes.lists_every_law
+        return Reason.LAW_NOT_HELD if is_known else None
 
     def case(self, number: str, correlation_id: str | None = None) -> Decision | Reason:
-        return Reason.CASES_NOT_HELD
+        record = self.case_record(number)
+        if isinstance(record, Reason):
+            return record
+        return record.held[0] if record.held else Reason.CASE_NOT_HELD
+
+    def case_record(self, number: str) -> CaseRecord | Reason:
+        self._notice_changes()
+        if self._precedents is None:
+            return Reason.CASES_NOT_HELD
+        try:
+            return self._precedents.find(number)
+        except SourceError as error:
+            log.warning("%s is not checked: %s", number, error)
+            return Reason.UNAVAILABLE
+
+    def profile(self, law: Statute, article: str) -> Profile:
+        """What each article of this version of a law is about."""
+        return self._profiles.of(law, article)
+
+    def holdings(self) -> Holdings:
+        self._notice_changes()
+        statutes, precedents = self._statutes, self._precedents
+        about = statutes.index.get("about", {}) if statutes else {}
+        return Holdings(
+            laws=about.get("laws") or (len([*self.path.glob("kr/*/*.md")]) if self.path else 0),
+            versions=about.get("versions", 0),
+            newest_law=read_date(about.get("newest", "")),
+            decisions=precedents.count if precedents else 0,
+            newest_decision=precedents.newest if precedents else None,
+            needs_index=any(part.needs_index for part in (statutes, precedents) if part),
+        )
 
     def _notice_changes(self) -> None:
         with self._lock:
             if time.monotonic() - self._looked < self._refresh:
                 return
             self._looked = time.monotonic()
-            self._files = {}
             try:
-                self._read_index()
+                self._open()
             except SourceError as error:
-                log.warning("Keeping the earlier list of laws: %s", error)
+                log.warning("Keeping the library as it was: %s", error)
 
-    def _read_index(self) -> None:
-        root = self.path / "kr"
-        names, abbreviations = self.path / "law_names.tsv", self.path / "abbreviations.tsv"
-        version = tuple(map(_stamp, (root, names, abbreviations)))
-        if version == self._version:
+    def _open(self) -> None:
+        if self._statutes:
+            self._statutes.look_again()
+        state = (
+            self.path and statute_folder.state_of(self.path, self._indexes),
+            self.precedents and precedent_folder.state_of(self.precedents, self._indexes),
+        )
+        if state == self._state:
             return
-        listed = [name for (name,) in read_columns(names, "name")]
-        short = {row[0]: row[1] for row in read_columns(abbreviations, "abbreviation", "name")}
-        self._directories = {folder_name(_spelt(path.name)): path for path in root.glob("*/")}
-        known = LawNames(listed, short, base=COMMON_LAWS)
-        held = [key for key in self._directories if not known.official(key)]
-        self._names = LawNames(held, base=known)
-        self._lists_every_law = bool(listed)
-        self._version = version
-
-    def _read_law(self, key: str, files: tuple[tuple[Path, object], ...]) -> Law | Reason | None:
-        laws, damaged = [], False
-        for path, _ in files:
-            try:
-                text = path.read_text(encoding="utf-8-sig")
-                header = read_header(text)
-                if name_key(header.name) == key and not header.repealed:
-                    laws.append(read_law(text, _spelt(path.relative_to(self.path).as_posix())))
-            except (OSError, UnicodeDecodeError, SourceError) as error:
-                log.warning("Cannot read %s: %s", path, error)
-                # It may be the live law, and an obsolete namesake must not stand in for that.
-                is_decree = _spelt(path.name).startswith("시행")
-                damaged = damaged or bool(_DECREE.search(key)) == is_decree
-        return Reason.UNAVAILABLE if damaged else live_version(laws)
+        if self.path and state[0] != self._state[0]:
+            self._statutes = Statutes(self.path, self._indexes)
+        names = self._statutes.names if self._statutes else COMMON_LAWS
+        if self.precedents:
+            self._precedents = Precedents(self.precedents, self._indexes, names)
+            self._profiles = self._precedents.profiles
+            unheld, short = self._precedents.law_names()
+            self._unheld = frozenset(unheld)
+            learnt = {key: name for key, name in short.items() if not names.official(key)}
+            names = LawNames((), learnt, base=names)
+        self._names, self._state = names, state
 
 
-def _spelt(file_name: str) -> str:
-    """Under an ASCII locale, Python hands over a Korean file name as escaped bytes."""
-    return file_name.encode(errors="surrogateescape").decode(errors="replace")
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_mtime_ns, status.st_size
+def library_of(source: object) -> StatuteFolder | None:
+    """The source itself, or the library that stands behind an online one."""
+    library = getattr(source, "library", source)
+    return library if isinstance(library, StatuteFolder) else None

@@ -2,30 +2,29 @@
 
 import logging
 import re
-import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
+from dataclasses import field as default
 from datetime import date
 
 from lextrace.legal._names import unbracketed
 from lextrace.legal._provisions import Article, Law
 from lextrace.legal._sources import SourceError
+from lextrace.legal.korea._library.front_matter import field, front_matter, normal, read_date
 
 log = logging.getLogger(__name__)
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---", re.DOTALL)
-_ADDENDA = re.compile(r"^ {0,3}#+[\s*]*부\s*칙", re.MULTILINE)
-_HEADING = re.compile(r"^(?:#+| {1,3}#+(?=[ \t*]*제\s*\d)|\*\*제\d+[항목관] )(.*)$", re.MULTILINE)
+_ADDENDA = re.compile(r"\n {0,3}#+[\s*]*부\s*칙")
+_HEADING = re.compile(r"\n(#+| {1,3}#+(?=[ \t*]*제\s*\d)|\*\*제\d+[항목관] )(.*)")
 _ARTICLE = re.compile(
     r"\s*제\s*(\d+)\s*조(?:\s*의\s*(\d+))?(?![가-힣])\s*"
     r"(?:[(（]((?:[^()（）]|[(（][^()（）]*[)）])*|.*)[)）])?(.*)"
 )
 _BARE_ARTICLE = re.compile(r"^(?:\*\*)?제\d+조(?:의\d+)? ?\(", re.MULTILINE)
-_MARKUP = re.compile(r"\*\*|\\(?=[.\[\]<>*_])")
-_DATE = re.compile(
-    r"(\d{4})\D{0,2}(\d\d)\D{0,2}(\d\d)(?!\d)|(\d{4})\D{1,3}(\d\d?)\D{1,3}(\d\d?)(?!\d)"
-    r"|(\d{4})(\d\d?)\D{1,2}(\d\d?)\D?$"
-)
-_MONTH = re.compile(r"([1-9]\d{3})\D{0,3}(1[0-2]|0?[1-9])?")
+_ESCAPE = re.compile(r"\\(?=[.\[\]<>*_])")
+_ADDENDUM = re.compile(r"\n부칙[^\n<]*<제(\d+)호, ?([\d. ]+)>")
+_NEXT_CLAUSE = re.compile(r"\n(?:제2조 ?[(부생]|부칙|[②-⑳] ?\()")
+_NUMBER = re.compile(r"(?<!부칙 )제(\d+)조(의\d+)?(?!\(시행일)")
 _NO = ("", "false", "no", "n", "off", "0", "아니오", "아니요")
 
 
@@ -35,72 +34,88 @@ class Header:
     effective: date | None
     excerpt: bool
     repealed: bool
-    typed_date: str = ""
+    promulgated: date | None
+    number: int
+    """Of the act or decree that made this version; 0 if unknown."""
+    typed_date: str
+
+
+@dataclass(frozen=True)
+class Statute(Law):
+    """A version of a law, with what its file tells beyond the articles."""
+
+    divisions: Mapping[str, str] = default(default_factory=dict)
+    """For each article, the headings of the part, chapter and section that it stands in."""
+    staged: frozenset[str] = frozenset()
+    """The articles to which this version's addendum gives a starting day of their own."""
+    numbered_since: date | None = None
+    """When the law was enacted or last wholly revised, which renumbers its articles."""
 
 
 def read_header(text: str) -> Header:
-    try:
-        fields = _front_matter(_normal(text))
-    except SourceError:  # In a value, `: ` is not YAML unless its space is a no-break one.
-        fields = _front_matter(unicodedata.normalize("NFC", text))
-    name, effective, excerpt = (
-        str(fields.get(k, "")).strip() for k in ("제목", "시행일자", "발췌")
-    )
+    fields = front_matter(text)
+    if not fields.get("제목"):
+        raise SourceError("it has no front matter: start with the lines `---`, `제목: 민법`, `---`")
     if not isinstance(fields["제목"], str):
-        log.warning("A 제목 is not plain text, so it names no law: %.80s", name)
+        log.warning("A 제목 is not plain text, so it names no law: %.80s", fields["제목"])
+    number = re.search(r"\d{1,9}", field(fields, "공포번호"))
     return Header(
-        name=unbracketed(name),
-        effective=read_date(effective),
-        excerpt=excerpt.lower() not in _NO,
-        repealed=fields.get("상태") == "폐지",
-        typed_date=effective,
+        name=unbracketed(field(fields, "제목")),
+        effective=read_date(field(fields, "시행일자")),
+        excerpt=field(fields, "발췌").lower() not in _NO,
+        repealed=field(fields, "상태") == "폐지",
+        promulgated=read_date(field(fields, "공포일자")),
+        number=int(number[0]) if number else 0,
+        typed_date=field(fields, "시행일자"),
     )
 
 
-def read_law(text: str, source: str) -> Law:
+def has_articles(text: str) -> bool:
+    """False for the stub that a repeal leaves, whose only article is 제0조."""
+    for heading in _HEADING.finditer(text):
+        if _ADDENDA.match(heading[0]):
+            break
+        if (match := _ARTICLE.match(normal(heading[2]).replace("**", ""))) and match[1] != "0":
+            return True
+    return False
+
+
+def read_law(text: str, source: str) -> Statute:
     header = read_header(text)
-    main = _ADDENDA.split(_normal(text), maxsplit=1)[0]
+    main, addenda, *_ = *_ADDENDA.split(normal(text), maxsplit=1), ""
     parts = _HEADING.split(main)
     articles: dict[str, Article] = {}
-    for heading, body in zip(parts[1::2], parts[2::2], strict=True):
+    divisions: dict[str, str] = {}
+    above: dict[int, str] = {}
+    for marks, heading, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
         match = _ARTICLE.match(heading.replace("**", ""))
-        if match and match[1] != "0":  # 제0조 is a repeal stub.
-            lines = _MARKUP.sub("", match[4] + body).splitlines()
+        if not match:
+            depth = marks.count("#") or 5
+            above = {level: words for level, words in above.items() if level < depth}
+            above[depth] = heading.strip(" *")
+        elif match[1] != "0":  # 제0조 is a repeal stub.
+            lines = _ESCAPE.sub("", (match[4] + body).replace("**", "")).splitlines()
+            number = "의".join(filter(None, match.group(1, 2)))
             article = Article(match[3], "\n".join(filter(None, map(str.strip, lines))))
-            articles.setdefault("의".join(filter(None, match.group(1, 2))), article)
-    if not articles and not any(map(_ARTICLE.match, parts[1::2])) and _BARE_ARTICLE.search(main):
+            articles.setdefault(number, article)
+            divisions.setdefault(number, "\n".join(above.values()))
+    if not articles and not any(map(_ARTICLE.match, parts[2::3])) and _BARE_ARTICLE.search(main):
         log.warning("%s: its articles have no headings; start each as `##### 제1조 (목적)`", source)
-    roughly = None
     if not header.effective and re.search("[1-9]", typed := header.typed_date):
         log.warning("%s: its 시행일자 is %.40r; write it as 2026-01-31", source, typed)
-        if month := _MONTH.match(typed):
-            roughly = date(int(month[1]), int(month[2] or 1), 1)
-    return Law(header.name, source, header.effective, articles, header.excerpt, roughly)
+    first = _ADDENDUM.search(addenda)  # A whole revision drops the addenda before its own.
+    return Statute(
+        *(header.name, source, header.effective, articles, header.excerpt),
+        divisions=divisions,
+        staged=_staged(addenda, header.number),
+        numbered_since=read_date(first[2]) if first else None,
+    )
 
 
-def read_date(text: str) -> date | None:
-    """`2026-01-02`, `2026. 1. 2.` or `20260102`."""
-    match = _DATE.match(text.strip())
-    try:
-        return date(*map(int, filter(None, match.groups()))) if match else None
-    except ValueError:
-        return None
-
-
-def _front_matter(text: str) -> dict[str, object]:
-    import yaml
-
-    match = _FRONT_MATTER.match(text)
-    try:
-        fields = yaml.load(match[1], yaml.BaseLoader) if match else None
-    except yaml.YAMLError as error:
-        raise SourceError(f"its front matter is not YAML: {error}") from error
-    except RecursionError:
-        raise SourceError("its front matter is nested too deeply") from None
-    if not isinstance(fields, dict) or not fields.get("제목"):
-        raise SourceError("it has no front matter: start with the lines `---`, `제목: 민법`, `---`")
-    return fields
-
-
-def _normal(text: str) -> str:
-    return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\xa0", " ")
+def _staged(addenda: str, number: int) -> frozenset[str]:
+    own = next((m for m in _ADDENDUM.finditer(addenda) if int(m[1]) == number), None)
+    if own is None:
+        return frozenset()
+    end = _NEXT_CLAUSE.search(addenda, own.end())
+    clause = addenda[own.end() : end.start() if end else None]
+    return frozenset(main + branch for main, branch in _NUMBER.findall(clause))

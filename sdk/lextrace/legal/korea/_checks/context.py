@@ -1,0 +1,114 @@
+"""The words of a text that say what a cited provision is about."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lextrace.legal._citations import Citation, StatuteCitation
+from lextrace.legal.korea._library.profiles import pairs
+
+_REACH = 300
+_FEWEST_PAIRS = 3
+_SENTENCE_END = re.compile(r"(?<=[가-힣)])[.?!](?![\d)])|\n")
+_CLAUSE_END = re.compile(r"(?:[고며나만데서]|,)\s")
+_JOINED = re.compile(r"(?:[\s,·ㆍ*\"“”]|및|[와과]|또는|내지|부터|[~∼-]|\([^()]*\)|본문|단서)*")
+_RANGE = re.compile(r"\s?(?:[~∼〜–]|내지|부터|까지|이하)")
+_HEADING = re.compile(r"\s*(?:#+|\*\*|\d{1,2}[.)]|[가-하a-z][.)])")
+_LAW_NAME = re.compile(r"[가-힣]*(?:법|법률)(?:위반|상|에서|에|의|은|이|을)?(?![가-힣])")
+# Words of any legal sentence, and of any penalty.
+_BOILERPLATE = re.compile(
+    r"대한민국|피고인[가-힣]*|[원피]고(?:들|측)?[은는이가의을를에]|따르면|따라서?|의하면|의하여|의거|근거|규정[가-힣]*"
+    r"|명시[가-힣]*|해당[가-힣]*|관련[가-힣]*|적용[가-힣]*|위반[가-힣]*|처벌[가-힣]*|법령|법적|조항|조문|경우[가-힣]*"
+    r"|있[가-힣]*|없[가-힣]*|않[가-힣]*|[가-힣]?니다|대[한해하][가-힣]*|관[한하][가-힣]*|이러한|이는|또한|그러나|다음과|같[은이습]"
+    r"|사건|상황|이유|내용|행위[가-힣]*|것[가-힣]*|간주[가-힣]*|징역|벌금|이[상하]의?|[만억천백]\s?원|처[할해하한][가-힣]*"
+    r"|참조|판결|선고|대법원|원심[가-힣]*|소정의?|정[한하][가-힣]*|본문|단서"
+)
+
+
+class Queries(NamedTuple):
+    """Pairs of syllables, each with its weight."""
+
+    narrow: dict[str, float]
+    """From the gloss or, without one, from the citation's own clause and its list label."""
+    wide: dict[str, float]
+    """Also the heading above and the sentences around, at half weight."""
+
+
+def queries(citation: StatuteCitation, text: str, nearby: Sequence[Citation]) -> Queries | None:
+    """None where no words are the citation's own: in a range, or in a bare list of provisions."""
+    first, last = _group(citation, text, nearby)
+    if _RANGE.match(text, citation.end) or _RANGE.search(text, citation.start - 4, citation.start):
+        return None
+    if first is not last and not citation.title:
+        return None
+    start, end = _sentence(text, first.start, last.end)
+    before = [other for other in nearby if start <= other.start and other.end <= first.start]
+    after = [other for other in nearby if last.end <= other.start < end]
+    own_start = _boundary(text, before[-1].end, first.start) if before else start
+    own_end = _boundary(text, last.end, after[0].start) if after else end
+    clause = f"{text[own_start : first.start]} {text[last.end : own_end]}"
+    narrow = _weighted(citation.title or clause, 1.0)
+    if len(narrow) < (1 if citation.title else _FEWEST_PAIRS) and not (before or after):
+        narrow |= _weighted(f"{clause} {_heading(text, start)}", 1.0)
+    if not narrow:
+        return None
+    around = [_heading(text, start), clause]
+    if not (before or after):
+        around += _neighbours(text, start, end, nearby)
+    return Queries(narrow, _weighted(" ".join(around), 0.5) | narrow)
+
+
+def _group(citation: Citation, text: str, nearby: Sequence[Citation]) -> tuple[Citation, Citation]:
+    """The first and last of the list of provisions that the citation stands in."""
+    first = last = citation
+    for other in nearby:
+        if other.start >= last.end and _JOINED.fullmatch(text, last.end, other.start):
+            last = other
+    for other in reversed(nearby):
+        if other.end <= first.start and _JOINED.fullmatch(text, other.end, first.start):
+            first = other
+    inside = (c for c in nearby if first.start <= c.start <= last.start)
+    one_article = len({getattr(c, "article_key", c.key) for c in inside}) == 1
+    return (citation, citation) if one_article else (first, last)
+
+
+def _sentence(text: str, start: int, end: int) -> tuple[int, int]:
+    floor = max(0, start - _REACH)
+    opening = max((m.end() for m in _SENTENCE_END.finditer(text, floor, start)), default=floor)
+    if text[opening:start].strip() == "(" and opening > floor + 1:  # `…있다. (민법 제750조)`
+        earlier = _SENTENCE_END.finditer(text, floor, opening - 1)
+        opening = max((m.end() for m in earlier), default=floor)
+    closing = _SENTENCE_END.search(text, end, end + _REACH)
+    return opening, closing.start() if closing else min(len(text), end + _REACH)
+
+
+def _boundary(text: str, start: int, end: int) -> int:
+    """Where the words between two citations pass from the first's clause to the second's."""
+    if closed := re.compile(r"[^()]{0,12}\)").match(text, start, end):
+        return closed.end()
+    if "(" in text[max(start, end - 2) : end]:
+        first = _CLAUSE_END.search(text, start, end)
+        return first.end() if first else start
+    return max((m.end() for m in _CLAUSE_END.finditer(text, start, end)), default=end)
+
+
+def _heading(text: str, position: int) -> str:
+    lines = text[max(0, position - 2 * _REACH) : position].splitlines()
+    if lines and not text.endswith("\n", 0, position):
+        lines[-1] = lines[-1].partition(":")[0] if ":" in lines[-1] else ""
+    headings = (line for line in reversed(lines[-5:]) if _HEADING.match(line) or line is lines[-1])
+    return next((line for line in headings if 0 < len(line) <= 50), "")
+
+
+def _neighbours(text: str, start: int, end: int, nearby: Sequence[Citation]) -> list[str]:
+    """The sentence before and the one after, unless they cite something else."""
+    spans = []
+    if start > 1:
+        spans.append((_sentence(text, start - 1, start - 1)[0], start))
+    if (following := end + 1 + text.startswith("\n", end + 1)) < len(text):
+        spans.append((end, _sentence(text, following, following)[1]))
+    return [text[a:b] for a, b in spans if not any(a <= other.start < b for other in nearby)]
+
+
+def _weighted(words: str, weight: float) -> dict[str, float]:
+    return dict.fromkeys(pairs(_BOILERPLATE.sub(" ", _LAW_NAME.sub(" ", words))), weight)

@@ -1,0 +1,119 @@
+"""Whether the words around a citation describe another article of the same law better."""
+
+import logging
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lextrace.legal._citations import Citation, StatuteCitation
+from lextrace.legal._jurisdictions import Inquiry, Provision
+from lextrace.legal._names import name_key
+from lextrace.legal._sources import SourceError
+from lextrace.legal._verdicts import Aspect, Status, Verdict
+from lextrace.legal.korea._checks.context import Queries, queries
+from lextrace.legal.korea._library.folder import library_of
+from lextrace.legal.korea._library.profiles import Profile
+from lextrace.legal.korea._library.statute_file import Statute
+from lextrace.legal.korea._marks import numbered
+
+log = logging.getLogger(__name__)
+
+DOUBT = {True: 0.35, False: 0.45}
+"""The lead at which a rival raises a doubt, with courts' words to describe the law and without."""
+
+_FIT = 0.15  # Below this lead the cited article fits. Between the two, the check abstains.
+_DAMPING = 5.0  # Keeps a small difference between two low scores from being a large lead.
+_LEAST_SCORE = 3.0
+_BESIDE = 250  # Characters within which another citation may be what the words describe.
+_SUGGESTIONS = 3
+_CATCH_ALL = re.compile("벌칙|과태료|양벌규정|준용")
+
+
+class Ranking(NamedTuple):
+    lead: float
+    """How far the best rival is ahead of the cited article: 0 if level, at most 1."""
+    score: float
+    """The cited article's own."""
+    rivals: list[str]
+    informed: bool
+
+
+def check_subject(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> Verdict:
+    """Abstains, which leaves the subject not compared, unless one side is clearly ahead."""
+    if not (ranking := rank(provision, inquiry)):
+        return verdict
+    if ranking.lead <= _FIT and ranking.score >= _LEAST_SCORE:
+        return verdict.after(Aspect.SUBJECT)
+    if ranking.lead <= DOUBT[ranking.informed] or _is_excused(
+        provision, ranking.rivals[0], verdict
+    ):
+        return verdict
+    citation, articles = provision.citation, provision.law.articles
+    likelier = tuple(
+        citation.sibling(number).label + (f"({title})" if (title := articles[number].title) else "")
+        for number in ranking.rivals
+    )
+    return verdict.after(Aspect.SUBJECT, Status.SUBJECT_DOUBT, suggestions=likelier)
+
+
+def rank(provision: Provision, inquiry: Inquiry) -> Ranking | None:
+    citation, library = provision.citation, library_of(inquiry.source)
+    if not library or not inquiry.text or citation.former or citation.alternatives:
+        return None
+    nearby = _nearby(citation, inquiry.citations)
+    if not (asked := queries(citation, inquiry.text, nearby)):
+        return None
+    law = provision.law
+    if not isinstance(law, Statute):
+        law = Statute(law.name, law.source, law.effective, law.articles, law.excerpt)
+    try:
+        profile = library.profile(law, citation.article)
+    except SourceError as error:
+        log.warning("The subject of %s is not compared: %s", citation.label, error)
+        return None
+    same_law = (c for c in nearby if isinstance(c, StatuteCitation) and c.law == citation.law)
+    beside = {c.article for c in same_law if abs(c.start - citation.start) <= _BESIDE}
+    rivals = [n for n in profile.titles if n in law.articles and n not in beside]
+    if citation.article not in profile.titles or not rivals:
+        return None
+    return _ranked(profile, asked, citation.article, rivals)
+
+
+def _ranked(profile: Profile, asked: Queries, cited: str, rivals: list[str]) -> Ranking:
+    narrow, wide = map(profile.scores, asked)
+    leads = []
+    for scores in (narrow, wide):
+        best = max(map(scores.__getitem__, rivals))
+        leads.append((best - scores[cited]) / (best + _DAMPING))
+    both = {number: narrow[number] + wide[number] for number in (cited, *rivals)}
+    rivals.sort(key=both.__getitem__, reverse=True)
+    floor = max(both[cited], 0.6 * both[rivals[0]])
+    ahead = [rivals[0], *(number for number in rivals[1:_SUGGESTIONS] if both[number] > floor)]
+    return Ranking(sum(leads) / 2, narrow[cited], ahead, profile.informed)
+
+
+def _is_excused(provision: Provision, rival: str, verdict: Verdict) -> bool:
+    """Some articles are rightly cited for matters of which their own words say nothing."""
+    citation, law, article = provision[:3]
+    if Aspect.QUOTATION in verdict.compared and verdict.status is Status.VERIFIED:
+        return True
+    title = article.title or ""
+    if citation.title and name_key(citation.title) in name_key(title):
+        return True
+    if _CATCH_ALL.search(title) and not citation.title:
+        return True
+    general = law.name == "형법" and int(citation.article.partition("의")[0]) < 87  # 총칙
+    if general and not citation.title:
+        return True
+    return _refers(article.body, rival) or _refers(law.articles[rival].body, citation.article)
+
+
+def _refers(body: str, article: str) -> bool:
+    return bool(re.search(rf"(?<!」 ){numbered(article, '조')}(?!의\d)", body))
+
+
+def _nearby(citation: StatuteCitation, citations: Sequence[Citation]) -> Sequence[Citation]:
+    """A bounded number of neighbours keeps a long text linear."""
+    at = bisect_left(citations, citation.start, key=lambda other: other.start)
+    return citations[max(0, at - 12) : at + 13]

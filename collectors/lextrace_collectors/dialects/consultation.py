@@ -12,6 +12,7 @@ def read(step: Step) -> Step:
     get = step.span.attributes.get
     if get("lextrace.outcome") == "cancelled":
         step = replace(step, outcome="cancelled")
+    step = fill(step, agent=label(get("lextrace.function")))
     step = replace(step, library=label(get("lextrace.library")) or step.library)
     return fill(
         step, input_text=text(get("lextrace.question")), output_text=text(get("lextrace.answer"))

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Mapping
+from typing import Any, overload
 
 from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
 
@@ -10,10 +11,11 @@ from lextrace.recorder._boundary import quietly
 from lextrace.recorder._consultations import Consultation
 from lextrace.recorder._export.exits import flush_at_exit
 from lextrace.recorder._hooks import attach_all
+from lextrace.recorder._marked_steps import KINDS, F, Kind, MarkedStep
 from lextrace.recorder._pipeline import Pipeline
 from lextrace.recorder._settings import Names, PathLike, Settings
 
-__all__ = ["Consultation", "consultation", "divert", "flush", "instrument"]
+__all__ = ["Consultation", "MarkedStep", "consultation", "divert", "flush", "instrument", "step"]
 
 _pipeline: Pipeline | None = None
 _starting = threading.RLock()
@@ -94,6 +96,28 @@ def consultation(
         quietly(instrument)()
     labels = {"user.id": user, "lextrace.matter": matter, "gen_ai.conversation.id": conversation}
     return Consultation(_pipeline, name, question, labels)
+
+
+@overload
+def step(name: F, /) -> F: ...
+@overload
+def step(name: str | None = None, *, kind: Kind = "agent", input: object = None) -> MarkedStep: ...
+def step(name: Any = None, *, kind: Kind = "agent", input: object = None) -> Any:
+    """Mark an agent, a tool or a retrieval by hand, as a decorator or as a block.
+
+        @lextrace.step(kind="tool")
+        def get_article(law, article): ...
+
+        with lextrace.step("search", kind="retrieval", input=query) as search:
+            documents = search.result(index.search(query))
+
+    The name is by default the function's. While the recorder is off, this does nothing.
+    """
+    if kind not in KINDS:
+        raise ValueError(f"a step's kind is one of {', '.join(KINDS)}, not {kind!r}")
+    if callable(name):
+        return MarkedStep(lambda: _pipeline, None, kind, input)(name)
+    return MarkedStep(lambda: _pipeline, name, kind, input)
 
 
 def divert(take: Callable[[ReadableSpan], object]) -> None:

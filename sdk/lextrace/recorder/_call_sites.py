@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from functools import lru_cache
 from itertools import islice
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from types import CodeType, FrameType
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ _PASSING_ON = tuple(
     f"{_STANDARD_LIBRARY}{name}" for name in ("queue.py", f"asyncio{os.sep}queues.py")
 )
 _WEB_FRAMEWORKS = frozenset(("fastapi", "starlette", "flask", "django", "rest_framework", "ninja"))
+_STARTED_IN = str(Path.cwd()).rstrip(os.sep) + os.sep
 _DEEPEST = 12
 _installed_apps: list[str] = []  # Folders in site-packages that hold the app itself.
 
@@ -32,12 +33,12 @@ class CallSite(NamedTuple):
 
     @classmethod
     def of_frame(cls, frame: FrameType) -> "CallSite":
-        return cls(frame.f_code.co_filename, frame.f_code.co_name, frame.f_lineno)
+        return cls(_shown(frame.f_code.co_filename), frame.f_code.co_name, frame.f_lineno)
 
     @classmethod
     def of_code(cls, code: CodeType) -> "CallSite":
         """Where a function is defined."""
-        return cls(code.co_filename, code.co_name, code.co_firstlineno)
+        return cls(_shown(code.co_filename), code.co_name, code.co_firstlineno)
 
     @property
     def attributes(self) -> dict[str, str | int]:
@@ -64,10 +65,10 @@ def app_stack() -> tuple[CallSite, ...]:
     return (*here, *callers.get())[:_DEEPEST]
 
 
-def called_by_app() -> bool:
-    """Whether the app's own code called the hook that is running, with no library between."""
+def called_by_app(through: str = _LEXTRACE) -> bool:
+    """Whether the app's own code called the hook that is running, with no other library between."""
     frame = sys._getframe(1)
-    while frame.f_back and frame.f_code.co_filename.startswith((_LEXTRACE, *_PASSING_ON)):
+    while frame.f_back and frame.f_code.co_filename.startswith((_LEXTRACE, through, *_PASSING_ON)):
         frame = frame.f_back
     return is_app_file(frame.f_code.co_filename)
 
@@ -90,6 +91,11 @@ def is_app_file(file: str) -> bool:
     return not file.startswith((_STANDARD_LIBRARY, _LEXTRACE)) and _INSTALLED.isdisjoint(
         PurePath(file).parts
     )
+
+
+def _shown(file: str) -> str:
+    """A path as it is in the app's project, without the folders of this machine."""
+    return file.removeprefix(_STARTED_IN)
 
 
 def is_own_file(file: str, package: str) -> bool:

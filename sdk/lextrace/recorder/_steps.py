@@ -1,15 +1,18 @@
 """A step being recorded: its span, its place in the run, and the messages it read."""
 
 import os
+import sys
 import time
 from asyncio import CancelledError
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from typing import Any, Literal
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any, Literal, NamedTuple, Protocol
 
 from opentelemetry import trace
 
-from lextrace.recorder._call_sites import CallSite, call_site
+from lextrace.recorder._call_sites import CallSite, call_site, callers
 from lextrace.recorder._gaps import gaps_since
 from lextrace.recorder._mutations.messages import Seen
 from lextrace.recorder._mutations.watch import Watch
@@ -22,12 +25,51 @@ MOST_OPEN = 20_000
 _ADDED_TO_TWIN = ("lextrace.", "code.")
 _CANCELLATIONS = (CancelledError, GeneratorExit, KeyboardInterrupt, SystemExit)
 
+
+class CurrentRequest(Protocol):
+    """One client's request: a web request or a consultation. `_requests` has both."""
+
+    started_ns: int
+    ended: bool
+    opened: "LiveStep | None"  # Its root, once a step has needed one.
+    frame: FrameType | None  # That of a consultation's `with` statement, while it is open.
+
+    def root(self) -> "LiveStep": ...
+
+    def place(self, step: "LiveStep", above: trace.Span) -> trace.Span: ...
+
+    def closing(self, step: "LiveStep") -> None: ...
+
+
+@dataclass(slots=True)
+class Assignment:
+    """The request that a thread or task works for. A queue's worker gets one for each job."""
+
+    request: CurrentRequest | None
+    took_from: frozenset[int] = frozenset()  # Queues, by id.
+    is_worker: bool = False
+    waiting_on: int | None = None
+
+
+class Origin(NamedTuple):
+    """Where and when a step begins, if that is not here and now."""
+
+    parent: trace.Span | None
+    link: trace.Span | None  # What led to it in another trace.
+    start_ns: int | None
+
+
+serving: ContextVar[Assignment | None] = ContextVar("lextrace.request", default=None)
+# Blocks that are open in generators, which may be resumed in any context.
+in_generators: dict[FrameType, list["LiveStep"]] = {}
 entered: ContextVar["LiveStep | None"] = ContextVar("lextrace.step", default=None)
 locators: list[Callable[[], "LiveStep | None"]] = []  # Frameworks that know which step is running.
 _open: dict["LiveStep", None] = {}
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_open.clear)
+    # A pool's process serves other requests than the one that happened to start it.
+    os.register_at_fork(after_in_child=lambda: serving.set(None))
 
 
 class LiveStep:
@@ -47,7 +89,16 @@ class LiveStep:
         agent: str | None = None,
         twin: trace.Span | None = None,
         trace_id: int = 0,
+        request: CurrentRequest | None = None,
+        origin: Origin | None = None,
+        is_http: bool = False,
     ) -> None:
+        """`request` is given for a step that stands for one. Others take their parent's."""
+        self.request: CurrentRequest | None = request or (parent.request if parent else None)
+        self.holds_plain_code = request is not None
+        self.is_tool = operation in ("execute_tool", "retrieval")
+        self.is_call = self.is_tool or operation == "chat" or not (operation or is_http)
+        self._is_watched = not is_http  # None of the app's code runs inside an HTTP request.
         self.pipeline, self.privacy = pipeline, pipeline.privacy
         self.name, self.parent = name, parent
         self.is_agent, self.is_model = operation == "invoke_agent", operation == "chat"
@@ -65,16 +116,24 @@ class LiveStep:
 
         self.added_to_twin: tuple[str, ...] = _ADDED_TO_TWIN  # The attributes, by prefix.
         self.twin = twin if twin is not None and pipeline.will_arrive(twin) else None
-        above = self.twin or self._span_above()
+        above = origin.parent if origin else self.twin or self._span_above()
+        if above is not None and not above.get_span_context().is_valid:
+            above = None
         if above is not None and not is_own(above):
             pipeline.join(above)
-        kind = trace.SpanKind.CLIENT if self.is_model else trace.SpanKind.INTERNAL
-        self.span = pipeline.start_span("lextrace" if self.twin else name, above, kind, trace_id)
-        self.started_ns = time.time_ns()
+        if above is not None and self.request is not None:
+            above = self.request.place(self, above)
+        kind = trace.SpanKind.CLIENT if self.is_model or is_http else trace.SpanKind.INTERNAL
+        start_ns = origin.start_ns if origin else None
+        self.span = pipeline.start_span(
+            "lextrace" if self.twin else name, above, kind, trace_id, _links(origin), start_ns
+        )
+        self.started_ns = start_ns or time.time_ns()
         self.span_start_ns: int = getattr(self.span, "start_time", self.started_ns)
 
         self.watch: Watch = parent.watch if parent else Watch(self.privacy)
-        self.watch.enter(self)
+        if self._is_watched:
+            self.watch.enter(self)
         _open[self] = None
         if len(_open) > MOST_OPEN:
             next(iter(_open)).abandon()
@@ -98,9 +157,7 @@ class LiveStep:
         """Say where in the app the step happens."""
         self.site = site
         if site is not None:
-            self.set("code.file.path", site.file)
-            self.set("code.function.name", site.function)
-            self.set("code.line.number", site.line)
+            self.attributes.update(site.attributes)
 
     def set_text(self, key: str, text: str | None) -> None:
         self.attributes[key] = self.privacy.text(text)
@@ -121,21 +178,24 @@ class LiveStep:
         self.set("lextrace.messages.wrote", " ".join([each.digest for each in seen]) or None)
         return seen
 
-    def end(self, error: BaseException | None = None) -> None:
+    def end(self, error: BaseException | None = None, *, at_ns: int | None = None) -> None:
         if self.ended:
             return
         self.ended = True
         _open.pop(self, None)
         try:
-            self.watch.leave(self)
+            if self._is_watched:
+                self.watch.leave(self)
+            if self.request is not None:
+                self.request.closing(self)
         finally:
-            self._close_span(error)
+            self._close_span(error, at_ns)
 
     def abandon(self) -> None:
         """End a step whose own end will not come."""
         self.end(CancelledError())
 
-    def _close_span(self, error: BaseException | None) -> None:
+    def _close_span(self, error: BaseException | None, at_ns: int | None) -> None:
         if isinstance(error, _CANCELLATIONS):
             self.set("lextrace.outcome", "cancelled")
         elif error is not None:
@@ -153,7 +213,7 @@ class LiveStep:
                 if value is not None and (self.twin is None or key.startswith(self.added_to_twin))
             }
         )
-        self.span.end()
+        self.span.end(at_ns)
         # A context variable or a draft may keep the step, but must not keep its text.
         self.attributes, self.mutations, self.span = {}, {}, _shell(self.span)
         if self.parent is None:
@@ -162,13 +222,15 @@ class LiveStep:
     def fail(self, kind: str, detail: str) -> None:
         self.set("error.type", kind)
         if self.twin is None:
-            told = f"{kind}: {self.privacy.scrub(detail)[:2000]}" if self.wants_text else kind
+            has_detail = detail and self.wants_text
+            told = f"{kind}: {self.privacy.scrub(detail)[:2000]}" if has_detail else kind
             self.span.set_status(trace.StatusCode.ERROR, told)
 
     def _span_above(self) -> trace.Span | None:
         ambient = trace.get_current_span()
         if self.parent is None:
-            return ambient if ambient.get_span_context().is_valid else None
+            # A consultation's span stays current in the tasks that outlive it.
+            return None if is_own(ambient) and is_finished(ambient) else ambient
         return ambient if self.parent.encloses(ambient) else self.parent.anchor
 
     def encloses(self, span: trace.Span) -> bool:
@@ -181,22 +243,95 @@ class LiveStep:
         )
 
 
+def is_finished(span: trace.Span) -> bool:
+    return getattr(span, "end_time", None) is not None
+
+
+def _links(origin: Origin | None) -> list[trace.Link]:
+    linked = origin.link.get_span_context() if origin and origin.link else None
+    return [trace.Link(linked)] if linked and linked.is_valid else []
+
+
 def _shell(span: trace.Span) -> trace.Span:
     shell = trace.NonRecordingSpan(span.get_span_context())
     vars(shell)["instrumentation_scope"] = getattr(span, "instrumentation_scope", None)
     return shell
 
 
+def current_request() -> CurrentRequest | None:
+    """The request that the running code works for. It may have been answered already."""
+    assignment = serving.get()
+    request = assignment.request if assignment else None
+    held = _held_by_generator(request) if in_generators else None
+    return held.request if held else request
+
+
 def current() -> LiveStep | None:
+    """The parent for a step that begins now. A request's first step makes its root."""
+    if (found := innermost()) is not None:
+        return found
+    request = current_request()
+    return request.root() if request else None
+
+
+def innermost() -> LiveStep | None:
     """The innermost open step of this thread or task."""
-    found = entered.get()
+    request, found = current_request(), entered.get()
     while found is not None and found.ended:
         found = found.parent
-    for locate in locators:
-        other = locate()
-        if other is not None and (found is None or other.started_ns > found.started_ns):
-            found = other
-    return found
+    held = _held_by_generator(request) if in_generators else None
+    steps = (found, held, request.opened if request else None, *(locate() for locate in locators))
+    latest: LiveStep | None = None
+    for step in steps:
+        if step is None or step.ended or (request is not None and step.request is not request):
+            continue
+        if latest is None or step.started_ns > latest.started_ns:
+            latest = step
+    return latest
+
+
+def _held_by_generator(request: CurrentRequest | None) -> LiveStep | None:
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        if steps := in_generators.get(frame):
+            return steps[-1]
+        frame = None if request and frame is request.frame else frame.f_back
+    return None
+
+
+class Carried:
+    """The recorder's own context, for code that runs elsewhere or in pieces. Enter it for each."""
+
+    __slots__ = ("_assignment", "_callers", "_outer", "_step")
+
+    def __init__(
+        self,
+        assignment: Assignment | None,
+        step: LiveStep | None = None,
+        sites: tuple[CallSite, ...] = (),
+    ) -> None:
+        self._assignment, self._step, self._callers = assignment, step, sites
+
+    def copy(self) -> "Carried":
+        return Carried(self._assignment, self._step, self._callers)
+
+    def __enter__(self) -> None:
+        self._outer = serving.get(), entered.get(), callers.get()
+        _set_context(self._assignment, self._step, self._callers)
+
+    def __exit__(self, *_: object) -> None:
+        self._assignment, self._step = serving.get(), entered.get()
+        _set_context(*self._outer)
+
+
+def _set_context(
+    assignment: Assignment | None, step: LiveStep | None, sites: tuple[CallSite, ...]
+) -> None:
+    serving.set(assignment)
+    if entered.get() is not step:
+        entered.set(step)
+    if callers.get() is not sites:
+        callers.set(sites)
 
 
 def abandon_all() -> None:

@@ -20,6 +20,8 @@ from lextrace.recorder._calls.twins import supply_text, twin_for
 from lextrace.recorder._mutations.messages import Seen
 from lextrace.recorder._pipeline import Pipeline, library
 from lextrace.recorder._privacy import to_json
+from lextrace.recorder._requests.request import leave_if_unrelated
+from lextrace.recorder._requests.web_request import is_web_root
 from lextrace.recorder._steps import LiveStep, current
 from lextrace.streams import Assembly
 
@@ -108,9 +110,10 @@ class BareCall(ModelCall):
         self.record_answer(exchange, read, self._turn, self._earlier_parts)
 
     def _continue_history(self, hops: fields.Hops) -> None:
-        """Outside any run, a call continues the one whose last message is in its history."""
+        """In plain code, a call continues the one whose last message is in its history."""
         history, self._history = self._history, []
-        if not history or self.step.parent is not None:
+        parent = self.step.parent
+        if not history or not (parent is None or is_web_root(parent)):
             return
         earlier = next(filter(None, (seen.ended_call for seen in reversed(history[:-1]))), None)
         conversation, carried = earlier or (os.urandom(8).hex(), {})
@@ -132,6 +135,7 @@ def begin_exchange(
         call, loop.failed, loop.give_up = failed, None, None
         failed.sent_again()
     elif call is None or not call.takes_request:
+        leave_if_unrelated(body)
         model = model or body.get("model") or body.get("agent")
         call = BareCall(pipeline, protocol, body, model or "")
     call.exchange = Exchange(call.step, protocol, body, model)

@@ -8,11 +8,23 @@ from types import ModuleType
 import wrapt
 
 from lextrace.recorder._boundary import quietly
-from lextrace.recorder._hooks import guards, threads
+from lextrace.recorder._hooks import guards, queues, threads
 from lextrace.recorder._pipeline import Pipeline
 
 # The library's module, then ours and its function.
 HOOKS = (
+    ("starlette.applications", "web", "attach_to_starlette"),
+    ("flask.app", "web", "attach_to_flask"),
+    ("django.core.handlers.asgi", "web", "attach_to_django_asgi"),
+    ("django.core.handlers.wsgi", "web", "attach_to_django_wsgi"),
+    ("django.core.handlers.base", "web", "attach_to_django_routes"),
+    ("uvloop", "threads", "attach_to_uvloop"),
+    ("multiprocessing.pool", "threads", "attach_to_thread_pool"),
+    ("httpx", "http_clients", "attach_to_httpx"),
+    ("httpx2", "http_clients", "attach_to_httpx"),
+    ("requests.sessions", "http_clients", "attach_to_requests"),
+    ("urllib.request", "http_clients", "attach_to_urllib"),
+    ("aiohttp", "http_clients", "attach_to_aiohttp"),
     ("httpx", "http", "attach"),
     ("httpx2", "http", "attach"),
     ("langchain_core.callbacks.manager", "langchain", "attach"),
@@ -37,6 +49,7 @@ HOOKS = (
 
 def attach_all(pipeline: Pipeline) -> None:
     threads.attach()
+    queues.attach()
     guards.attach(pipeline)
     for library, ours, function in HOOKS:
         wrapt.register_post_import_hook(partial(_attach, pipeline, ours, function), library)

@@ -20,6 +20,7 @@ from lextrace.recorder._hooks.patching import find
 from lextrace.recorder._mutations.messages import find_messages
 from lextrace.recorder._pipeline import Pipeline, library, scope_of
 from lextrace.recorder._privacy import to_json
+from lextrace.recorder._requests.request import leave_if_unrelated
 from lextrace.recorder._steps import LiveStep, Operation
 
 Metadata = Mapping[str, Any] | None
@@ -73,6 +74,8 @@ class Handler:
         name: str | None = None,
         **_: Any,
     ) -> None:
+        if parent_run_id is None:
+            leave_if_unrelated(inputs)
         metadata, parent = metadata or {}, _parent(parent_run_id)
         name = name or (serialized or {}).get("name") or "chain"
         is_node = metadata.get("langgraph_node") == name != "__start__" and any(
@@ -133,6 +136,8 @@ class Handler:
         invocation_params: Metadata = None,
         **_: Any,
     ) -> None:
+        if parent_run_id is None:
+            leave_if_unrelated(messages)
         metadata, serialized = metadata or {}, serialized or {}
         name = f"chat {metadata.get('ls_model_name') or serialized.get('name') or ''}".strip()
         step = self._start(name, "chat", run_id, _parent(parent_run_id), metadata)
@@ -263,9 +268,11 @@ def _parent(parent_run_id: UUID | None) -> LiveStep | None:
     stated = _steps.get(parent_run_id) if parent_run_id else None
     if stated is None:
         return steps.current()
-    inner = steps.entered.get()  # Such as an agent named inside a node.
-    within = inner and not inner.ended and inner.watch is stated.watch
-    return inner if inner and within and inner.started_ns > stated.started_ns else stated
+    inner = steps.entered.get()  # Such as an agent or a consultation begun inside a node.
+    if inner is None or inner.ended or inner.started_ns < stated.started_ns:
+        return stated
+    has_own_client = inner.request is not None and inner.request is steps.current_request()
+    return inner if inner.watch is stated.watch or has_own_client else stated
 
 
 def _running() -> LiveStep | None:

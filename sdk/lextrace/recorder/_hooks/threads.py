@@ -1,15 +1,22 @@
-"""Keeps work handed to a thread in its trace. None of the app's own context is carried."""
+"""Keeps work handed to a thread or a task in its trace. None of the app's context is carried."""
 
 import threading
+from asyncio import BaseEventLoop
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial, wraps
+from types import ModuleType
 from typing import Any
 
 from lextrace.recorder._boundary import quietly
-from lextrace.recorder._steps import LiveStep, current, entered
+from lextrace.recorder._call_sites import app_stack, called_by_app, callers
+from lextrace.recorder._pipeline import Pipeline
+from lextrace.recorder._steps import Assignment, Carried, current_request, entered, innermost
 
-_current = quietly(current)
+_POOL_METHODS = (
+    *("apply_async", "map", "map_async", "starmap", "starmap_async", "imap", "imap_unordered"),
+)
+_starting_pool = threading.local()
 
 
 def attach() -> None:
@@ -18,37 +25,77 @@ def attach() -> None:
 
     @wraps(submit)
     def submit_within(pool: Any, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        step = _current()
+        job = _handed_over(function) or function
         _starting_pool.active = True
         try:
-            return submit(
-                pool, partial(_within, step, function) if step else function, *args, **kwargs
-            )
+            return submit(pool, job, *args, **kwargs)
         finally:
             _starting_pool.active = False
 
     @wraps(start)
     def start_within(thread: Any) -> None:
         # A pool's thread outlives the step that caused it to start, and serves other steps.
-        if not getattr(_starting_pool, "active", False) and (step := _current()):
-            vars(thread)["run"] = partial(_run_once, step, thread, thread.run)
+        is_pools = getattr(_starting_pool, "active", False)
+        # A library's own thread, such as an exporter's, does no work for the app's function.
+        if not is_pools and (job := _handed_over(thread.run, with_callers=called_by_app())):
+            vars(thread)["run"] = partial(_run_once, thread, job)
         start(thread)
 
     ThreadPoolExecutor.submit = submit_within  # type: ignore[method-assign]
     threading.Thread.start = start_within  # type: ignore[method-assign,assignment]
+    _note_task_creators(BaseEventLoop)
 
 
-_starting_pool = threading.local()
+def attach_to_uvloop(pipeline: Pipeline, module: ModuleType) -> None:
+    _note_task_creators(module.Loop)
 
 
-def _within(step: LiveStep, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    token = entered.set(step)
-    try:
+def attach_to_thread_pool(pipeline: Pipeline, module: ModuleType) -> None:
+    """`multiprocessing.pool.ThreadPool` starts its threads at once, in whoever makes it."""
+
+    def handing_over(method: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(method)
+        def hand_over(self: Any, func: Any, *args: Any, **kwargs: Any) -> Any:
+            job = _handed_over(func) or partial(_within, Carried(None), func)
+            return method(self, job, *args, **kwargs)
+
+        return hand_over
+
+    for name in _POOL_METHODS:
+        setattr(module.ThreadPool, name, handing_over(getattr(module.ThreadPool, name)))
+
+
+def _note_task_creators(loop: Any) -> None:
+    """A task inherits its request by itself, but not the functions that led to it."""
+    create_task = loop.create_task
+
+    @wraps(create_task)
+    def create_noted(self: Any, *args: Any, **kwargs: Any) -> Any:
+        if current_request() is None and entered.get() is None:
+            return create_task(self, *args, **kwargs)
+        token = callers.set(app_stack())
+        try:
+            return create_task(self, *args, **kwargs)
+        finally:
+            callers.reset(token)
+
+    loop.create_task = create_noted
+
+
+@quietly
+def _handed_over(function: Any, with_callers: bool = True) -> Callable[..., Any] | None:
+    request, step = current_request(), innermost()
+    if request is None and step is None:
+        return None
+    carried = Carried(Assignment(request), step, app_stack() if with_callers else ())
+    return partial(_within, carried, function)
+
+
+def _within(carried: Carried, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    with carried.copy():  # One job of `map` runs in several threads at once.
         return function(*args, **kwargs)
-    finally:
-        entered.reset(token)
 
 
-def _run_once(step: LiveStep, thread: threading.Thread, run: Callable[[], None]) -> None:
+def _run_once(thread: threading.Thread, job: Callable[[], None]) -> None:
     vars(thread).pop("run", None)
-    _within(step, run)
+    job()

@@ -1,0 +1,106 @@
+"""Follows a job through a queue: a worker serves the request that put the job there.
+
+A queue may also hold a pool of resources, or a worker's replies. Taking one of those must not move
+a request's own code into another request. Both come from a request that is older than the taker's,
+or are put back by the code that took them.
+"""
+
+import asyncio
+import queue
+import sys
+from functools import wraps
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from lextrace.recorder._boundary import quietly
+from lextrace.recorder._call_sites import called_by_app, callers
+from lextrace.recorder._steps import Assignment, CurrentRequest, serving
+
+# For each queue, the requests that its items came from, by the item's id.
+_senders: WeakKeyDictionary[Any, dict[int, list[CurrentRequest]]] = WeakKeyDictionary()
+
+
+def attach() -> None:
+    queue.Queue.put = _putting(queue.Queue.put)  # type: ignore[method-assign]
+    queue.Queue.get = _taking(queue.Queue.get)  # type: ignore[method-assign]
+    asyncio.Queue.put_nowait = _putting(asyncio.Queue.put_nowait)  # type: ignore[method-assign]
+    asyncio.Queue.get_nowait = _taking(asyncio.Queue.get_nowait)  # type: ignore[method-assign]
+    get = asyncio.Queue.get
+
+    @wraps(get)
+    def get_noted(self: Any) -> Any:
+        """No coroutine itself: under `wait_for`, that would run in another task's context."""
+        _before_taking(self)
+        return get(self)
+
+    asyncio.Queue.get = get_noted  # type: ignore[method-assign]
+
+
+def _putting(put: Any) -> Any:
+    @wraps(put)
+    def put_noted(self: Any, item: Any, *args: Any, **kwargs: Any) -> Any:
+        noted = serving.get() is not None and _note_sender(self, item)
+        try:
+            return put(self, item, *args, **kwargs)
+        except (queue.Full, asyncio.QueueFull):
+            if noted:
+                _sender(self, item, -1)
+            raise
+
+    return put_noted
+
+
+def _taking(get: Any) -> Any:
+    @wraps(get)
+    def get_noted(self: Any, *args: Any, **kwargs: Any) -> Any:
+        # `asyncio.Queue.get` ends in `get_nowait`, and was noted when it was called.
+        if sys._getframe(1).f_globals.get("__name__") != "asyncio.queues":
+            _before_taking(self)
+        item = get(self, *args, **kwargs)
+        if _senders:
+            _taken(self, item)
+        return item
+
+    return get_noted
+
+
+@quietly
+def _note_sender(jobs: Any, item: Any) -> bool:
+    now = serving.get()
+    if now is None or now.request is None or (id(jobs) in now.took_from and not now.is_worker):
+        return False
+    if not called_by_app():  # A library's queue holds its own connections or log lines.
+        return False
+    _senders.setdefault(jobs, {}).setdefault(id(item), []).append(now.request)
+    return True
+
+
+@quietly
+def _before_taking(jobs: Any) -> None:
+    """Tasks that were made for an earlier job keep the assignment that they have."""
+    if called_by_app():
+        now = serving.get() or Assignment(None)
+        serving.set(Assignment(now.request, now.took_from | {id(jobs)}, now.is_worker, id(jobs)))
+
+
+@quietly
+def _taken(jobs: Any, item: Any) -> None:
+    sender, now = _sender(jobs, item, 0), serving.get()
+    if sender is None or now is None or now.waiting_on != id(jobs):
+        return
+    now.waiting_on, own = None, now.request
+    if sender is not own and (
+        now.is_worker or own is None or own.ended or own.started_ns < sender.started_ns
+    ):
+        now.request, now.is_worker = sender, True
+        callers.set(())
+
+
+def _sender(jobs: Any, item: Any, place: int) -> CurrentRequest | None:
+    by_item = _senders.get(jobs, {})
+    if not (senders := by_item.get(id(item))):
+        return None
+    sender = senders.pop(place)
+    if not senders:
+        by_item.pop(id(item), None)
+    return sender

@@ -1,0 +1,176 @@
+"""Which field of a request is the question, and which field of a response is the answer.
+
+The question is what a model was sent, and the answer is what a model wrote. Either may have been
+changed on the way, so a near copy counts, and a field's name decides among several.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from heapq import nlargest, nsmallest
+
+from lextrace.recorder._requests.bodies import Field
+from lextrace.recorder._settings import CREDENTIAL_NAME
+
+_QUESTION = frozenset(("question", "query", "q", "prompt", "message", "msg", "utterance", "질문"))
+_ANSWER = frozenset(("answer", "response", "reply", "output", "result", "final", "replace", "답변"))
+_TEXT = frozenset(("text", "content", "message", "input", "delta", "token", "chunk", "data"))
+_EARLIER = frozenset(("history", "previous", "context", "system"))
+# What a response carries beside its answer, even if a model wrote it.
+_BESIDE = re.compile(
+    r"reasoning|thinking|thoughts?|debug|meta(data)?|sources?|citations?|references?|documents?"
+    r"|context|deliberation|speaking|status|progress|steps?|history|suggest\w*|errors?|tools?"
+    r"|question|query"
+)
+_DISCLAIMER = frozenset(("disclaimer", "notice", "면책"))
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[^\W\d_a-zA-Z]+")
+
+_PIECE = 12  # Bytes: four Korean syllables, or two English words.
+_SAMPLES = 48
+_MOST_FIELDS = 64
+_LONGEST_COMPARED = 500_000
+
+
+class Corpus:
+    """Texts to look for near copies in, whatever their white space."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.texts = list(dict.fromkeys(texts))
+        self._bytes = b"\0".join(map(_squeezed, self.texts))
+
+    def share_of(self, text: str) -> float:
+        """How much of a text is found here, from 0 to 1."""
+        data = _squeezed(text)
+        if len(data) <= _PIECE:
+            return float(bool(data) and data in self._bytes)
+        starts = range(0, len(data) - _PIECE + 1, max(3, len(data) // _SAMPLES))
+        return sum(data[at : at + _PIECE] in self._bytes for at in starts) / len(starts)
+
+    def holds(self, text: str) -> bool:
+        return self.share_of(text) >= 0.5
+
+
+def find_question(fields: Sequence[Field], sent: Corpus, names: Collection[str]) -> str | None:
+    if named := _named(fields, names):
+        return named
+
+    def was_sent(field: Field) -> bool:
+        # One changed word is most of a short question.
+        if _words(field.path[-1:]) & _QUESTION:
+            return sent.share_of(field.text) > 0
+        return (is_prose(field.text) or _is_text(field)) and sent.holds(field.text)
+
+    def rank(field: Field) -> tuple[bool, bool, bool, int, int]:
+        is_named = field.path[-1:] and field.path[-1].lower() in _QUESTION
+        hinted = bool(is_named or _is_text(field) or _words(field.path[-1:]) & _QUESTION)
+        is_latest = _EARLIER.isdisjoint(_words(field.path))
+        return is_latest, bool(is_named), hinted, -len(field.path), len(field.text)
+
+    found = [field for field in _candidates(fields) if was_sent(field)]
+    if not found:
+        return None
+    best = max(found, key=rank)
+    # Where a name repeats, the request holds earlier questions too, or a message has parts.
+    alike = [field.text.strip() for field in found if field.path == best.path]
+    return "\n".join(alike) if _is_text(best) else alike[-1]
+
+
+def find_answer(
+    fields: Sequence[Field], written: Corpus, names: Collection[str], *, unfinished: bool
+) -> str | None:
+    """`unfinished` says that a model was still writing, so its words are not all known."""
+    if named := _named(fields, names):
+        return named
+    offered = [f for f in _candidates(fields) if not any(map(_BESIDE.fullmatch, _words(f.path)))]
+    replies = [text for text in written.texts if is_prose(text)][-_MOST_FIELDS:]
+
+    def was_written(field: Field) -> bool:
+        if not (is_prose(field.text) or _likeness(field)):
+            return False
+        return written.holds(field.text) or any(map(Corpus([field.text]).holds, replies))
+
+    if found := [field for field in offered if was_written(field)]:
+        best = max(found, key=_answer_rank)
+    else:  # The app may have put words of its own in the model's place, such as a refusal.
+        found = [
+            field
+            for field in offered
+            if is_prose(field.text)
+            and (_likeness(field) == 2 or (unfinished and field.pieces and _likeness(field)))
+        ]
+        if not found:
+            return None
+        best = max(found, key=_answer_rank)
+    if best.pieces:
+        return _as_streamed(best, found, fields)
+    # An answer with no name of its own is one in several parts, such as a conclusion and a basis.
+    parts = [f.text for f in found if f.path == best.path or not _likeness(best)]
+    return "\n\n".join(dict.fromkeys(parts))
+
+
+def is_prose(text: str) -> bool:
+    """As opposed to a name, a code or an id."""
+    words = text.strip()
+    return len(words) >= 8 and (" " in words or not words.isascii())
+
+
+def _as_streamed(best: Field, found: Sequence[Field], fields: Sequence[Field]) -> str:
+    """A last event may repeat the answer without the disclaimer that was streamed."""
+    whole = next((f for f in found if f.pieces > 1 and best.text in f.text), best)
+    notes = [
+        field
+        for field in fields
+        if _words(field.path) & _DISCLAIMER and is_prose(field.text)
+        if field.text.strip() not in whole.text
+    ]
+    return "".join(f.text for f in sorted([whole, *notes], key=lambda f: f.last_event))
+
+
+def _answer_rank(field: Field) -> tuple[int, int, int]:
+    """An answer that is sent again later in a stream replaces the earlier one."""
+    likeness = _likeness(field)
+    return likeness, field.last_event if likeness == 2 else 0, len(field.text)
+
+
+def _likeness(field: Field) -> int:
+    """2 if the field is named as an answer, 1 if merely as text, and otherwise 0."""
+    if _words(field.path[-1:]) & _ANSWER:
+        return 2
+    if not _is_text(field):
+        return 0
+    return 2 if _words(field.path[:-1]) & _ANSWER else 1
+
+
+def _is_text(field: Field) -> bool:
+    return not field.path or field.path[-1].lower() in _TEXT
+
+
+def _named(fields: Sequence[Field], names: Collection[str]) -> str | None:
+    """The first of the user's own names that the body has, such as `text` or `data.text`."""
+    for name in names:
+        texts = [f.text for f in fields if f".{'.'.join(f.path)}".endswith(f".{name}")]
+        if any(texts):
+            return "\n".join(texts)
+    return None
+
+
+def _candidates(fields: Sequence[Field]) -> list[Field]:
+    """The outermost and the longest, in their order. In a stream, `token` names a piece of text."""
+    usable = [
+        field
+        for field in fields
+        if field.text.strip()
+        and (field.pieces > 1 or not any(map(CREDENTIAL_NAME.search, field.path[-1:])))
+    ]
+    kept = {
+        *nsmallest(_MOST_FIELDS, usable, key=lambda field: len(field.path)),
+        *nlargest(_MOST_FIELDS, usable, key=lambda field: len(field.text)),
+    }
+    return [field for field in dict.fromkeys(usable) if field in kept]
+
+
+def _words(path: Sequence[str]) -> set[str]:
+    return {word.lower() for name in path for word in _WORD.findall(name)}
+
+
+def _squeezed(text: str) -> bytes:
+    return "".join(text[:_LONGEST_COMPARED].split()).encode(errors="replace")

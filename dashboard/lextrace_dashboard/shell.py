@@ -9,11 +9,12 @@ from importlib import import_module
 import streamlit as st
 
 from lextrace_collectors.errors import StoreUnavailable, UserError, WordedError
-from lextrace_dashboard.access import sign_in_screen
-from lextrace_dashboard.pages import PAGES, Page, first_steps
-from lextrace_dashboard.state import address, filters, source, viewer
+from lextrace_dashboard.access.sign_in import account
+from lextrace_dashboard.pages import PAGES, Page, first_steps, sign_in
+from lextrace_dashboard.state import address, source, viewer
+from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
-from lextrace_dashboard.widgets import safe, scripts
+from lextrace_dashboard.widgets import filter_pickers, safe, scripts
 
 LOGO = scripts.ASSETS / "logo.svg"
 
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def show() -> None:
-    looking = viewer.identify()
+    looking = viewer.identify(*account(settings().access))
     st.html(scripts.ASSETS / "style.css")
     routes = {
         page: st.Page(
@@ -43,7 +44,7 @@ def show() -> None:
     )
     scripts.links()
     if looking.role is None:
-        sign_in_screen.show(_brand())
+        sign_in.show(_brand())
         return
     with st.sidebar:
         _sidebar(routes, opened)
@@ -56,7 +57,7 @@ def _body(page: Page) -> None:
             first_steps.show()
         else:
             # Always there, or a new filter would make Streamlit build the rest of the page anew.
-            safe.show(filters.reminder() if page.filtered else None)
+            safe.show(filter_pickers.reminder() if page.filtered else None)
             import_module(f"lextrace_dashboard.pages.{page.module or page.name}").show()
     except UserError as error:
         safe.show(safe.notice("error", say("shell.failed"), _reason(error)))
@@ -87,7 +88,7 @@ def _sidebar(routes: dict[Page, st.Page], opened: Page) -> None:
                     icon = f":material/{page.icon}:"
                     st.page_link(route, icon=icon, query_params=address.shared(), width="stretch")
     with suppress(StoreUnavailable):  # The page says so.
-        filters.pickers()
+        filter_pickers.show()
     looking = viewer.current()
     safe.show(safe.muted(say("shell.zone", zone=looking.zone)))
     switches = (
@@ -95,4 +96,4 @@ def _sidebar(routes: dict[Page, st.Page], opened: Page) -> None:
         for code, name in viewer.LANGUAGES.items()
     )
     safe.show(safe.tag("nav", *switches, cls="lx-pills"))
-    sign_in_screen.account()
+    sign_in.account()

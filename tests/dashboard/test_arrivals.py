@@ -13,6 +13,7 @@ from tests.support.otlp import as_json, span, trace_id, traces
 def test_the_empty_state_gives_way_and_new_runs_show_without_a_reload(browser, tmp_path):
     with running(tmp_path / "traces.db") as site, visit(browser, site) as page:
         expect(main(page)).to_contain_text(f"OTEL_EXPORTER_OTLP_ENDPOINT={site.url}")
+        expect(main(page)).to_contain_text(f"lextrace import --db {site.db} traces")
         site.post(consultation(1, at=time.time_ns()))
         expect(main(page)).to_contain_text("No error or warning in 1 trace")
         site.post(consultation(2, at=time.time_ns(), replayed=f"{QUESTION} 합의하겠습니다."))

@@ -53,6 +53,7 @@ def test_a_mutation_is_shown_resolved_and_reopened(browser, demo):
         expect(page.locator(".lx-diff ins")).to_contain_text("상대방에게 과실이 있다면")
         expect(page.locator('.lx-graph [data-mark="affected"]')).to_have_count(2)
         press(page, "Resolve")
+        follow(page, "Next problem")
         expect(main(page)).to_contain_text("Ordinary spans cannot tell")
         follow(page, "Muted or resolved (1)")
         press(page, "Reopen")

@@ -4,51 +4,23 @@ import time
 from unittest.mock import patch
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from lextrace.diagrams import DiagramError
 from lextrace_collectors import dialects
 from lextrace_collectors.analysis.analyser import Analyst
 from lextrace_collectors.ingest.importing import import_file
 from lextrace_collectors.ingest.intake import Intake
-from lextrace_collectors.settings.serving import HANDOVER, Serving, handed_over
-from lextrace_collectors.settings.store import StoreSettings
-from lextrace_collectors.store import PERIOD_NS, Store
-from lextrace_dashboard.state import source
-from lextrace_dashboard.widgets import diagram, scripts
+from lextrace_collectors.store import PERIOD_NS
+from lextrace_dashboard.widgets import diagram
 from tests.dashboard.consultations import consultation
+from tests.dashboard.headless import pages_store, send, shown
 from tests.support.otlp import key_values, trace_id
 
 
 @pytest.fixture
-def store(tmp_path, monkeypatch):
-    settings = StoreSettings(db=str(tmp_path / "traces.db"))
-    _, env = Serving(store=settings).command("")
-    monkeypatch.setenv(HANDOVER, env[HANDOVER])
-    handed_over.cache_clear()
-    with Store(settings.location) as store:
-        monkeypatch.setattr(source, "store", lambda: store)
+def store(tmp_path):
+    with pages_store(tmp_path / "traces.db") as store:
         yield store
-
-
-def send(store, *requests):
-    for request in requests:
-        Intake(store).accept(request, complete=True)
-    Analyst(store).drain()
-
-
-def shown(page, **params):
-    scripts._component.cache_clear()  # Each AppTest has a registry of its own.
-    app = AppTest.from_string(
-        "from lextrace_dashboard.state import viewer\n"
-        f"from lextrace_dashboard.pages import {page}\n"
-        f"viewer.identify()\n{page}.show()",
-        default_timeout=120,
-    )
-    app.query_params.update(params)
-    app.run()
-    assert not app.exception, app.exception[0].stack_trace
-    return "".join(element.proto.body for element in app.get("html"))
 
 
 def test_a_failing_diagram_stays_in_its_own_box(store):
@@ -114,4 +86,4 @@ def test_every_recorded_run_shows_its_timeline_and_messages(store, data):
     for summary in summaries:
         for tab in ("timeline", "messages"):
             page = shown("trace", id=summary.trace_id, tab=tab, part="raw", lang="ko")
-            assert "발견 사항" in page
+            assert "소요 시간" in page

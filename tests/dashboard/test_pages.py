@@ -185,7 +185,7 @@ def test_markdown_html_and_dollars_stay_text_in_every_view_of_a_trace(browser, s
 
 def test_a_mistyped_address_gets_a_message_or_the_default(browser, site):
     with visit(browser, site, "trace?id=ffffffff") as page:
-        expect(main(page)).to_contain_text("no trace ffffffff")
+        expect(main(page)).to_contain_text("There is no trace ffffffff")
         page.goto(f"{site.dashboard_url}/{MUTATED}&tab=x&step=x&page=99&lang=x&view=x&label=x")
         expect(step_heading(page)).to_have_text("chat gpt-4o")
         nonsense = "range=dates&from=0001-01-01&to=9999-12-31&kind=x&after=-1"

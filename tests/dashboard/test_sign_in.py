@@ -76,9 +76,11 @@ def test_a_viewer_reads_but_cannot_review_and_is_logged(browser, site):
         expect(main(page)).to_contain_text("Only reviewers can sign off")
         with page.expect_download():
             page.get_by_role("button", name="Report for the client").click()
+        page.get_by_role("link", name="Traces").click()
+        expect(page.locator(".lx-traces")).to_contain_text(QUESTION)
     with Store(str(site.db)) as store:
         log = store.access_log.find(trace_id=trace_id(1), actor="clerk@firm.example")
-    assert [entry.action for entry in log] == ["export client-report.html", "view"]
+    assert [entry.action for entry in log] == ["list", "export client-report.html", "view"]
 
 
 def test_a_review_records_who_made_it(browser, site):

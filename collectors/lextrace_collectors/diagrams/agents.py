@@ -12,9 +12,12 @@ from lextrace_collectors.diagrams.captions import (
     graph_wording,
 )
 from lextrace_collectors.diagrams.flow import Flow, find_flow
+from lextrace_collectors.diagrams.provisions import Lookup, lookups, provisions
 from lextrace_collectors.diagrams.runs import Run, find_runs, tool_name
 from lextrace_collectors.model.finding import Finding
 from lextrace_collectors.model.trace import Step, Trace
+
+MOST_PROVISIONS = 6
 
 
 @dataclass(eq=False)
@@ -27,6 +30,7 @@ class _Box:
     group: str | None
     turns: list[Step] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
+    lookups: list[Lookup] = field(default_factory=list)
 
 
 def agent_view(
@@ -95,12 +99,15 @@ class _Drawing:
             if step.kind in ("tool", "retriever") and step is not run.step:
                 box = self._box(step.kind, agent.id, tool_name(step), group)
                 box.turns.append(step)
+                box.lookups += lookups(step)
                 self._arrows[agent, box, "call"] += 1
                 if step.start_ns < last_model_call:  # The model went on from the result.
                     self._arrows[box, agent, "loop"] += 1
             elif step.kind == "llm" and not self._has_tool_spans:
                 for call in (call for message in step.outputs for call in message.tool_calls):
-                    self._arrows[agent, self._box("tool", agent.id, call.name, group), "call"] += 1
+                    tool = self._box("tool", agent.id, call.name, group)
+                    tool.lookups.append(Lookup(call.arguments))
+                    self._arrows[agent, tool, "call"] += 1
             box.steps.append(step)
             self._box_of[step.id] = box
 
@@ -141,8 +148,10 @@ class _Drawing:
 
     def _facts(self, box: _Box) -> list[str]:
         captions = self._captions
+        labels, has_more = provisions(box.lookups)
+        cited = [*captions.listed(labels, MOST_PROVISIONS), *["…"] * bool(labels and has_more)]
         if not box.turns:
-            return [captions.say("requested")]
+            return [*cited, captions.say("requested")]
         effort = [captions.say(box.kind)] if box.kind in ("tool", "retriever") else []
         if len(box.turns) > 1:
             effort.append(captions.say("runs", count=len(box.turns)))
@@ -152,7 +161,8 @@ class _Drawing:
             effort, calls = calls, []
         effort.append(captions.duration(_busy_ms(box.turns)))
         models = captions.listed(step.model for step in model_calls if step.model)
-        return [", ".join(models), *calls, " · ".join(effort), *captions.outcomes(box.turns)]
+        facts = ", ".join(models), *calls, " · ".join(effort)
+        return [*cited, *facts, *captions.outcomes(box.turns)]
 
 
 def _tool_call_above(run: Run, caller: Run) -> Step | None:

@@ -107,12 +107,12 @@ class Captions:
             )
         ]
 
-    def listed(self, texts: Iterable[str]) -> list[str]:
+    def listed(self, texts: Iterable[str], most: int = _LISTED) -> list[str]:
         """The first few distinct texts, then how many more there are."""
         distinct = list(dict.fromkeys(texts))
-        if len(distinct) <= _LISTED + 1:
+        if len(distinct) <= most + 1:
             return distinct
-        return [*distinct[:_LISTED], self.say("more", count=len(distinct) - _LISTED)]
+        return [*distinct[:most], self.say("more", count=len(distinct) - most)]
 
     def node(
         self,

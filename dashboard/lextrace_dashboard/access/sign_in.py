@@ -3,14 +3,13 @@
 import hashlib
 import time
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
 import streamlit as st
 
 from lextrace_collectors.settings.access import AccessSettings, entries
 from lextrace_collectors.settings.serving import Serving
-
-Role = Literal["viewer", "reviewer"]
+from lextrace_dashboard.state.viewer import Role
 
 SESSION_SECONDS = 12 * 3600  # Streamlit's cookie would last a month after the provider said no.
 
@@ -31,6 +30,15 @@ def secrets(settings: Serving) -> dict[str, Any]:
             "server_metadata_url": f"{issuer}/.well-known/openid-configuration",
         }
     }
+
+
+def account(access: AccessSettings) -> tuple[str | None, Role | None]:
+    """The viewer's name and role. Where nobody signs in, everyone is a nameless reviewer."""
+    if not access.oidc_issuer:
+        return None, "reviewer"
+    if said := claims():
+        return name_of(said), role_of(said, access)
+    return None, None
 
 
 def claims() -> Mapping[str, Any] | None:

@@ -3,15 +3,16 @@
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
+from typing import Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import streamlit as st
 
 from lextrace_collectors import wording
 from lextrace_collectors.wording import Language
-from lextrace_dashboard.access import sign_in
 from lextrace_dashboard.state import address
-from lextrace_dashboard.state.launch import settings
+
+Role = Literal["viewer", "reviewer"]
 
 LANGUAGES: dict[Language, str] = {"en": "English", "ko": "한국어"}
 
@@ -21,7 +22,7 @@ class Viewer:
     language: Language
     zone: tzinfo
     name: str | None = None  # None where nobody signs in.
-    role: sign_in.Role | None = "reviewer"  # None for someone who may not look.
+    role: Role | None = "reviewer"  # None for someone who may not look.
     asked_ns: int = field(default_factory=time.time_ns)  # The one "now" of all parts of a page.
 
     @property
@@ -30,9 +31,9 @@ class Viewer:
         return self.role == "reviewer"
 
 
-def identify() -> Viewer:
+def identify(name: str | None, role: Role | None) -> Viewer:
     """Called by the shell at the start of every run, before anything is read from the store."""
-    viewer = st.session_state["viewer"] = Viewer(_language(), _zone(), *_account())
+    viewer = st.session_state["viewer"] = Viewer(_language(), _zone(), name, role)
     return viewer
 
 
@@ -44,14 +45,6 @@ def current() -> Viewer:
 def say(key: str, /, fallback: str | None = None, **params: object) -> str:
     """A catalogue entry in the viewer's language, as plain text."""
     return wording.say(key, current().language, fallback, **params)
-
-
-def _account() -> tuple[str | None, sign_in.Role | None]:
-    if not settings().access.oidc_issuer:
-        return None, "reviewer"
-    if said := sign_in.claims():
-        return sign_in.name_of(said), sign_in.role_of(said, settings().access)
-    return None, None
 
 
 def _language() -> Language:

@@ -5,12 +5,13 @@ Labels come from the catalogue; the options of `choice` may come from traces.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from typing import TypeVar
 
 import streamlit as st
 from markupsafe import Markup
 
-from lextrace_dashboard.state import address, viewer
+from lextrace_dashboard.state import address, period, viewer
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import safe
 
@@ -69,6 +70,19 @@ def text(name: str, label: str, placeholder: str | None = None) -> str | None:
     key = follow(name, value)
     st.text_input(label, placeholder=placeholder, key=key, on_change=publish, args=(name,))
     return value.strip() or None
+
+
+def day(name: str, label: str, value: date) -> None:
+    st.date_input(
+        label,
+        value=None,
+        key=follow(name, value),
+        min_value=period.FIRST_DAY,
+        max_value=period.LAST_DAY,
+        format="YYYY-MM-DD",
+        on_change=publish,
+        args=(name,),
+    )
 
 
 def switch(name: str, label: str) -> bool:

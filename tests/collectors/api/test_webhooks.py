@@ -116,3 +116,17 @@ def test_filters_and_old_traces_send_nothing_and_slack_gets_text_as_text(store, 
         if "<!channel>" in block["text"]["text"]
     ]
     assert quoting == ["plain_text"] and "<" not in message["text"]
+
+
+def test_failed_runs_alert_once_by_cause_without_the_errors_text(store, hook):
+    for number in (1, 2):
+        steps = turn(number, at=time.time_ns() - START_NS)
+        for step in steps:
+            step.status.code, step.status.message = 2, "Error code: 429 비밀"
+        ingest(store, *steps)
+    work(store, webhook_url=hook.url, webhook_secret="secret")
+    [(_, body)] = hook.heard
+    group = json.loads(body)["group"]
+    assert (group["kind"], group["about"], group["count"]) == ("failure", "HTTP 429", 2)
+    assert "비밀" not in body.decode()
+    assert store.findings.find() == []

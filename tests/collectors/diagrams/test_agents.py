@@ -251,3 +251,25 @@ def test_every_recorded_single_agent_is_one_box_and_one_tool(data):
 
 def recorded(data, *names):
     return evidence_of(*(data / "traces/recorded" / name for name in names))
+
+
+def test_a_tools_box_names_what_it_was_asked_for_and_a_search_what_it_found():
+    def ran(name, arguments, result):
+        content = {"gen_ai.tool.call.arguments": arguments, "gen_ai.tool.call.result": result}
+        about = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name}
+        return span(name, about | content, id=f"{name}{arguments}", parent="civil")
+
+    trace = trace_of(
+        agent("civil", question="Q", answer="A"),
+        ran("get_article", '{"law": "민법", "article": 75}', "없는 조문입니다."),
+        ran("get_article", '{"law": "자동차손해배상보장법", "article": 3}', ""),
+        ran(
+            "search",
+            '{"query": "해고"}',
+            "근로기준법 제27조(서면통지) 사용자는 근로자를 해고하려면 통지한다.",
+        ),
+    )
+    graph = agent_view(trace)
+    assert node(graph, "get_article").details[:2] == ("민법 제75조", "자동차손해배상 보장법 제3조")
+    assert node(graph, "search").details[0] == "근로기준법 제27조"
+    assert "민법 제75조" in to_mermaid(graph)

@@ -123,6 +123,20 @@ class Supply:
         return whole_law and not asked.articles
 
     @property
+    def looked_up(self) -> list[Citation]:
+        """The articles and cases that the arguments name, or else those in the result."""
+        for contents in (self._asked[0], self._contents):
+            official = self._reader.names.official
+            cited: list[Citation] = [
+                StatuteCitation(official(law) or law, article)
+                for law, article in contents.articles
+                if law
+            ]
+            if cited or contents.cases:
+                return [*cited, *map(CaseCitation, contents.cases)]
+        return []
+
+    @property
     def failed(self) -> bool:
         """It reports an error, or that nothing was found."""
         found = self._contents

@@ -5,6 +5,7 @@ from datetime import timedelta, timezone
 from lextrace.legal._jurisdictions import Jurisdiction
 from lextrace.legal.korea._checks.cases import check_case
 from lextrace.legal.korea._checks.claims import claims
+from lextrace.legal.korea._checks.figures import check_figures
 from lextrace.legal.korea._checks.quotations import check_quotations
 from lextrace.legal.korea._checks.titles import check_title
 from lextrace.legal.korea._checks.versions import find_law, place_in_time
@@ -22,6 +23,7 @@ KOREA = Jurisdiction(
     checks=(
         check_title,
         check_quotations,
+        check_figures,
     ),
     place_in_time=place_in_time,
     claims=claims,

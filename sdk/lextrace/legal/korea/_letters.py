@@ -17,6 +17,16 @@ _OMISSION = re.compile(
     r"…+|⋯+|\.{2,}|·{3,}|[(\[](?:중략|생략|전략|후략|이하 생략)[)\]]|\[[^\[\]]*\]"
 )
 
+# The writer's own notes within a quotation.
+_ASIDE = re.compile(r"\((?:제\s?\d+\s?[조항호][^()]{0,12}|이하[^()]{0,80}|[가-하]목)\)")
+_ENDINGS = re.compile(
+    "[은는이가을를의에서로으와과다한하할함해며고여된될되거나도그야어아지힌히써게]{0,4}"
+)
+_DECISIVE = re.compile(r"\d|아니|[없못않]|^[불미무비부]$|^이[상하내]$")
+_NEGATED = re.compile("(?:아니|[없못않]).?$")
+_SHORT = 8
+_LONGEST_COMPARED = 6000
+
 
 def letters(text: str) -> str:
     """The text without spacing, punctuation, numbering, Hanja glosses or amendment notes."""
@@ -25,8 +35,36 @@ def letters(text: str) -> str:
 
 
 def is_quoted_from(quote: str, provision: str) -> bool:
-    pieces = [letters(piece) for piece in _OMISSION.split(quote)]
-    return any(_in_order(pieces, reading) for reading in _readings(provision))
+    spellings = {quote, _ASIDE.sub("", quote)}
+    pieces = ([letters(piece) for piece in _OMISSION.split(words)] for words in spellings)
+    return any(_in_order(each, reading) for each in pieces for reading in _readings(provision))
+
+
+def is_abridged_from(quote: str, provision: str) -> bool:
+    """Whether it only leaves words out and mends the endings, keeping every number and negation."""
+    pieces = [letters(piece) for piece in _OMISSION.split(_ASIDE.sub("", quote))]
+    readings = [reading[:_LONGEST_COMPARED] for reading in _readings(provision)]
+    return any(all(_abridges(piece, reading) for piece in pieces) for reading in readings)
+
+
+def _abridges(ours: str, theirs: str) -> bool:
+    blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
+    kept = [block for block in blocks if block.size > 1]
+    if not kept:
+        return not ours
+    our_end, their_end = 0, kept[0].b - kept[0].a
+    for start, their_start, size in [*kept, (len(ours), -1, 0)]:
+        added = ours[our_end:start]
+        dropped = theirs[max(their_end, 0) : their_start if size else their_end + 2 * len(added)]
+        is_short = len(dropped) <= _SHORT
+        if not _ENDINGS.fullmatch(added) or (is_short and _DECISIVE.search(dropped)):
+            return False
+        if added and size and len(dropped) <= 2 and not _ENDINGS.fullmatch(dropped):
+            return False  # 이상 became 이하.
+        if size <= 3 and _NEGATED.search(dropped) and not _NEGATED.search(ours, 0, start):
+            return False  # The sentence lost its closing negation.
+        our_end, their_end = start + size, their_start + size
+    return True
 
 
 def difference(quote: str, provision: str) -> tuple[tuple[str, str], ...]:
@@ -44,6 +82,12 @@ def difference(quote: str, provision: str) -> tuple[tuple[str, str], ...]:
         if operation != "equal":
             runs.append(("statute", " ".join(theirs[their_start:their_end])))
     return tuple(run for run in runs if run[1])
+
+
+def share(part: str, whole: str) -> float:
+    """The share of the first's pairs of letters that the second has too."""
+    pairs = _pairs(part)
+    return sum(pair in whole for pair in pairs) / (len(pairs) or 1)
 
 
 def likeness(part: str, whole: str) -> float:

@@ -11,7 +11,7 @@ from lextrace.legal._sources import Reason, SourceError
 from lextrace.legal._verdicts import Caveat, Status, Verdict
 from lextrace.legal.korea._checks.amendments import next_amendment
 from lextrace.legal.korea._checks.former import named_version
-from lextrace.legal.korea._extraction.unlisted import COUNTRIES
+from lextrace.legal.korea._extraction.unlisted import is_foreign
 from lextrace.legal.korea._library.folder import library_of
 from lextrace.legal.korea._library.history import LawHistory
 
@@ -72,4 +72,4 @@ def _history(name: str, inquiry: Inquiry) -> LawHistory | None:
 
 
 def _could_be_listed(name: str) -> bool:
-    return bool(_NATIONAL_LAW.search(name)) and name.partition(" ")[0] not in COUNTRIES
+    return bool(_NATIONAL_LAW.search(name)) and not is_foreign(name)

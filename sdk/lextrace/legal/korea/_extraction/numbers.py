@@ -1,7 +1,8 @@
 """The numbers of one mention: 제3조의2(제목) 제1항 제2호."""
 
-import re
 from typing import NamedTuple
+
+from lextrace._compat import re
 
 _CIRCLED = "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳㉑㉒㉓㉔㉕㉖㉗㉘㉙㉚"
 # The insides of character classes, and Markdown's emphasis.
@@ -25,6 +26,9 @@ _UNIT = re.compile(
     rf"|§§?\s?{MARKS}(?P<section>(?>{_NUMBER}))(?:[의-](?P<late>\d{{1,2}}+)(?!\d))?"
     rf"|제?(?P<circled>[{_CIRCLED}])항?"
 )
+_HYPHENED_BRANCH = re.compile(
+    rf"(?P<formal>제\s?)?(?<![\d.])(?P<main>\d{{1,4}})[{_HYPHENS}](?P<branch>[2-9]|[1-9]\d)조(?!\s?원)"
+)
 _DASHED = re.compile(
     rf"{MARKS}\s?(?:(?P<hyphen>[{_HYPHENS}])|[{DASHES}])\s?{MARKS}(?P<to>{_NUMBER})"
 )
@@ -36,7 +40,7 @@ _OTHER_WORD = {
 _TITLE = re.compile(
     r"[*_]*\s?[(（\[【]((?:[^()（）\[\]【】\n]|[(（][^()（）\n]{1,20}[)）]){1,60})[)）\]】]"
 )
-_NOT_A_TITLE = re.compile(r"\d\s?[조항호.]|이하|별[표지첨]|^.$")
+_NOT_A_TITLE = re.compile(r"\d\s?[조항호.]|이하|별[표지첨]|^.$|://")
 _WITHIN = re.compile(r"[ \t\u00a0*_`]*+(?:(?:본문|단서|전단|후단|의|중)[ \t]*+)?")
 
 
@@ -49,6 +53,7 @@ class Unit(NamedTuple):
     closed: int
     """The end of its 조, 항 or 호, which a list's members may share."""
     grouped: bool = False
+    ambiguous: bool = False
 
 
 class Mention(NamedTuple):
@@ -64,6 +69,8 @@ class Mention(NamedTuple):
     """The end of its first 조, 항 or 호, which a list's members may share."""
     grouped: bool
     """Its article has a thousands comma."""
+    ambiguous: bool = False
+    """제3-5조 may be 제3조의5 or a range."""
 
 
 def read_mention(text: str, start: int) -> Mention | None:
@@ -95,6 +102,7 @@ def read_mention(text: str, start: int) -> Mention | None:
         after,
         first.closed,
         first.grouped,
+        first.ambiguous,
     )
 
 
@@ -103,6 +111,11 @@ def circled_number(mark: str) -> int | None:
 
 
 def _read_unit(text: str, start: int) -> Unit | None:
+    if hyphened := _HYPHENED_BRANCH.match(text, start):
+        main, branch, end = int(hyphened["main"]), int(hyphened["branch"]), hyphened.end()
+        if branch <= main or main < 10:
+            formal = bool(hyphened["formal"])
+            return Unit("조", f"{main}의{branch}", formal, end, end, ambiguous=branch > main)
     match = _UNIT.match(text, start)
     if not match:
         return None

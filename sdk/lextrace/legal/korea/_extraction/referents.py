@@ -1,10 +1,13 @@
 """Reads backwards from an article number to the law, or the contract, that it belongs to."""
 
 import re
+from collections.abc import Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 from lextrace.legal._names import LawNames, name_key
 from lextrace.legal.korea._extraction import unlisted
+from lextrace.legal.korea._extraction.layout import layout
 
 REACH = 400
 """How far back a name may lie, with its parentheses. The bound keeps extraction linear."""
@@ -21,9 +24,16 @@ _FORMER_BEFORE = re.compile(r"(?:(?<![가-힣])[구舊]\)?|종전의?|개정\s?�
 _FORMER_NOTE = re.compile(r"(?:개정|폐지|제정|변경)\s?(?:되기)?\s?이?전|폐지|삭제|개정된\s?것")
 _DIVISION = re.compile(r"(?:\s?제\s?\d+[편장절관](?:의\d+)?){1,4}$")
 _NAMED = re.compile(
-    r"(?:법률?|시행령|시행규칙|계약서|약관|정관|취업규칙|단체협약|규약)[」』]?"
+    r"(?:법률?|시행령|[가-힣]{2}규칙|계약서|약관|정관|단체협약|규약)[」』]?"
     r"(?=(?:상의?|[은는이가을를의와과도]|에서?[는도]?|으?로)?(?![가-힣]))"
 )
+_TOPIC = re.compile(
+    r"(?:\([^()]{0,80}\))?(?P<addenda> 부칙)?"
+    r"(?:(?P<firm>[은는]|에서는|에\s?(?:따르면|의하면))|상의?)[\s,]"
+)
+# law.go.kr's texts often have no space before a name: 재판권을 갖는군사기밀보호법.
+_GLUED = re.compile(r"(?<=[가-힣][은는을를에며고된한여및의와과로서])")
+_LATIN_NOTE = re.compile(r"[A-Za-z]{3,} [A-Za-z]{2,}")
 _ALIAS = re.compile(
     r"이하\s?(?:에서는\s)?(?:줄여서\s|간단히\s)?"
     r"[‘“'\"「]?(?P<alias>[가-힣·ㆍ0-9 ]{1,30}?)[’”'\"」]?"
@@ -48,6 +58,8 @@ class Found(NamedTuple):
     start: int
     certain: bool = True
     """False for a name that only looks like a law's."""
+    others: tuple[str, ...] = ()
+    """For a back-reference such as 같은 법, the other laws that it may mean."""
 
 
 NO_ANTECEDENT = Referent("", document=True)
@@ -63,6 +75,10 @@ class Referents:
         self.law: Referent | None = None
         """What 같은 법 means."""
         self.read_to = 0
+        self.cited: list[Referent] = []
+        """The last few laws cited, the latest last."""
+        self._passed_over: tuple[str, ...] | None = None
+        """If the name being read is a back-reference, the laws that it was not taken for."""
 
     def define(self, position: int) -> None:
         """Learn the short name in `…법(이하 ‘…’이라 한다)`, whose 이하 is at `position`."""
@@ -76,21 +92,51 @@ class Referents:
         alias = referent.name if match["alias"].strip() == "같다" else match["alias"]
         self.aliases[name_key(alias)] = referent
 
-    def last_named(self, start: int, end: int) -> Found | None:
-        """The last law or document that the stretch names without an article."""
-        for match in reversed(list(_NAMED.finditer(self.text, max(start, end - REACH), end))[-6:]):
+    def named(self, start: int, end: int) -> Iterator[tuple[Found, int]]:
+        """Each law or document that the stretch names, with the name's end, the last first."""
+        page = layout(self.text)
+        for match in reversed(list(_NAMED.finditer(self.text, max(start, end - REACH), end))[-8:]):
+            quotation = page.quotation_at(match.start())
+            if quotation and quotation.end <= end and quotation.end - quotation.start > 40:
+                continue
             found = self._name(match.end(), anaphora=False)
             if found and found.referent.name and (found.certain or len(found.referent.name) > 3):
-                return found
-        return None
+                yield found, match.end()
+
+    def last_named(self, start: int, end: int) -> Found | None:
+        return next((found for found, _ in self.named(start, end)), None)
+
+    def topic(self, position: int) -> Referent | None:
+        """The law that this sentence is about, as in `형법은 …` or, failing that, `형법상 …`."""
+        start = layout(self.text).sentence(position)[0]
+        marked = [
+            (bool(mark["firm"]), found.referent._replace(addendum=bool(mark["addenda"])))
+            for found, end in self.named(start, position)
+            if (mark := _TOPIC.match(self.text, end))
+        ]
+        return max(marked, key=itemgetter(0))[1] if marked else None
 
     def before(self, end: int) -> Found | None:
         """What is named just before `end`."""
         end, former = self._skip_notes(end)
+        self._passed_over = None
         found = self._addenda(end - 2) if self.text.endswith("부칙", 0, end) else self._name(end)
         if found and former:
-            return found._replace(referent=found.referent._replace(former=True))
-        return found
+            found = found._replace(referent=found.referent._replace(former=True))
+        return found and self._with_others(found)
+
+    def _with_others(self, found: Found) -> Found:
+        if self._passed_over is None or found.referent.document:
+            return found
+        name = found.referent.name
+        decree = _DECREE.search(name)
+        others = [f"{act} {decree[0]}" if decree else act for act in self._passed_over]
+        if decree and not self.names.official(name):  # 민법 has no decree: another act is meant.
+            decrees = (f"{law.act.name} {decree[0]}" for law in reversed(self.cited))
+            listed = next(filter(None, map(self.names.official, decrees)), None)
+            found = found._replace(referent=found.referent._replace(name=listed or name))
+            others.append("")
+        return found._replace(others=tuple(n for n in others if n != found.referent.name))
 
     def _addenda(self, start: int) -> Found:
         end, former = self._skip_notes(start)
@@ -131,7 +177,11 @@ class Referents:
             act_end -= 1
         found = self._act(act_end, anaphora)
         whole = self._act(end, anaphora=False)
-        if found and whole and whole.certain and whole.start < found.start:
+        if (
+            whole
+            and whole.certain
+            and (not found or whole.start < found.start or not found.certain)
+        ):
             return whole  # A ministry's own rules: 국토교통부 소관 …법 시행규칙.
         if not found:
             former = self._is_former(decree.start())
@@ -150,10 +200,14 @@ class Referents:
         if end and (mark := _BRACKETS.get(self.text[end - 1])):
             return self._bracketed(mark, end)
         run = _REVERSED_WORDS.match(self.text[max(0, end - 110) : end][::-1])
-        if not run or run[0][0] not in "법률령칙정례약서관침건항안책협규의시지첨영인얼준제":
+        if not run or run[0][0] not in "법률령칙정례약서관침건항안책협규의시지첨영인얼준제소집":
             return None
         words = run[0][::-1].split()
-        found = self._listed(words, anaphora, end) or _unlisted(words)
+        if words[-1] == "수정" and words[-2:-1] == ["헌법"]:
+            return Found(Referent(" ".join(words[-3:-1]), document=len(words) < 3), end)
+        found = self._listed(words, anaphora, end) or self._glued(words[-1]) or _unlisted(words)
+        if not anaphora and found and (words[-1] == "법" or _SAME.fullmatch("".join(words[-2:]))):
+            return None
         if not found:
             return None
         referent, count, certain = found
@@ -186,8 +240,11 @@ class Referents:
         if best:
             law, count = best
             previous = words[-count - 1] if count < len(words) else ""
-            if previous in unlisted.COUNTRIES:
-                return Referent(f"{previous} {''.join(words[-count:])}"), count + 1, True
+            if unlisted.is_country(previous):
+                country = previous.removesuffix("의")
+                return Referent(f"{country} {''.join(words[-count:])}"), count + 1, True
+            if words[-1] == "헌법" and unlisted.is_church(previous):
+                return Referent(f"{previous} 헌법", document=True), count + 1, True
             if previous in ("관한", "위한") and count == 1 and unlisted.is_ending(words[-1]):
                 return None  # The end of a longer name, though the text also defined it.
             return law, count, True
@@ -198,8 +255,17 @@ class Referents:
             law = self._same("법", end - len(word))
             return law._replace(former=version[1] in ("구", "종전")), 1, True
         if word in ("법", "영") or (unlisted.is_ending(word) and unlisted.name_length(words) == 1):
-            return self._same(word, end - len(word)), 1, True
+            law = self._same(word, end - len(word))
+            if law == NO_ANTECEDENT:  # It was defined before this text began, and stays so.
+                self.aliases[word] = law
+            self._passed_over = (*(self._passed_over or ()), *(c.act.name for c in self.cited))
+            return law, 1, True
         return None
+
+    def _glued(self, word: str) -> tuple[Referent, int, bool] | None:
+        names = (self.names.official(word[gap.start() :]) for gap in _GLUED.finditer(word))
+        name = next(filter(None, names), None)
+        return (Referent(name), 1, True) if name else None
 
     def _same(self, kind: str, position: int) -> Referent:
         law = self._antecedent(position)
@@ -214,17 +280,30 @@ class Referents:
         return law.act if law.act.name.endswith(kind) or kind == "규정" else NO_ANTECEDENT
 
     def _antecedent(self, position: int) -> Referent:
-        named = self.last_named(self.read_to, max(0, position))
+        position = max(0, position)
+        last = self.last_named(self.read_to, position)
+        named = last.referent if last and not last.referent.document else None
+        topic = self.topic(position)
+        topic = None if topic and topic.document else topic
+        cited_here = self.law and self.read_to > layout(self.text).sentence(position)[0]
         law = self.law or NO_ANTECEDENT
-        if named and not named.referent.document and named.referent.name != law.name:
-            return named.referent
+        if named and named.name != law.name:
+            law = topic or (law if cited_here else named)
+        rivals = (named, topic, self.law, *self.cited[-2:-1] * self._was_in_passing(position))
+        self._passed_over = tuple(dict.fromkeys(each.act.name for each in rivals if each))
         return law
+
+    def _was_in_passing(self, position: int) -> bool:
+        """Whether more than a list's joint parts the last citation from a back-reference."""
+        return position - self.read_to > 12
 
     def _bracketed(self, mark: str, end: int) -> Found | None:
         start = self.text.rfind(mark, max(0, end - 130), end - 1)
         if start < 0:
             return None
         inner = self.text[start + 1 : end - 1].strip(_FILLER)
+        if _LATIN_NOTE.search(inner):  # A translated name, with the original beside it.
+            self._passed_over = ("",)
         if not self.names.official(inner):
             inner = inner[: _opening(inner)].rstrip()
         if not (words := inner.split()):
@@ -255,10 +334,10 @@ class Referents:
 def _unlisted(words: list[str]) -> tuple[Referent, int, bool] | None:
     if unlisted.is_document(words):
         return Referent(words[-1], document=True), 1, True
-    if not unlisted.is_law(words[-1]):
+    if not unlisted.is_law(words[-1]) or words[-2:] in (["개별", "법률"], ["다른", "법률"]):
         return None
     count = unlisted.name_length(words)
-    if count < len(words) and words[-count - 1] in unlisted.COUNTRIES:
+    if count < len(words) and unlisted.is_country(words[-count - 1]):
         count += 1
     name = " ".join(words[-count:])
     return Referent(name, former=name.startswith("의용")), count, False
@@ -268,7 +347,7 @@ def _opening(window: str) -> int | None:
     """Where the note that ends the window opens: `(…)`, or `<…>` and `[…]` around a date."""
     if window.endswith((">", "]")):
         opening = window.rfind("<" if window[-1] == ">" else "[")
-        return opening if opening >= 0 and re.search(r"\d{4}\s?\.", window[opening:]) else None
+        return opening if opening >= 0 and re.search(r"\d{4}\s?\.|이하", window[opening:]) else None
     if not window.endswith((")", "）")):
         return None
     depth = 0

@@ -3,7 +3,17 @@
 import re
 from collections.abc import Sequence
 
-COUNTRIES = ("독일", "일본", "프랑스", "미국", "영국", "중국", "스위스", "대만", "북한", "베트남")
+_COUNTRIES = (
+    "독일|일본|프랑스|미국|미합중국|영국|중국|중화인민공화국|중화민국|스위스|대만|북한|베트남|오스트리아|이탈리아|스페인"
+    "|네덜란드|벨기에|러시아|캐나다|호주|뉴질랜드|싱가포르|홍콩|필리핀|태국|인도네시아|말레이시아|몽골|브라질|멕시코|스웨덴"
+    "|노르웨이|덴마크|핀란드|폴란드|우즈베키스탄|카자흐스탄|캄보디아|파나마|유럽연합|EU|뉴욕|캘리포니아|델라웨어|하와이|텍사스"
+)
+_COUNTRY = re.compile(rf"(?:{_COUNTRIES})(?:국|주|연방|연방공화국)?의?|연방|수정")
+ABROAD = re.compile(
+    rf"(?<![가-힣])(?:{_COUNTRIES})(?:에서?[는도]|[은는도]\s|의\s|법|\s(?:법원|최고|연방))"
+)
+"""A sentence with this speaks of another country's law."""
+_CHURCH = re.compile(r".*(?:총회|교단|중앙회|노회|교회|장로회|감리회|종단)의?")
 
 _DOCUMENT = re.compile(
     r"(?:계약|약정|합의|협약|협정|확약|서약|동의|정산|계획|설명|시방|안내|협의|확인|규약)서$|(?:계약|약정|특약|각서|약관"
@@ -14,7 +24,7 @@ _INTERNAL = re.compile(r"(?:규정|지침|세칙|요령|내칙|준칙|강령|매
 _PUBLIC = re.compile(r"공무원|에관한규정|감독|업무처리")
 _LAW = re.compile(r"(?:법|법률|[가-힣]{2}령|규칙|조례|조약|협약|협정|고시|예규|직제)$")
 _ORDINARY_NOUN = re.compile(
-    r"(?:[위불적입편해문수기합탈용사공준무]|실정|관련|관계|(?:.*[^예소])?방|.*[계산정]산)법|.*(?:법|명|수|횡)령"
+    r"(?:[위불적입편해문수기합탈용사공준무]|개별|실정|관련|관계|(?:.*[^예소])?방|.*[계산정]산)법|.*(?:법|명|수|횡)령"
 )
 # Endings that many names share, so that the words before them belong to the name.
 _ENDING = re.compile(
@@ -25,7 +35,7 @@ _ENDING = re.compile(
 _LINKS = frozenset({"관한", "대한", "위한", "인한"})
 _JOINERS = _LINKS | {"및", "등"}
 _OUTSIDE = re.compile(
-    r"[구위이그본동각즉또신전후때시중데바]|현행|개정|종전|당시|경우|또한|한편|다만|특히|먼저|우선|결국|역시|해당"
+    r"[구위이그본동각즉또신전후때시중데바]|현행|개정|종전|당시|경우|또한|한편|다만|특히|먼저|우선|결국|역시|해당|외|개별"
     r"|이른바|소위|이후|현재|최근|관련|근거|참고|참조|한국|우리|우리나라|모두|바로|이미|대신|위반|\d+"
     r"|.*(?:[은는을를에며면고서로도만이가나다여라해된던한할른요죠께게든]|부터|까지|보다|처럼|법상?|법률|령|[법률령][과와의]"
     r"|\d[조항호][과와의]?)"
@@ -44,6 +54,19 @@ def is_document(words: Sequence[str]) -> bool:
         _DOCUMENT.search(tail)
         or (_INTERNAL.search(tail) and not _PUBLIC.search("".join(words[-4:])))
     )
+
+
+def is_country(word: str) -> bool:
+    return bool(_COUNTRY.fullmatch(word))
+
+
+def is_foreign(name: str) -> bool:
+    return is_country(name.partition(" ")[0])
+
+
+def is_church(word: str) -> bool:
+    """Churches call their rules 헌법."""
+    return bool(_CHURCH.fullmatch(word))
 
 
 def is_law(word: str) -> bool:

@@ -1,0 +1,199 @@
+"""Whether a period, amount, ratio, age or penalty given as a provision's is the one that it sets.
+
+Sentences also hold the client's own facts, sums worked out from them, and other provisions'
+figures. So a figure is wrong only if the provision sets another of the same kind, and none of
+those explains it.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from lextrace.legal._citations import StatuteCitation
+from lextrace.legal._jurisdictions import Inquiry, Provision
+from lextrace.legal._verdicts import Aspect, Status, Verdict
+from lextrace.legal.korea._checks.lists import citations_in, fellows, provisions
+from lextrace.legal.korea._extraction.figures import Figure, figures
+from lextrace.legal.korea._extraction.layout import layout
+from lextrace.legal.korea._marks import numbered
+
+_NOTES = re.compile(r"<[^<>]*>|\[[^\[\]]*\]")
+_REFERENCE = re.compile(r"(?<!」 )(?<!」)제(\d+)조(?:의(\d+))?|(전조|전\d조)")
+_DELEGATES = re.compile(r"(?:대통령령|부령|총리령|규칙|조례)(?:으?로|이|에서)\s?정")
+# The clause goes on to tell what happened, or to suppose it of this client.
+_FACT_AFTER = re.compile(
+    r"(?:[^,.\n]|[,.]\d){0,22}?(?:[했였었았셨났됐겼갔왔쳤냈졌봤줬](?!을 때|을 경우|더라도)"
+    r"|이?라면|인데|이므로|이니|으시면|이시)"
+    r"|[*_]*\s?(?:인|이신|된|짜리|째|동안의|간의|분의?|치|상당|중|가량|정도|여|[만뿐밖])(?![가-힣]{2})"
+)
+_FACT_BEFORE = re.compile(
+    r"(?:의뢰인|귀하|고객|질문자|원고|피고인?|이 사건|본 사안|사례"
+    r"|예를 들|예컨대|가령|현재|이미|아직|남은|총|합계|약정|약 )"
+    r"(?:[^,.\n]|[,.]\d){0,25}$"
+)
+_OTHER_RULE = re.compile(
+    r"개정\s?(?:전|되기)|종전|과거|예전|당시|구법"
+    r"|에서 \S+(?:으로|로) (?:연장|단축|상향|하향|개정|늘|줄)|아니라|아닙|아닌|달리"
+    r"|판례|실무|보통|통상적|일반적으로 \D*약|양형|선고"
+    r"|가중|감경|합산|합[하치]|더하|환산|계산|[×=÷+]"
+)
+_OTHER_SOURCE = re.compile(r"[가-힣]+(?:법|법률|령|규칙|약관|계약서|정관)(?:상|[에은는이의])")
+_NOT_A_SOURCE = re.compile(r"(?:불|위|적|방|이 |같은 )법")
+_GOES_ON = re.compile(
+    r"\s*(?:[-*•]\s*)?[*_]*(?:이 (?:조항|규정|조문|죄|경우|기간)|그 기간"
+    r"|이에 따|법정형|처벌|형량|이를 위반)"
+)
+_PENALTY_TITLE = re.compile("벌칙|과태료|벌$")
+_REACH = 120
+
+
+def claimed(citation: StatuteCitation, text: str) -> list[Figure]:
+    """The figures of the citation's sentence, and of the next if that goes on about it."""
+    start, end = _scope(citation, text)
+    return [
+        figure._replace(start=figure.start + start, end=figure.end + start)
+        for figure in _figures(text[start:end])
+    ]
+
+
+def check_figures(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> Verdict:
+    citation, text = provision.citation, inquiry.text
+    if not (said := claimed(citation, text)) or verdict.quote:
+        return verdict.after(Aspect.FIGURES) if said else verdict
+    start, end = _scope(citation, text)
+    beside = (c for c in citations_in(inquiry, start, end) if isinstance(c, StatuteCitation))
+    others = provisions([c for c in beside if c.start != citation.start], inquiry)
+    known = [f for each in (provision, *(others or ())) for f in _within_reach(each)]
+    unknown = [figure for figure in said if not _is_among(figure, known)]
+    if not unknown:
+        return verdict.after(Aspect.FIGURES)
+    if others is None or _OTHER_RULE.search(text, start, end):
+        return verdict
+    facts = [figure for figure in unknown if _is_a_fact(figure, text, start)]
+    # A sum can follow from a fact, but a penalty or a threshold cannot.
+    stated = [
+        figure
+        for figure in unknown
+        if figure not in facts
+        and _is_attributed(figure, citation, inquiry)
+        and not any(fact.start < figure.start for fact in facts if not figure.is_penalty)
+    ]
+    wrong = [(figure, own) for figure in stated if (own := _rivals(figure, provision, said))]
+    if wrong:
+        pairs = tuple((figure.words, own) for figure, own in wrong)
+        return verdict.after(Aspect.FIGURES, Status.FIGURE_MISMATCH, figures=pairs)
+    absent = tuple((figure.words, "") for figure in stated if figure.is_penalty)
+    if absent and not any(figure.is_penalty for figure in known) and not others:
+        return verdict.after(Aspect.FIGURES, Status.FIGURE_DOUBT, figures=absent)
+    return verdict
+
+
+def _scope(citation: StatuteCitation, text: str) -> tuple[int, int]:
+    page = layout(text)
+    start, end = page.sentence(citation.start)
+    for _ in range(2):  # The end of a line is a sentence of its own.
+        following = page.sentence(end)[1] if end < len(text) else end
+        if text[end:following].strip():
+            goes_on = _GOES_ON.match(text, end) and not re.search(r"\d조", text[end:following])
+            return start, following if goes_on else end
+        end = following
+    return start, end
+
+
+@lru_cache(512)
+def _figures(text: str) -> tuple[Figure, ...]:
+    return tuple(figures(text))
+
+
+def _set_by(text: str) -> tuple[Figure, ...]:
+    return _figures(_NOTES.sub("", text))
+
+
+def _within_reach(provision: Provision) -> Iterator[Figure]:
+    """The figures of the whole article, of those that it refers to, and of its penalties."""
+    articles, number = provision.law.articles, provision.citation.article
+    yield from _set_by(provision.article.body)
+    for main, branch, previous in _REFERENCE.findall(provision.text):
+        other = f"{main}의{branch}" if branch else main
+        if article := articles.get(str(int(number.partition("의")[0]) - 1) if previous else other):
+            yield from (f for f in _set_by(article.body) if not _overrides(provision, f))
+    yield from _penalties_for(provision)
+
+
+def _overrides(provision: Provision, referred: Figure) -> bool:
+    """An article that sets its own penalty does not take that of the offence it builds on."""
+    return referred.is_penalty and any(f.kind == referred.kind for f in _set_by(provision.text))
+
+
+def _penalties_for(provision: Provision) -> Iterator[Figure]:
+    named = re.compile(
+        rf"{numbered(provision.citation.article, '조')}(?!의\d)|제\d+조(?:의\d+)?부터"
+    )
+    for article in provision.law.articles.values():
+        if _PENALTY_TITLE.search(article.title or "") and named.search(article.body):
+            yield from _set_by(article.body)
+
+
+def _is_among(figure: Figure, known: Iterable[Figure]) -> bool:
+    """A penalty must also be bounded on the same side: 3년 이상 is not 3년 이하."""
+    return any(
+        own.value == figure.value
+        and (own.kind == figure.kind or {own.kind, figure.kind} in _SAME_MEASURE)
+        and not (figure.is_penalty and figure.bound and own.bound and own.bound != figure.bound)
+        for own in known
+    ) or (figure.kind == "ratio" and any(own.value + 1 == figure.value for own in known))
+
+
+_SAME_MEASURE = (
+    {"period", "prison"},
+    {"amount", "fine"},
+    {"period", "other"},
+    {"times", "instalments"},
+)
+
+
+def _is_a_fact(figure: Figure, text: str, start: int) -> bool:
+    if figure.is_penalty:  # A sentence that was passed has no 이하.
+        return figure.bound is None
+    told = _FACT_BEFORE.search(text, max(start, figure.start - 35), figure.start)
+    return bool(_FACT_AFTER.match(text, figure.end) or (told and figure.bound is None))
+
+
+def _is_attributed(figure: Figure, citation: StatuteCitation, inquiry: Inquiry) -> bool:
+    """No other citation or source stands nearer to it. A list speaks through its last member."""
+    text, members = inquiry.text, fellows(citation, inquiry)
+    if any(member.start > citation.start for member in members) or citation.range_from:
+        return False
+    if figure.start >= citation.end:
+        between = citation.end, figure.start
+        trailing = citations_in(inquiry, figure.end, _scope(citation, text)[1])
+        if any(text[other.start - 1] == "(" for other in trailing):
+            return False
+    else:
+        between = figure.end, min(each.start for each in (citation, *members))
+        opening = _scope(citation, text)[0]
+        earlier = citations_in(inquiry, opening, figure.start)
+        if (earlier and text[between[1] - 1] != "(") or _names_a_source(
+            text, opening, figure.start
+        ):
+            return False
+    near = between[1] - between[0] <= _REACH
+    return near and not citations_in(inquiry, *between) and not _names_a_source(text, *between)
+
+
+def _names_a_source(text: str, start: int, end: int) -> bool:
+    return any(not _NOT_A_SOURCE.search(name) for name in _OTHER_SOURCE.findall(text, start, end))
+
+
+def _rivals(figure: Figure, provision: Provision, said: list[Figure]) -> str:
+    """The provision's figures of that kind, less those that the text also gives."""
+    own = [f for f in _set_by(provision.text) if f.kind == figure.kind]
+    if not own and provision.citation.item:  # The penalty stands above the list of offences.
+        own = [f for f in _set_by(provision.context.partition("\n")[0]) if f.kind == figure.kind]
+    if not own and figure.is_penalty:
+        own = [f for f in _penalties_for(provision) if f.kind == figure.kind]
+    left = [f for f in own if not _is_among(f, said)]
+    if not figure.is_penalty and _DELEGATES.search(provision.text):
+        # A decree may set the figure, within the limit that the act sets.
+        left = [f for f in left if figure.value > f.value or f.bound == "least"] if left else []
+    return ", ".join(list(dict.fromkeys(f.words for f in left))[:4])

@@ -27,6 +27,7 @@ def as_json(audit: Audit, language: Language = "en") -> dict[str, Any]:
         "findings": [finding.as_json(language) for finding in audit.findings],
         "agents": audit.path,
         "statement": audit.statement,
+        "statement_reason": audit.statement_reason,
         "trail": audit.trail,
         "evidence_intact": audit.intact,
         "not_checked": [say(f"unchecked.{reason}", language) for reason in audit.unchecked],

@@ -8,13 +8,14 @@ from functools import partial
 from lextrace.legal import Reason, StatuteFolder, Verdict
 from lextrace_collectors.analysis import comparisons
 from lextrace_collectors.analysis.analyser import Analyst, Turns
-from lextrace_collectors.audit.model import RULING, Audit, Cited, Statement, Trail, gather
+from lextrace_collectors.audit.model import RULING, Audit, Cited, Trail, gather
+from lextrace_collectors.audit.statement import statement_reason
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.checks.grounding import failed_lookups, grounds, results_recorded
 from lextrace_collectors.diagrams.runs import find_runs
 from lextrace_collectors.model import coverage
 from lextrace_collectors.model.finding import Finding
-from lextrace_collectors.model.trace import Step, Trace
+from lextrace_collectors.model.trace import Trace
 from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.settings.store import AnalysisSettings
 from lextrace_collectors.store import FindingFilter, Store
@@ -49,7 +50,7 @@ def audit_of(
         cited=_grounded(store, trace, verdicts, folder),
         findings=findings,
         path=_path(trace),
-        statement=_statement(trace, alarms),
+        statement_reason=statement_reason(trace, alarms),
         trail=_trail(trace, alarms),
         unchecked=[
             *["analysis"] * unread,
@@ -97,23 +98,6 @@ def _path(trace: Trace) -> list[list[str]]:
             busy_until = max(busy_until, run.step.end_ns - 1_000_000)
     path = [list(stage) for stage in stages]
     return path if len(path) <= LONGEST_PATH else [*path[: LONGEST_PATH - 2], ["…"], path[-1]]
-
-
-def _statement(trace: Trace, alarms: Sequence[Finding]) -> Statement:
-    if any(f.kind == "mutation" and f.evidence.get("role") == "user" for f in alarms):
-        return "changed"
-    calls = [step for step in trace.steps if step.kind == "llm"]
-    author = trace.by_id.get(trace.answer_step_id or "")
-    last = author if author and author.kind == "llm" else max(calls, key=_end, default=None)
-    if last is None or not last.inputs or last.truncated or not trace.question:
-        return "unchecked"
-    asked = trace.question.split()
-    received = (" ".join(message.text.split()) for message in last.inputs)
-    return "unchanged" if any(" ".join(asked) in text for text in received) else "reworded"
-
-
-def _end(step: Step) -> int:
-    return step.end_ns
 
 
 def _trail(trace: Trace, alarms: Sequence[Finding]) -> Trail:

@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import structs
 
 from lextrace.legal import Aspect, Status, Verdict
+from lextrace_collectors.audit.statement import VERDICTS, Statement
 from lextrace_collectors.checks.grounding import Ground
 from lextrace_collectors.model.finding import Finding
 from lextrace_collectors.model.trace import Trace
@@ -16,7 +17,6 @@ from lextrace_collectors.store import Record
 from lextrace_collectors.store.index.review_queue import SIGN_OFF
 
 Standing = Literal["wrong", "doubtful", "unchecked", "exists"]
-Statement = Literal["changed", "reworded", "unchecked", "unchanged"]
 Trail = Literal["broken", "unchecked", "no_gap", "whole"]
 
 STANDINGS: tuple[Standing, ...] = ("wrong", "doubtful", "unchecked", "exists")
@@ -52,12 +52,16 @@ class Audit:
     cited: Sequence[Cited]
     findings: Sequence[Finding]
     path: Sequence[Sequence[str]]  # Agents in order; those in one group worked side by side.
-    statement: Statement
+    statement_reason: str  # What became of the client's words: a key of `statement.VERDICTS`.
     trail: Trail
     unchecked: Sequence[str]
     intact: bool  # Its evidence and records agree with the hash chain.
     reviews: Sequence[Record]  # Oldest first.
     texts: Mapping[str, str]  # The statute texts that sign-offs saw, by digest.
+
+    @property
+    def statement(self) -> Statement:
+        return VERDICTS[self.statement_reason]
 
     @property
     def alarms(self) -> list[Finding]:

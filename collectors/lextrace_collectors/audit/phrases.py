@@ -19,7 +19,7 @@ TONES: dict[Standing, Tone] = {
 }
 _STATES: dict[str, Tone] = {
     **dict.fromkeys(("changed", "altered"), "error"),
-    "broken": "warning",
+    **dict.fromkeys(("broken", "replaced"), "warning"),
     **dict.fromkeys(("unchanged", "whole", "intact"), "good"),
 }
 
@@ -33,12 +33,17 @@ class Said(NamedTuple):
 def headline(audit: Audit, language: Language) -> Said:
     """It counts what was not checked, and never calls an answer right."""
     standing = audit.standing
-    faults = [found for found in standing if found.kind != "citation"]
+    faults = [found for found in standing if found.kind not in ("citation", "answer")]
     tone, heading, _ = count_of(audit.cited, language)
     if not audit.trace.answer:
         heading = say("audit.no_answer", language)
     if faults:
         heading = f"{say('audit.faults', language, count=len(faults))} {heading}"
+    # An answer that stops short is the first thing that its reader must know.
+    notes = [found for found in audit.findings if found.severity == "info"]
+    if cut := next((found for found in (*standing, *notes) if found.kind == "answer"), None):
+        heading = f"{cut.title(language)}. {heading}"
+        tone = "error" if tone == "error" else "warning"
     if not audit.intact:
         heading = f"{say('audit.altered', language)} {heading}"
     severities = {found.severity for found in standing}
@@ -69,7 +74,7 @@ def count_of(cited: Sequence[Cited], language: Language) -> Said:
 def checks(audit: Audit, language: Language) -> Iterator[Said]:
     """Of the client's statement, the metadata trail and the stored evidence."""
     evidence = "intact" if audit.intact else "altered"
-    states = {"statement": audit.statement, "trail": audit.trail, "evidence": evidence}
+    states = {"statement": audit.statement_reason, "trail": audit.trail, "evidence": evidence}
     for subject, state in states.items():
         heading, body = (say(f"audit.{subject}.{part}", language) for part in ("title", state))
         yield Said(_STATES.get(state, "plain"), heading, body)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from lextrace_collectors.dialects import (
     chunks,
     claude_code,
+    code,
     consultation,
     genai,
     genai_events,
@@ -48,6 +49,7 @@ CONVENTIONS: tuple[tuple[tuple[str, ...], Reader], ...] = (
     (("gen_ai.prompt.", "gen_ai.completion."), openllmetry.read),
     (("gcp.vertex.agent.",), google_adk.read),
     (("logfire.", "pydantic_ai."), pydantic_ai.read),
+    (("code.",), code.read),
 )
 
 _CANCELLED = re.compile(r"Cancelled|Canceled|GeneratorExit|AbortError|KeyboardInterrupt", re.I)

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
+from lextrace_collectors.model.code import Code
 from lextrace_collectors.model.trace import Step, Trace
 from lextrace_collectors.wording import Language, say
 
-Kind = Literal["mutation", "metadata_loss", "tool_call", "citation", "failure"]
+Kind = Literal["mutation", "metadata_loss", "tool_call", "citation", "failure", "answer"]
 Severity = Literal["error", "warning", "info"]
 Proof = Literal["observed", "inferred"]
 
@@ -32,6 +34,7 @@ class Finding(Struct, frozen=True):
     about_absence: bool = False
     breaks_trail: bool = False
     about: str | None = None  # The provision or the cause by which it is grouped.
+    code: Code | None = None  # Where in the app it happened.
 
     @property
     def group_id(self) -> str:
@@ -61,6 +64,7 @@ class Finding(Struct, frozen=True):
             "message": self.message(language),
             "advice": self.advice(language),
             "evidence": self.evidence,
+            "code": self.code and asdict(self.code),
             "culprit": self.culprit,
             "field": self.field,
             "tool": self.tool,
@@ -94,6 +98,7 @@ class Rule(Struct, frozen=True):
         field: str | None = None,
         tool: str | None = None,
         about: str | None = None,
+        code: Code | None = None,
         **params: str | int | float,
     ) -> Finding:
         """`subject` names the thing at fault: rules that agree on it describe one finding."""
@@ -114,6 +119,7 @@ class Rule(Struct, frozen=True):
             about=about,
             about_absence=self.about_absence,
             breaks_trail=self.breaks_trail or loses_correlation,
+            code=code or step.code,
         )
 
 

@@ -5,6 +5,8 @@ from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
+from lextrace_collectors.model.code import Code
+
 Hop = Literal["earlier", "request", "wire", "chunks", "message", "record"]
 HOPS: tuple[Hop, ...] = get_args(Hop)
 
@@ -27,8 +29,9 @@ class Mutation(Struct, frozen=True):
     culprit: str | None = None
     candidates: tuple[str, ...] = ()  # Steps that ran side by side, if the culprit is unknown.
     basis: str = "unknown"  # How the culprit is known: assignment, alone or access.
-    excuse: str | None = None  # Why it is no alarm: draft, reused or reviewed.
+    excuse: str | None = None  # Why it is no alarm: draft, reused, replaced or reviewed.
     time_ns: int = 0
+    code: Code | None = None  # The line that made the change, where the recorder saw it.
 
 
 class Problem(Struct, frozen=True):

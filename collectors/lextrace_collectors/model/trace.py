@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from lextrace_collectors.model.code import Code
 from lextrace_collectors.model.recorded import Recorded
 from lextrace_collectors.model.span import Span
 from lextrace_collectors.model.usage import Usage
@@ -91,6 +92,7 @@ class Step(Struct, frozen=True):
     tool_call: ToolCall | None = None  # What a tool step ran.
     documents: tuple[str, ...] = ()
     chunks: tuple[Chunk, ...] = ()
+    code: Code | None = None  # The app's function that made the call, or that the step is.
     recorded: Recorded | None = None  # What lextrace's recorder or guards saw.
 
     @property

@@ -30,4 +30,5 @@ PAGES = (
     Page("tool_calls", "build"),
     Page("citations", "format_quote"),
     Page("upload", "upload_file", needs_traces=False, filtered=False),
+    Page("cut_answers", "content_cut", under="overview"),
 )

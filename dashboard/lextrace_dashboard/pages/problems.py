@@ -24,6 +24,7 @@ PAGE_OF: dict[Kind, str] = {
     "tool_call": "tool-calls",
     "citation": "citations",
     "failure": "failures",
+    "answer": "cut-answers",
 }
 
 SHELVES = ("open", "notes", "closed")

@@ -19,7 +19,7 @@ def card(
         "article",
         _heading(finding, "div", *links),
         safe.text(finding.message(language)),
-        safe.folded(say("card.details"), shown, advice(finding), opened=opened),
+        safe.folded(say("card.details"), shown, _code(finding), advice(finding), opened=opened),
         cls=f"lx-card lx-finding lx-{finding.severity}",
     )
 
@@ -31,6 +31,7 @@ def row(finding: Finding, *links: safe.Content, trace: Trace) -> Markup:
         _heading(finding, "summary", *links),
         safe.text(finding.message(viewer.current().language)),
         evidence.table(finding.evidence, trace),
+        _code(finding),
         advice(finding),
         cls=f"lx-card lx-finding lx-{finding.severity}",
     )
@@ -39,6 +40,20 @@ def row(finding: Finding, *links: safe.Content, trace: Trace) -> Markup:
 def advice(finding: Finding) -> Markup:
     words = finding.advice(viewer.current().language)
     return safe.tag("p", safe.tag("b", say("card.advice")), " ", words)
+
+
+def place(finding: Finding) -> str | None:
+    """As in `app/intake.py:27 (normalise)`, which editors and terminals can open."""
+    if (code := finding.code) is None:
+        return None
+    line = f"{code.file}:{code.line}" if code.line else code.file
+    return f"{line} ({code.function})" if code.function else line
+
+
+def _code(finding: Finding) -> Markup | None:
+    if (where := place(finding)) is None:
+        return None
+    return safe.tag("p", safe.tag("b", say("card.code")), " ", safe.tag("code", where))
 
 
 def _heading(finding: Finding, element: str, *links: safe.Content) -> Markup:

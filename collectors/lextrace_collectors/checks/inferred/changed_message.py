@@ -5,7 +5,15 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from lextrace_collectors.checks.context import Context
-from lextrace_collectors.checks.inferred.history import Change, Entry, History, Transcript
+from lextrace_collectors.checks.inferred.changed_copy import changed_copies
+from lextrace_collectors.checks.inferred.message_index import (
+    Change,
+    Entry,
+    MessageIndex,
+    Transcript,
+)
+from lextrace_collectors.checks.inferred.recorded_edits import RecordedEdits
+from lextrace_collectors.checks.readers import describe_readers
 from lextrace_collectors.model.finding import Finding, Rule
 from lextrace_collectors.model.trace import Step, Trace
 
@@ -21,33 +29,36 @@ _TURNS_TO_FIND, _TURNS_TO_CONFIRM = 3, 10
 
 
 def changed_message(trace: Trace, context: Context) -> Iterator[Finding]:
+    """A replayed history shows a change most surely, so it is asked before the prompts' copies."""
+    replayed = list(_changed_in_a_replay(trace, context))
+    yield from replayed
+    yield from changed_copies(trace, context, [found.evidence["after"] for found in replayed])
+
+
+def _changed_in_a_replay(trace: Trace, context: Context) -> Iterator[Finding]:
     """A message that one call had, and a later call was sent with other content."""
+    edits = RecordedEdits(trace)
     for lane, steps in _lanes(trace).items():
-        if all(_is_watched(step, trace) for step in steps):
-            continue
         calls = [Transcript.of(step, trace.id) for step in steps]
         changes = _changes(calls, trace, context) if lane is None else _compare(calls, trace, [])
-        readers = _readers(calls, {change.after for change, _ in changes})
-        for change, step in changes:
-            before, after, source = change
-            yield RULES[before.role].found(
-                trace,
-                step,
-                f"text:{before.role}:{before.text}",
-                evidence={
-                    "role": "assistant" if before.role == "call" else before.role,
-                    "before": before.text,
-                    "after": after.text,
-                    "sent_by": source.step.id,
-                    "sent_in": source.trace_id,
-                    "read_by": [reader.id for reader in readers[after]],
-                    "readers": [
-                        {"span_id": r.id, "name": r.name, "agent": r.agent, "kind": r.kind}
-                        for r in readers[after]
-                    ],
-                },
-                reader=step.agent or step.name,
-            )
+        readers = _readers(calls, [change for change, _ in changes])
+        for (before, after, source), step in changes:
+            if edits.explain(after.role, after.text, trace.by_id[step.duplicate_of or step.id]):
+                continue
+            evidence = {
+                "role": "assistant" if before.role == "call" else before.role,
+                "before": before.text,
+                "after": after.text,
+                "sent_by": source.step.id,
+                "sent_in": source.trace_id,
+                "read_by": [reader.id for reader in readers[after]],
+                "readers": describe_readers(readers[after]),
+            }
+            if source.trace_id != trace.id and not trace.conversation:
+                del evidence["before"]  # Only a reply links the turns, which proves no one client.
+            subject = f"text:{before.role}:{before.text}"
+            reader = step.agent or step.name
+            yield RULES[before.role].found(trace, step, subject, evidence=evidence, reader=reader)
 
 
 def _lanes(trace: Trace) -> dict[str | None, list[Step]]:
@@ -59,12 +70,6 @@ def _lanes(trace: Trace) -> dict[str | None, list[Step]]:
         elif step.duplicate_of and step.inputs:
             lanes[step.library].append(step)
     return lanes
-
-
-def _is_watched(step: Step, trace: Trace) -> bool:
-    """The recorder saw the objects themselves, so any change it let pass was a replacement."""
-    recorded = trace.by_id[step.duplicate_of or step.id].recorded
-    return bool(recorded and recorded.watched)
 
 
 def _changes(
@@ -98,22 +103,27 @@ def _calls(trace: Trace) -> list[Transcript]:
 def _compare(
     calls: Sequence[Transcript], trace: Trace, earlier: Sequence[tuple[Trace, list[Transcript]]]
 ) -> list[tuple[Change, Step]]:
-    history = History()
+    history = MessageIndex()
     for turn, turn_calls in reversed(earlier):
-        history.add_question(turn.question)
+        history.add_exchange(turn.question, turn.answer)
         for call in turn_calls:
             history.add(call)
     changes = []
     for call in calls:
-        if not _is_watched(call.step, trace):
-            changes += [(change, call.step) for change in history.changes(call)]
+        changes += [(change, call.step) for change in history.changes(call)]
         history.add(call)
     return changes
 
 
-def _readers(calls: Sequence[Transcript], changed: set[Entry]) -> dict[Entry, list[Step]]:
+def _readers(calls: Sequence[Transcript], changes: Sequence[Change]) -> dict[Entry, list[Step]]:
+    """A call that read a later version of a changed message read the change too."""
+    earlier = {change.after: change.before for change in changes}
     readers = defaultdict(list)
-    for call in calls if changed else ():
-        for entry in changed.intersection(call.sent):
-            readers[entry].append(call.step)
+    for call in calls if changes else ():
+        read: set[Entry] = set()
+        for entry in call.sent:
+            while entry in earlier and entry not in read:
+                read.add(entry)
+                readers[entry].append(call.step)
+                entry = earlier[entry]
     return readers

@@ -10,6 +10,8 @@ from typing import Any
 import orjson
 from rapidfuzz.distance import Postfix, Prefix
 
+from lextrace_collectors.checks.placeholders import CUT, PLACEHOLDER
+from lextrace_collectors.checks.statement.grammar import negations
 from lextrace_collectors.model.pseudonyms import PSEUDONYM
 
 # A text that keeps less of the original is a summary or a replacement: of its words, wherever
@@ -25,19 +27,10 @@ _LAYOUT = re.compile(r"(?<!\d)[.,]|[.,](?!\d)|-(?!\d)|[^\w.,%-]")
 _STUMP = re.compile(r"(?:[\d+(][\d ()-]{0,17}|[A-Za-z\d._+-]{1,40}@?[A-Za-z\d-]*\.?)…?")
 _WORD = re.compile(r"\w+")
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
-_CUT = r"truncat|omitted|redact|cleared|elided|trimmed|생략|중략|후략|잘림|삭제됨|마스킹|비식별"
-_CUT_WORDS = re.compile(_CUT, re.I)
+_CUT_WORDS = re.compile(CUT, re.I)
 _SUMMARY_WORDS = re.compile(r"summar|요약|이전 대화|지난 대화|conversation so far", re.I)
-# What stands in for removed text: a tag, a mask, an ellipsis, or a Korean anonymised name.
-_PLACEHOLDER = re.compile(
-    r"\[[^\[\]]{1,80}\]|<[^<>]{1,80}>|[【〈〔][^】〉〕]{1,40}[】〉〕]|\{\{?\w{1,40}\}\}?"
-    rf"|\([^()]{{0,40}}(?i:{_CUT}|삭제|개인정보|비공개|익명)[^()]{{0,40}}\)"
-    r"|_{0,2}(?:REDACTED|MASKED)[A-Z_]{0,40}|(?<![A-Za-z])[A-Z]{3,20}_[A-Z\d_]{1,20}"
-    r"|[*#○●◯■□█△×•]+|[Xx]{3,}|O{2,}|ㅇ{2,}|\.{3,}|[…⋯]+"
-    r"|(?<![A-Za-z])[A-Z] ?(?=씨)|모 ?(?=씨)"
-)
 _BRACKETS = "[<【〈〔{"
-_TAG = re.compile(rf"^.[A-Z][A-Z\d_ ]+.$|(?i:{_CUT})")
+_TAG = re.compile(rf"^.[A-Z][A-Z\d_ ]+.$|(?i:{CUT})")
 _SPEAKER = re.compile(r"(?:\[[\w .-]{1,40}\](?: said)?:?|[\w.-]{1,40}(?: said)?:)?")
 # Agents that call tools in plain text write the call and its result after the reply.
 _ACTION = re.compile(r"(?:Calling tools|Called Tool|Observation):")
@@ -56,7 +49,10 @@ def meaning_changed(before: str, after: str, role: str, *, reframed: bool) -> bo
         before, after = (orjson.dumps(value).decode() for value in values)
     before, after = (unicodedata.normalize("NFC", text) for text in (before, after))
     old, new = _bare(before), _bare(after)
-    if new in old or _is_masked(before, after) or _is_masked(after, before):
+    if new in old:  # A text that was trimmed, unless "안 갚았다" became "갚았다".
+        head = before[: -len(after)].split() if before.endswith(after) else []
+        return bool(after and negations([word.casefold() for word in head[-1:] if word.isalpha()]))
+    if _is_masked(before, after) or _is_masked(after, before):
         return False
     if _is_cut_inside_secret(before, after) or _is_cut_inside_secret(after, before):
         return False
@@ -123,13 +119,13 @@ def _says(words: re.Pattern[str], text: str, original: str) -> bool:
 
 def _is_masked(whole: str, masked: str) -> bool:
     """Whether `masked` is `whole` with placeholders where something was taken out."""
-    own, marks = (Counter(_PLACEHOLDER.findall(text)) for text in (whole, masked))
+    own, marks = (Counter(PLACEHOLDER.findall(text)) for text in (whole, masked))
     # "[제750조]" turned into "[제75조]" is an edit between brackets, not a tag put in.
     edited = {mark[0] for mark in own - marks if mark[0] in _BRACKETS}
     added = {mark for mark in marks - own if mark[0] not in edited or _TAG.search(mark)}
     if not added:
         return False
-    marked = _PLACEHOLDER.sub(lambda mark: "\0" if mark[0] in added else mark[0], masked)
+    marked = PLACEHOLDER.sub(lambda mark: "\0" if mark[0] in added else mark[0], masked)
     pieces, original = [_bare(piece) for piece in marked.split("\0")], _bare(whole)
     return sum(map(len, pieces)) < len(original) and _in_order(pieces, original)
 

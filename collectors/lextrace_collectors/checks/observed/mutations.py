@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lextrace_collectors.checks.context import Context
+from lextrace_collectors.checks.readers import MOST_READERS, describe_readers
 from lextrace_collectors.model.finding import Finding, Rule
 from lextrace_collectors.model.recorded import Mutation
 from lextrace_collectors.model.trace import Step, Trace
@@ -13,8 +14,6 @@ MUTATED = Rule("message_mutated", "mutation", "error", "observed")
 BY_ONE_OF = Rule("message_mutated_by_one_of", "mutation", "error", "observed")
 OUTSIDE = Rule("message_mutated_outside", "mutation", "error", "observed")
 EDITED = Rule("message_edited", "mutation", "info", "observed")
-
-MOST_READERS = 200
 
 Change = tuple[Step, Mutation]
 
@@ -25,8 +24,13 @@ def mutated_messages(trace: Trace, context: Context) -> Iterator[Finding]:
     if not changes:
         return
     edits: dict[tuple[str, str | None, bool], list[Change]] = defaultdict(list)
+    versions: dict[str, list[Mutation]] = defaultdict(list)
     for step, mutation in sorted(changes, key=lambda c: (bool(c[1].excuse), c[1].time_ns)):
-        edits[mutation.message, mutation.culprit, bool(mutation.excuse)].append((step, mutation))
+        versions[mutation.message].append(mutation)
+        if mutation.excuse != "replaced":  # The declared way to edit, which leaves the original.
+            edits[mutation.message, mutation.culprit, bool(mutation.excuse)].append(
+                (step, mutation)
+            )
     readers = _readers(trace, {mutation.after_digest for _, mutation in changes})
     reported = set()
     for series in edits.values():
@@ -34,21 +38,22 @@ def mutated_messages(trace: Trace, context: Context) -> Iterator[Finding]:
         # A shallow copy shares its lists with the original, so one edit shows in both.
         if (edit := (first.before_digest, first.after_digest, first.culprit)) not in reported:
             reported.add(edit)
-            yield _finding(trace, step, [mutation for _, mutation in series], readers)
+            digests = _holding(first, versions[first.message])
+            read_by = {r.id: r for digest in digests for r in readers.get(digest, ())}
+            yield _finding(trace, step, [mutation for _, mutation in series], read_by)
 
 
-def _finding(
-    trace: Trace, step: Step, series: list[Mutation], readers: dict[str, list[Step]]
-) -> Finding:
+def _holding(edit: Mutation, versions: list[Mutation]) -> list[str]:
+    """Every later version of the message holds the edit, unless it is the original again."""
+    later = (each.after_digest for each in versions if each.time_ns >= edit.time_ns)
+    return [digest for digest in later if digest != edit.before_digest]
+
+
+def _finding(trace: Trace, step: Step, series: list[Mutation], read_by: dict[str, Step]) -> Finding:
     first = series[0]
     last = series[-1] if all(each.path == first.path for each in series) else first
     if last.after_digest == first.before_digest:  # Changed, used, and put back.
         last = first
-    read_by = {
-        reader.id: reader
-        for digest in dict.fromkeys(each.after_digest for each in series)
-        for reader in readers.get(digest, ())
-    }
     evidence: dict[str, Any] = {
         "message": first.message,
         "role": first.role,
@@ -60,10 +65,7 @@ def _finding(
         "basis": first.basis,
         "candidates": list(first.candidates),
         "excuse": first.excuse,
-        "readers": [
-            {"span_id": reader.id, "name": reader.name, "agent": reader.agent, "kind": reader.kind}
-            for reader in list(read_by.values())[:MOST_READERS]
-        ],
+        "readers": describe_readers(sorted(read_by.values(), key=lambda reader: reader.start_ns)),
     }
     if first.excuse:
         rule = EDITED
@@ -75,6 +77,7 @@ def _finding(
         f"message:{first.message}:{first.culprit or ''}",
         evidence=evidence,
         culprit=first.culprit,
+        code=first.code,
         candidates=", ".join(first.candidates),
     )
 

@@ -55,7 +55,7 @@ class Change(NamedTuple):
     source: Transcript  # The last call that had `before`.
 
 
-class History:
+class MessageIndex:
     """All that earlier calls were sent and produced."""
 
     def __init__(self) -> None:
@@ -67,10 +67,12 @@ class History:
         self._named: dict[tuple[str, str], tuple[Entry, Transcript]] = {}
         self._issued: dict[str, int] = {}
 
-    def add_question(self, question: str | None) -> None:
-        """The user's own words are never a changed version of a prompt built from them."""
+    def add_exchange(self, question: str | None, answer: str | None) -> None:
+        """What the client wrote and was sent is never a changed version of a prompt or a draft."""
         if question:
             self._first_seen.setdefault(Entry("user", question), 0)
+        if answer:
+            self._produced.add(Entry("assistant", answer.strip()))
 
     def add(self, call: Transcript) -> None:
         self._calls += 1

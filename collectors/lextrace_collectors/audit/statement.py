@@ -1,0 +1,72 @@
+"""Whether the call that wrote the answer was given the client's own words."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from lextrace_collectors.checks.statement.receipts import Follower, Received, is_verbatim
+from lextrace_collectors.checks.statement.sources import Sources
+from lextrace_collectors.model.authorship import writers
+from lextrace_collectors.model.coverage import not_recorded
+from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.model.trace import Step, Trace
+
+Statement = Literal["changed", "reworded", "unchecked", "unchanged"]
+
+# Each reason is worded as `audit.statement.<reason>`.
+VERDICTS: dict[str, Statement] = {
+    "changed": "changed",
+    "replaced": "changed",
+    "not_given": "reworded",
+    "part": "reworded",
+    "reworded": "reworded",
+    "masked": "reworded",
+    "no_question": "unchecked",
+    "no_answer": "unchecked",
+    "no_writer": "unchecked",
+    "no_prompt": "unchecked",
+    "cut_record": "unchecked",
+    "unchanged": "unchanged",
+}
+_WORST_FIRST: dict[Received, str] = {
+    "changed": "replaced",  # No alarm was raised, so the app declared the change.
+    "nothing": "not_given",
+    "part": "part",
+    "reworded": "reworded",
+    "masked": "masked",
+    "whole": "unchanged",
+}
+_BLIND_SPOTS = frozenset(("messages", "model_calls", "other"))
+
+
+def statement_reason(trace: Trace, alarms: Sequence[Finding]) -> str:
+    """A key of `VERDICTS`."""
+    writing = writers(trace)
+    reason = _received(trace, writing)
+    changes = [f for f in alarms if f.kind == "mutation" and f.evidence.get("role") == "user"]
+    if reason == "unchanged":  # A change after the answer was written cannot have shaped it.
+        written_ns = max(call.end_ns for call in writing)
+        steps = (trace.by_id.get(change.span_id) for change in changes)
+        return "changed" if any(not s or s.start_ns < written_ns for s in steps) else reason
+    return "changed" if changes else reason
+
+
+def _received(trace: Trace, writing: Sequence[Step]) -> str:
+    if not trace.question:
+        return "no_question"
+    if not writing:
+        return "no_writer" if trace.answer else "no_answer"
+    if not all(call.inputs for call in writing):
+        return "no_prompt"
+    unread = trace.span_count > len(trace.steps) or not _BLIND_SPOTS.isdisjoint(not_recorded(trace))
+    if unread or any(call.truncated for call in writing):
+        return "cut_record"
+    follower = Follower(trace.question, Sources(trace), verbatim=is_verbatim(trace))
+    received = {follower.receipt(call, writes_answer=True).received for call in writing}
+    if "changed" in received and not _declares_an_edit(trace):
+        received = received - {"changed"} | {"reworded"}
+    return next(reason for each, reason in _WORST_FIRST.items() if each in received)
+
+
+def _declares_an_edit(trace: Trace) -> bool:
+    edits = (m for step in trace.steps if step.recorded for m in step.recorded.mutations)
+    return any(edit.excuse in ("replaced", "reviewed") and edit.role == "user" for edit in edits)

@@ -1,0 +1,148 @@
+"""As much Korean and English grammar as it takes to tell wording from meaning."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
+
+CLIENT = "client"
+
+_NEGATION = re.compile(
+    r"않|없|(?<!잘)못(?=[하했해한할함합]|$)|^못(?=[받갔갚냈봤들가내])|아[니닌닙님닐녀]"
+    r"|^안(?=$|[했하한함합해되된됐됩돼줬주줍받갚냈썼갔왔])|(?<=[을를은는도])안(?=[했하됐줬받])"
+    r"|모[르릅른름]|몰[랐라]|^말[고라]$|^(?:마세요|마십시오)"
+    r"|^(?:not|no|never|cannot|without|none|neither|nor|nobody|nothing|unable)$|n't$"
+    r"|^(?:did|do|does|is|was|were|has|have|had|could|would|should)nt$"
+)
+_NEGATING_PREFIX = re.compile(r"[미무불부비]|un|non|in|il|im|ir|dis")
+_PARTICLES = {
+    "subject": "께서 께서는 이 가 은 는",
+    "object": "을 를",
+    "to": "에게 한테 께 에게는 한테는 에게도",
+    "from": "에게서 한테서 로부터 으로부터 부터",
+    "until": "까지",
+    "owner": "의",
+    "with": "와 과 랑 이랑",
+    "place": "에 에서 에는 에서는 로 으로",
+}
+_ROLE_OF = {particle: role for role, listed in _PARTICLES.items() for particle in listed.split()}
+_PARTICLE = re.compile(rf"(.*?)({'|'.join(_ROLE_OF)})")
+_ENDING = re.compile(
+    r"(.*?)(습니다|습니까|입니다|입니까|이에요|예요|이다|인가요|는데요|어요|아요|나요|는가|는지|는다"
+    r"|으며|으나|지만|는데|고요|다|음|고|요|죠|지)"
+)
+_DO = re.compile(r"(?:합니다|합니까|한다|해요|함)$")
+_CONTRACTIONS = {"하였": "했", "되었": "됐", "주었": "줬", "이었": "였", "아니하": "않"}
+_QUESTION = re.compile(r"(?:[나가까]요|니까|는가|는지)$")
+_PASSIVE = re.compile(r"되었|됐|당[했하]|받았")
+_COMMAND = re.compile(r"(?:십시오|세요|하라|해라|해줘|것)$")
+_SYNONYMS = {
+    word: group.split()[0]
+    for group in (
+        f"{CLIENT} 저 제 나 내 저희 본인 의뢰인 사용자 질문자 고객 i me my mine i'm i've user",
+        "임대인 집주인",
+        "임차인 세입자",
+        "월세 차임",
+        "차 차량 자동차",
+        "서명 사인",
+        "he him his",
+        "she her",
+        "they them their",
+        "we us our",
+        "landlord lessor",
+        "tenant lessee",
+        "neighbour neighbor",
+    )
+    for word in group.split()
+}
+_FUNCTION_WORD = re.compile(
+    r"an?|the|(?:do|did|does)(?:n't)?|is|am|are|was|were|been|ha[sd]|have|that"
+)
+_FILLER = re.compile(
+    "그리고|그런데|근데|그래서|그래도|하지만|그러나|또|또한|혹시|좀|정말|진짜|너무|그냥|음|어|저기"
+    "|그|이|and|but|so|also|just|really|very|well|um|uh"
+)
+_COURTESY = re.compile(
+    r"안녕하|감사[합드해]|고맙|수고하|부탁드|부탁합|도와주|문의드|^(?:hi|hello|dear|thanks?|please)\b"
+)
+
+
+class Term(NamedTuple):
+    root: str  # Without its particle or ending, and the same for words that mean the same.
+    role: str = ""  # What its particle makes of a noun.
+
+
+@lru_cache(maxsize=16384)
+def term(word: str) -> Term:
+    if word in _SYNONYMS or word.isascii():
+        root = word.removesuffix("'s")
+        return Term(
+            _SYNONYMS.get(root, root), "owner" * (word in ("제", "내", "my") or root != word)
+        )
+    for long, short in _CONTRACTIONS.items():
+        word = word.replace(long, short)
+    if (found := _PARTICLE.fullmatch(word)) and found[1]:
+        return Term(_SYNONYMS.get(found[1], found[1]), _ROLE_OF[found[2]])
+    found = _ENDING.fullmatch(word := _DO.sub("하다", word))
+    root = found[1] if found and found[1] else word
+    return Term(_SYNONYMS.get(root, root))
+
+
+def stem(word: str) -> str:
+    """Enough of a word to find it again under another ending."""
+    root = term(word).root
+    return root[:5] if root.isascii() else root[:2]
+
+
+def negations(words: Sequence[str], others: Sequence[str] = ()) -> int:
+    """A prefix, as in 미지급 or unpaid, counts where `others` has the word without it."""
+    plain = {other[: 4 if other.isascii() else 2] for other in others if len(other) > 1}
+    prefixed = (
+        word[prefix.end() :][: 4 if word.isascii() else 2] in plain
+        for word in words
+        if (prefix := _NEGATING_PREFIX.match(word))
+    )
+    return sum(prefixed) + sum(len(_NEGATION.findall(word)) for word in words)
+
+
+def is_filler(word: str) -> bool:
+    return bool(_FILLER.fullmatch(word) or _FUNCTION_WORD.fullmatch(word) or _COURTESY.search(word))
+
+
+def is_courtesy(words: Sequence[str]) -> bool:
+    return len(words) <= 5 and bool(_COURTESY.search(" ".join(words)))
+
+
+def is_question(sentence: str, last_word: str) -> bool:
+    return sentence.endswith("?") or bool(_QUESTION.search(last_word))
+
+
+def is_passive(words: Sequence[str]) -> bool:
+    return "by" in words or bool(words and _PASSIVE.search(words[-1]))
+
+
+def is_command(last_word: str) -> bool:
+    return bool(_COMMAND.search(last_word))
+
+
+def grammar_marks(words: Sequence[str]) -> int:
+    """Particles, endings and function words, which a search query leaves out."""
+    return sum(
+        bool(_FUNCTION_WORD.fullmatch(word)) or word in ("i", "my", "me", "to", "of", "for")
+        if word.isascii()
+        else bool(_PARTICLE.fullmatch(word) or _ENDING.fullmatch(word))
+        for word in words
+    )
+
+
+def is_respelling(one: str, other: str) -> bool:
+    """One letter of a long word. An English word's last letter parts employer from employee."""
+    if one.isascii():
+        return (
+            min(len(one), len(other)) >= 6 and one[-1] == other[-1] and OSA.distance(one, other) < 2
+        )
+    letters = [unicodedata.normalize("NFD", word) for word in (one, other)]
+    return len(one) == len(other) >= 4 and OSA.distance(*letters) < 2

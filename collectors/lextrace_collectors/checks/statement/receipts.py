@@ -1,0 +1,204 @@
+"""What one model call received of the client's statement."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from lextrace_collectors.checks.placeholders import CUT_MARK
+from lextrace_collectors.checks.statement import grammar
+from lextrace_collectors.checks.statement.copies import Copy, Statement, find_copies
+from lextrace_collectors.checks.statement.differences import CERTAIN, HARMLESS, Difference
+from lextrace_collectors.checks.statement.passages import Passage, together
+from lextrace_collectors.checks.statement.sources import Sources
+from lextrace_collectors.model.trace import Step, Trace
+
+Received = Literal["whole", "changed", "masked", "reworded", "part", "nothing"]
+
+_MOST = 0.5  # The share of a statement's letters from which a prompt holds a copy of it.
+_CONTACT = re.compile(r"\d{2,6}-\d{3,7}|\w@\w")
+
+
+class Receipt(NamedTuple):
+    received: Received
+    text: str = ""  # The changed copy.
+    differences: frozenset[Difference] = frozenset()
+    changes: frozenset[tuple[int, str]] = frozenset()  # Each changed sentence, and what it became.
+
+
+def is_verbatim(trace: Trace) -> bool:
+    """Whether the question is the run's own input, and so has no template around it."""
+    top = trace.children[None][0]
+    given = [top.input_text or "", *(message.text for message in top.inputs)]
+    return top.kind != "llm" and (trace.question or "").strip() in map(str.strip, given)
+
+
+class Follower:
+    """Follows one statement through the calls of a trace.
+
+    A statement that is not `verbatim` was taken from a prompt, and may have a template around it,
+    or is from an earlier turn. Only a certain change to one of its sentences counts then.
+    `also_said` are the client's other messages, none of which is a changed copy of this one.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        sources: Sources,
+        *,
+        verbatim: bool,
+        also_said: Sequence[str] = (),
+        is_earlier: bool = False,
+    ) -> None:
+        self._statement, self._sources = Statement(text), sources
+        self._verbatim, self._also_said, self._is_earlier = verbatim, also_said, is_earlier
+        self._copies: dict[str, list[Copy]] = {}
+
+    def receipt(self, call: Step, *, writes_answer: bool) -> Receipt:
+        passages = list(self._passages(call))
+        copies = [copy for passage in passages for copy in passage.copies]
+        exact = {n for copy in copies if not copy.differences for n in copy.sentences}
+        is_whole = bool(exact) and len(exact) == len(self._statement.sentences)
+        # A history's turns resemble each other, so with no sure statement it is left to the replay.
+        is_sure = self._verbatim or self._is_earlier
+        replays = any(message.role == "assistant" for message in call.inputs)
+        for passage in passages if is_sure or not replays else ():
+            if changed := self._changed(passage, call, exact, is_whole, writes_answer):
+                return changed
+        if is_whole:
+            return Receipt("whole")
+        harmless = [copy for copy in copies if copy.differences <= HARMLESS]
+        if self._missing({n for copy in harmless for n in copy.sentences}) or not harmless:
+            return Receipt("part" if harmless else "nothing")
+        return Receipt("masked" if any("masked" in c.differences for c in harmless) else "reworded")
+
+    def _passages(self, call: Step) -> Iterator[Passage]:
+        foreign = [
+            at
+            for at, m in enumerate(call.inputs)
+            if m.role == "assistant"
+            and (m.tool_calls[0].id if m.tool_calls else m.text.strip())
+            not in self._sources.replies
+        ]
+        for at, message in enumerate(call.inputs):
+            if not message.text or message.role == "assistant":
+                continue
+            prompt = self._sources.words(message.text)
+            if message.text not in self._copies:
+                self._copies[message.text] = find_copies(self._statement, prompt)
+            for copies in together(self._copies[message.text]):
+                yield Passage(message, prompt, copies, bool(foreign) and at < foreign[-1])
+
+    def _changed(
+        self, passage: Passage, call: Step, exact: set[int], is_whole: bool, writes_answer: bool
+    ) -> Receipt | None:
+        held = {n for copy in passage.copies for n in copy.sentences}
+        is_copy = self._share(held) >= _MOST
+        needs_all = is_copy and writes_answer and self._needs_it_all(passage, call)
+        altered = [
+            copy
+            for copy in passage.copies
+            if copy.differences - HARMLESS and (needs_all or not self._is_cut_off(copy, passage))
+        ]
+        dropped = self._dropped(passage, held, exact, call, needs_all) if is_copy else []
+        if not (altered or dropped) or passage.message.role == "tool" or passage.is_someone_elses:
+            return None
+        if self._is_another_turn(passage, is_whole, writes_answer):
+            return None
+        if passage.message.role == "system" and not (is_copy and (len(held) > 1 or not is_whole)):
+            return None  # Instructions hold examples.
+        if dropped and self._origin(passage.prompt.bare_of(passage.span), call):
+            dropped = []  # A summary leaves things out.
+        changes = [c for c in altered if self._counts(c, passage, call, is_copy, is_whole)]
+        if not (changes or dropped):
+            return None
+        found = {d for copy in changes for d in copy.differences} - HARMLESS
+        return Receipt(
+            "changed",
+            passage.prompt.quote(passage.span),
+            frozenset(found | {"omission"} if dropped else found),
+            frozenset((c.sentences.start, passage.prompt.bare_of(c.span)) for c in changes)
+            | {(number, "") for number in dropped},
+        )
+
+    def _is_another_turn(self, passage: Passage, is_whole: bool, writes_answer: bool) -> bool:
+        """Clients correct themselves, so one turn may be a near copy of another."""
+        if self._is_earlier:
+            return is_whole
+        if passage.is_history or passage.is_answered:
+            return is_whole or not writes_answer or passage.is_labelled_earlier
+        return passage.is_labelled_earlier or (is_whole and passage.is_a_correction)
+
+    def _counts(
+        self, copy: Copy, passage: Passage, call: Step, is_copy: bool, is_whole: bool
+    ) -> bool:
+        """Code copies word for word, so any change that it makes counts. A model may rephrase."""
+        statement, number, prompt = self._statement, copy.sentences.start, passage.prompt
+        own, bare = statement.words_of(number), prompt.bare_of(copy.span)
+        origin = self._origin(bare, call)
+        if origin == "tool" or (origin == "model" and is_whole):
+            return False
+        stands_for_it = is_copy and (len(passage.copies) > 1 or not is_whole)
+        if origin is None and self._verbatim and stands_for_it:
+            return True
+        asks = grammar.is_question(statement.quote(number), own[-1])
+        answers = not grammar.is_question(prompt.quote(copy.span), prompt.words[copy.span[-1]])
+        return (
+            copy.differences - HARMLESS <= CERTAIN
+            and not (asks and (answers or origin == "model"))
+            and (is_copy or len(own) > 2)
+            and (self._verbatim or not grammar.is_command(own[-1]))
+        )
+
+    def _origin(self, bare: str, call: Step) -> str | None:
+        if any(bare in self._sources.words(text).bare for text in self._also_said):
+            return "tool"
+        return self._sources.origin(bare, call)
+
+    def _is_cut_off(self, copy: Copy, passage: Passage) -> bool:
+        """Whether the copy of a sentence merely stops early, starts late or has a marked gap."""
+        prompt, number = passage.prompt, copy.sentences.start
+        own, bare = self._statement.bare[number], prompt.bare_of(copy.span)
+        quote = prompt.quote(copy.span)
+        if CUT_MARK.search(quote) and not CUT_MARK.search(self._statement.quote(number)):
+            return "negation" not in copy.differences or own.startswith(bare)
+        if copy is passage.copies[-1] and own.startswith(bare):
+            return not quote.endswith((".", "?", "!"))
+        return (
+            copy is passage.copies[0] and own.endswith(bare) and "negation" not in copy.differences
+        )
+
+    def _needs_it_all(self, passage: Passage, call: Step) -> bool:
+        """Whether a missing start or end of the statement cannot be put down to the record."""
+        # Another sender's limit on the length of a value cuts a record, and leaves no mark.
+        ends_record = not call.recorded and len(passage.prompt) - passage.span.stop < 3
+        return self._verbatim and not ends_record and not self._is_marked_cut(passage, call)
+
+    def _is_marked_cut(self, passage: Passage, call: Step) -> bool:
+        prompt, span = passage.prompt, passage.span
+        start, end = prompt.spans[span.start][0], prompt.spans[span[-1]][1]
+        marks = CUT_MARK.findall(prompt.text[max(start - 30, 0) : end + 200])
+        return call.truncated or len(marks) > len(CUT_MARK.findall(self._statement.words.text))
+
+    def _dropped(
+        self, passage: Passage, held: set[int], exact: set[int], call: Step, needs_all: bool
+    ) -> list[int]:
+        """Sentences left out without a mark. Only the answer's writer needs the start and end."""
+        if not self._verbatim or self._is_marked_cut(passage, call):
+            return []
+        first, last = min(held), max(held)
+        return [n for n in self._missing(held | exact) if first < n < last or needs_all]
+
+    def _missing(self, held: set[int]) -> list[int]:
+        """Greetings and contact details are no facts of the case."""
+        statement = self._statement
+        return [
+            number
+            for number in range(len(statement.sentences))
+            if number not in held
+            and not grammar.is_courtesy(words := statement.words_of(number))
+            and not (len(words) < 8 and _CONTACT.search(statement.quote(number)))
+            and not all(len(word) < 2 or grammar.is_filler(word) for word in words)
+        ]
+
+    def _share(self, numbers: set[int]) -> float:
+        return sum(len(self._statement.bare[n]) for n in numbers) / len(self._statement.words.bare)

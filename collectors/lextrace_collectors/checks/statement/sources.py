@@ -1,0 +1,42 @@
+"""The texts of one trace, and who wrote them."""
+
+from functools import cached_property
+from typing import Literal
+
+from lextrace_collectors.checks.statement.words import Words
+from lextrace_collectors.model.trace import Step, Trace
+
+
+class Sources:
+    """What a trace's prompts say, and what its models and tools wrote. Each text is read once."""
+
+    def __init__(self, trace: Trace) -> None:
+        self._trace = trace
+        self._words: dict[str, Words] = {}
+
+    def words(self, text: str) -> Words:
+        if text not in self._words:
+            self._words[text] = Words(text)
+        return self._words[text]
+
+    @cached_property
+    def replies(self) -> set[object]:
+        """The text and the call ids of each reply in this trace."""
+        outputs = [m for step in self._trace.steps if step.kind == "llm" for m in step.outputs]
+        return {m.text.strip() for m in outputs} | {c.id for m in outputs for c in m.tool_calls}
+
+    def origin(self, bare: str, before: Step) -> Literal["model", "tool"] | None:
+        """Who wrote these words earlier in the run, unless the app's own code did."""
+        for step in self._trace.steps:
+            if step.start_ns >= before.start_ns:
+                break
+            if step.kind == "llm":
+                texts = [m.text for m in step.outputs]
+                texts += [call.arguments for m in step.outputs for call in m.tool_calls]
+                if any(bare in self.words(text).bare for text in texts):
+                    return "model"
+            elif step.kind in ("tool", "retriever"):
+                texts = [step.output_text or "", *step.documents]
+                if any(bare in self.words(text).bare for text in texts):
+                    return "tool"
+        return None

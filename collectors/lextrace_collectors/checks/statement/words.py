@@ -1,0 +1,101 @@
+"""A text as words and sentences, whatever its spacing, punctuation and escaping."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+
+LONGEST_SENTENCE = 120  # In words. Longer ones are compared in pieces, which bounds each alignment.
+
+_WORD = re.compile(r"(?:(?<![\w)])-(?=\d))?(?:[^\W_]|[%$₩€£]|(?<=\d)[.,](?=\d)|(?<=\w)'(?=\w))+")
+_ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|([nrt\"'/]))")
+_BLANKS = {"n": "\n", "r": "\n", "t": " "}
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200d\u2060\ufeff]")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_DOTTED_DATE = re.compile(r"(?<!\d)(\d{4})\.(\d\d?)\.(?=\d)")
+_FULL_STOP = re.compile(r"[.!?。]\W*\s|[!?。\n]")
+_FINAL_ENDING = re.compile(r"(?:니다|[습입합됩]니까|[어아해나까세에예데]요)$")
+_ABBREVIATION = re.compile(r"\d+|[a-z]|mrs?|ms|dr|no|vs?|inc|co|ltd|art")
+_EDGE = re.compile(r"[.!?。\n:\"'“”‘`<>\[\]{}|=「」『』]")
+
+
+def unescaped(text: str) -> str:
+    """Templates hold a statement as JSON, as HTML, or with decomposed Hangul."""
+    if "\\" in text:
+        text = _ESCAPE.sub(lambda m: chr(int(m[1], 16)) if m[1] else _BLANKS.get(m[2], m[2]), text)
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", html.unescape(text)))
+    return _DOTTED_DATE.sub(r"\1. \2. ", text.replace("’", "'"))
+
+
+class Words:
+    """`bare` is the words with nothing between them, so that spacing cannot matter."""
+
+    def __init__(self, text: str) -> None:
+        self.text = unescaped(text)
+        self.spans = [found.span() for found in _WORD.finditer(self.text)]
+        self.words = [self.text[start:end].casefold() for start, end in self.spans]
+        pieces = []
+        after_digit = False
+        for at, word in enumerate(self.words):
+            if "," in word:
+                word = self.words[at] = _THOUSANDS.sub("", word)
+            # "1. 12." and "11. 2." are different dates.
+            pieces.append(f"|{word}" if after_digit and word[0].isdigit() else word)
+            after_digit = word[-1].isdigit()
+        self.bare = "".join(pieces)
+        self._ends = list(accumulate(map(len, pieces)))
+        self.starts = [end - len(word) for end, word in zip(self._ends, self.words, strict=True)]
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @cached_property
+    def _starting_at(self) -> dict[int, int]:
+        return {start: at for at, start in enumerate(self.starts)}
+
+    @cached_property
+    def _ending_at(self) -> dict[int, int]:
+        return {end: at + 1 for at, end in enumerate(self._ends)}
+
+    def bare_of(self, span: range) -> str:
+        return self.bare[self.starts[span.start] : self._ends[span.stop - 1]]
+
+    def span_of(self, offset: int, length: int) -> range | None:
+        """The whole words that a part of `bare` consists of, if it does."""
+        start, stop = self._starting_at.get(offset), self._ending_at.get(offset + length)
+        return None if start is None or stop is None else range(start, stop)
+
+    def quote(self, span: range) -> str:
+        """The words as they were written, with the marks that cling to the first and last."""
+        start, end = self.spans[span.start][0], self.spans[span.stop - 1][1]
+        before = re.search(r"[\[<(*○●■]*$", self.gap(span.start)[-20:])
+        after = re.match(r"[-*○●■\]>)]*[.!?。…]*", self.gap(span.stop))
+        assert before and after
+        return before[0] + self.text[start:end] + after[0]
+
+    def gap(self, at: int) -> str:
+        """What stands between word `at` and the one before it."""
+        start = self.spans[at - 1][1] if at else 0
+        return self.text[start : self.spans[at][0] if at < len(self) else None]
+
+    def is_edge(self, at: int) -> bool:
+        """Whether a sentence or a template's slot may begin at this word."""
+        return at in (0, len(self)) or bool(
+            _EDGE.search(self.gap(at)) or _FINAL_ENDING.search(self.words[at - 1])
+        )
+
+    def sentences(self) -> Iterator[range]:
+        start = 0
+        for at in range(1, len(self) + 1):
+            if at == len(self) or at - start >= LONGEST_SENTENCE or self._ends_sentence(at):
+                yield range(start, at)
+                start = at
+
+    def _ends_sentence(self, at: int) -> bool:
+        last, gap = self.words[at - 1], self.gap(at)
+        if gap.rstrip(" ") == "." and _ABBREVIATION.fullmatch(last):
+            return last.isdigit() and self.text[self.spans[at][0]].isupper()
+        return bool(_FULL_STOP.search(gap) or _FINAL_ENDING.search(last))

@@ -170,7 +170,9 @@ class Follower:
     def _needs_it_all(self, passage: Passage, call: Step) -> bool:
         """Whether a missing start or end of the statement cannot be put down to the record."""
         # Another sender's limit on the length of a value cuts a record, and leaves no mark.
-        ends_record = not call.recorded and len(passage.prompt) - passage.span.stop < 3
+        last = passage.copies[-1]
+        stops_early = last.differences or last.sentences.stop < len(self._statement.sentences)
+        ends_record = stops_early and not call.recorded and len(passage.prompt) == last.span.stop
         return self._verbatim and not ends_record and not self._is_marked_cut(passage, call)
 
     def _is_marked_cut(self, passage: Passage, call: Step) -> bool:

@@ -107,20 +107,28 @@ def store(location):
         yield opened
 
 
+def other_python(uv, version):
+    command = [uv, "python", "find", "--system", "--no-project", "--no-python-downloads", version]
+    found = subprocess.run(command, capture_output=True, text=True).stdout.strip()
+    return found or pytest.skip(f"Python {version} is not on PATH")
+
+
 @pytest.fixture(scope="session")
 def python_with(pytestconfig):
     """An interpreter with only these packages, and so without lextrace. Kept between runs."""
 
-    def build(*pins):
-        key = hashlib.sha256(repr((sys.version, pins)).encode()).hexdigest()[:12]
+    def build(*pins, version=None):
+        key = hashlib.sha256(repr((version or sys.version, pins)).encode()).hexdigest()[:12]
         folder = pytestconfig.cache.mkdir("environments") / key
         python, ready = folder / "bin" / "python", folder / "ready"
         uv = Path(sys.executable).with_name("uv")
         with folder.with_suffix(".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # Another test process may want the same one.
-            if not ready.exists():
-                subprocess.check_call([uv, "venv", "-q", "--clear", "-p", sys.executable, folder])
-                subprocess.check_call([uv, "pip", "install", "-q", "-p", python, *pins])
+            if not (ready.exists() and python.exists()):
+                base = other_python(uv, version) if version else sys.executable
+                subprocess.check_call([uv, "venv", "-q", "--clear", "-p", base, folder])
+                if pins:
+                    subprocess.check_call([uv, "pip", "install", "-q", "-p", python, *pins])
                 ready.touch()
         return python
 

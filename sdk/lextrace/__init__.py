@@ -31,7 +31,7 @@ else:
     def __getattr__(name: str) -> object:
         # The recorder brings the OpenTelemetry SDK, which a user of the guards does not need.
         if name in ("consultation", "instrument"):
-            return getattr(import_module("lextrace.recorder"), name)
+            return getattr(import_module(f"{__name__}.recorder"), name)
         raise AttributeError(f"module 'lextrace' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

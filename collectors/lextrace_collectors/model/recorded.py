@@ -13,7 +13,16 @@ HOPS: tuple[Hop, ...] = get_args(Hop)
 Verdict = Literal["clean", "recoverable", "refuse"]
 
 # What a recorder can say that it did not see. Any other word counts as the last.
-NOT_RECORDED = ("messages", "model_calls", "tool_inputs", "requests", "lookups", "steps", "other")
+NOT_RECORDED = (
+    "messages",
+    "model_calls",
+    "tool_inputs",
+    "requests",
+    "lookups",
+    "steps",
+    "own_requests",
+    "other",
+)
 
 
 class Mutation(Struct, frozen=True):

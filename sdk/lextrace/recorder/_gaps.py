@@ -5,7 +5,16 @@ import time
 from typing import Literal
 
 # The collector words each as `unchecked.not_recorded.<topic>`.
-Topic = Literal["messages", "model_calls", "tool_inputs", "requests", "lookups", "steps", "other"]
+Topic = Literal[
+    "messages",
+    "model_calls",
+    "tool_inputs",
+    "requests",
+    "lookups",
+    "steps",
+    "own_requests",
+    "other",
+]
 
 log = logging.getLogger("lextrace.recorder")
 

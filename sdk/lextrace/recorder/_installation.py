@@ -3,6 +3,8 @@
 import shlex
 import sys
 
+TESTED_OPENTELEMETRY = "opentelemetry-sdk>=1.25,<1.47"
+
 
 def pip_install(*requirements: str) -> str:
     """The command that installs into the environment of the running program."""

@@ -18,12 +18,16 @@ from opentelemetry.sdk.trace import ReadableSpan, Span, SpanLimits, SpanProcesso
 from opentelemetry.sdk.trace.id_generator import IdGenerator
 from opentelemetry.sdk.trace.sampling import ALWAYS_ON
 
+from lextrace._version import VERSION
 from lextrace.recorder import _ids
-from lextrace.recorder._export.batching import Outbox
+from lextrace.recorder._export.batching import SpanQueue
+from lextrace.recorder._export.otlp_json import SCOPE
+from lextrace.recorder._gaps import cannot_record
+from lextrace.recorder._installation import TESTED_OPENTELEMETRY, pip_install
 from lextrace.recorder._privacy import Privacy
 from lextrace.recorder._settings import Settings
 
-SCOPE = "lextrace"
+_PROCESSOR_LIST = ("add_span_processor", "_span_processors")
 
 
 class _Ids(IdGenerator):
@@ -40,16 +44,16 @@ class _Ids(IdGenerator):
 class _AppSpans(SpanProcessor):
     """Sits in the app's provider, so that the parents of recorded steps are not missing."""
 
-    def __init__(self, deliver: Callable[[ReadableSpan], None], outbox: Outbox) -> None:
+    def __init__(self, deliver: Callable[[ReadableSpan], None], queue: SpanQueue) -> None:
         self._deliver = deliver
-        self._outbox = outbox
+        self._queue = queue
 
     def on_end(self, span: ReadableSpan) -> None:
         if not is_own(span):
             self._deliver(span)
 
     def force_flush(self, timeout_millis: int = 5000) -> bool:
-        self._outbox.force_flush(timeout_millis)
+        self._queue.wait(timeout_millis / 1000)
         return True
 
 
@@ -59,7 +63,7 @@ class Pipeline(SpanProcessor):
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.privacy = Privacy(settings)
-        self.outbox = Outbox(settings)
+        self.queue = SpanQueue(settings, self.privacy)
         self.diversion: Callable[[ReadableSpan], object] | None = None
         self._ids = _Ids()
         self._app: Any = None  # The processors of the app's provider.
@@ -87,7 +91,7 @@ class Pipeline(SpanProcessor):
         )
         if self.settings != first:
             self.privacy.configure(self.settings)
-            self.outbox.configure(self.settings)
+            self.queue.configure(self.settings)
             self._tracer = self._make_tracer()
 
     @property
@@ -99,11 +103,14 @@ class Pipeline(SpanProcessor):
         if self._app is not None:
             return
         app = getattr(owner, "_active_span_processor", getattr(owner, "_span_processor", None))
-        if app is None or not hasattr(app, "add_span_processor"):
+        if app is None or not all(hasattr(app, name) for name in _PROCESSOR_LIST):
+            if isinstance(owner, (TracerProvider, Span)):  # Else the app records nothing itself.
+                cause = "it cannot join this OpenTelemetry, so the app's own spans are left out"
+                cannot_record("steps", cause, pip_install(TESTED_OPENTELEMETRY))
             return
         self._app, self._resource = app, owner.resource
         self._tracer = self._make_tracer()
-        app.add_span_processor(_AppSpans(self._keep_foreign, self.outbox))
+        app.add_span_processor(_AppSpans(self._keep_foreign, self.queue))
 
     def start_span(
         self,
@@ -136,7 +143,7 @@ class Pipeline(SpanProcessor):
             self._app.on_end(span)
 
     def force_flush(self, timeout_millis: int = 5000) -> bool:
-        return self.outbox.force_flush(timeout_millis) and self.flush_app(timeout_millis)
+        return self.queue.flush(timeout_millis / 1000) and self.flush_app(timeout_millis)
 
     def flush_app(self, timeout_millis: int) -> bool:
         return self._app is None or bool(self._app.force_flush(timeout_millis))
@@ -148,7 +155,7 @@ class Pipeline(SpanProcessor):
         if self.diversion:
             self.diversion(span)
         if told or not (exports or self.diversion) or "LEXTRACE_RUN" in os.environ:
-            self.outbox.on_end(span)
+            self.queue.add(span)
 
     def _keep_foreign(self, span: ReadableSpan) -> None:
         if not self.settings.digests_only:  # The app's own spans may hold client text.
@@ -173,7 +180,7 @@ class Pipeline(SpanProcessor):
             ),
         )
         provider.add_span_processor(self)
-        return provider.get_tracer(SCOPE, installed("lextrace"))
+        return provider.get_tracer(SCOPE, VERSION)
 
 
 @cache

@@ -1,5 +1,6 @@
 """What the recorder was asked to do, from arguments and the environment."""
 
+import ipaddress
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -12,6 +13,7 @@ DEFAULT_SPOOL_BYTES = 256 * 2**20
 CREDENTIAL_NAME = re.compile(
     r"authorization|cookie|password|secret|credential|api[-_]?key|(^|[-_])(key|token)$", re.I
 )
+_INSECURE = ("OTEL_EXPORTER_OTLP_TRACES_INSECURE", "OTEL_EXPORTER_OTLP_INSECURE")
 
 PathLike = str | os.PathLike[str]
 Names = str | Sequence[str]  # A list, or one string with commas.
@@ -72,21 +74,42 @@ class Settings:
             answer_fields=_names(answer_field or env("LEXTRACE_ANSWER_FIELD", "")),
         )
 
-    @property
-    def url(self) -> str:
-        base = os.environ.get("OTEL_EXPORTER_OTLP_ENDPOINT")
-        return (
-            self.endpoint
-            or os.environ.get("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
-            or (traces_url(base) if base else DEFAULT_ENDPOINT)
-        )
-
 
 def traces_url(endpoint: str) -> str:
+    parts = urlsplit(with_scheme(endpoint))
+    path = parts.path.rstrip("/").removesuffix("/v1/traces") + "/v1/traces"
+    return parts._replace(path=path).geturl()
+
+
+def with_scheme(endpoint: str) -> str:
+    """`host:port` is plain HTTP on this machine or a private network, and HTTPS elsewhere."""
+    endpoint = endpoint.strip()
+    if "://" not in endpoint:
+        insecure = any(map(_is_true, _INSECURE)) or _is_private(urlsplit(f"//{endpoint}").hostname)
+        endpoint = f"{'http' if insecure else 'https'}://{endpoint}"
     parts = urlsplit(endpoint)
-    if parts.scheme not in ("http", "https") or not parts.hostname:
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError(f"the endpoint must be an http:// or https:// URL, not {endpoint!r}")
-    return endpoint.rstrip("/").removesuffix("/v1/traces") + "/v1/traces"
+    return endpoint
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified
+
+
+def _is_private(host: str | None) -> bool:
+    try:
+        return ipaddress.ip_address(host or "").is_private
+    except ValueError:
+        return "." not in (host or "")
+
+
+def _is_true(variable: str) -> bool:
+    return os.environ.get(variable, "").strip().lower() == "true"
 
 
 def _switched_on(variable: str) -> bool:

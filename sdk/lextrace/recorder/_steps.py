@@ -107,6 +107,7 @@ class LiveStep:
         self.agent_name = agent
         self.blocks_caller = False  # A model call during which the caller's code cannot run.
         self.ended = False
+        self._failure: str | None = None
         self.attributes: dict[str, Any] = {"gen_ai.operation.name": operation}
         self.mutations: dict[tuple[str, str | None], tuple[Any, dict[str, Any]]] = {}
         self.set("gen_ai.agent.name", agent)
@@ -205,15 +206,16 @@ class LiveStep:
         self.set("lextrace.not_recorded", gaps_since(self.started_ns) or None)
         self.set("lextrace.digests_only", self.privacy.digests_only or None)
         self.set("lextrace.describes_parent", self.twin is not None or None)
-        scrub = self.privacy.scrub
-        self.span.set_attributes(
-            {
-                key: scrub(value) if isinstance(value, str) else value
-                for key, value in self.attributes.items()
-                if value is not None and (self.twin is None or key.startswith(self.added_to_twin))
-            }
-        )
+        kept = {
+            key: value
+            for key, value in self.attributes.items()
+            if value is not None and (self.twin is None or key.startswith(self.added_to_twin))
+        }
+        self.span.set_attributes(self.privacy.attributes(kept))
+        if self._failure is not None:  # After the attributes, whose credentials it may quote.
+            self.span.set_status(trace.StatusCode.ERROR, self.privacy.scrub(self._failure)[:2000])
         self.span.end(at_ns)
+        self._failure = None
         # A context variable or a draft may keep the step, but must not keep its text.
         self.attributes, self.mutations, self.span = {}, {}, _shell(self.span)
         if self.parent is None:
@@ -222,9 +224,7 @@ class LiveStep:
     def fail(self, kind: str, detail: str) -> None:
         self.set("error.type", kind)
         if self.twin is None:
-            has_detail = detail and self.wants_text
-            told = f"{kind}: {self.privacy.scrub(detail)[:2000]}" if has_detail else kind
-            self.span.set_status(trace.StatusCode.ERROR, told)
+            self._failure = f"{kind}: {detail}" if detail and self.wants_text else kind
 
     def _span_above(self) -> trace.Span | None:
         ambient = trace.get_current_span()

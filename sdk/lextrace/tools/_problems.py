@@ -1,8 +1,10 @@
 """What is wrong with a call, as data and as the message that the model reads."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any
 
 Path = tuple[str | int, ...]
@@ -68,17 +70,20 @@ def choices(values: Sequence[Any]) -> str:
 
 def nearest(word: Any, candidates: Iterable[Any]) -> str | None:
     """The candidate that `word` most looks like, if any does. Only ever a hint."""
-    from rapidfuzz import fuzz, process, utils
-
-    if not isinstance(word, str) or len(word) > _SHOWN:
+    if not isinstance(word, str) or len(word) > _SHOWN or not (wanted := _words(word)):
         return None
-    names = [name for name in candidates if isinstance(name, str)]
-    for scorer, cutoff in ((fuzz.ratio, 65), (fuzz.token_set_ratio, 100)):
-        if match := process.extractOne(
-            word, names, scorer=scorer, processor=utils.default_process, score_cutoff=cutoff
-        ):
-            return str(match[0])
+    names = {_words(name): name for name in candidates if isinstance(name, str)}
+    if close := get_close_matches(wanted, names, n=1, cutoff=0.65):
+        return names[close[0]]
+    words = set(wanted.split())
+    for name, written in names.items():  # Or all the words of one are in the other.
+        if name and (words <= set(name.split()) or words >= set(name.split())):
+            return written
     return None
+
+
+def _words(name: str) -> str:
+    return re.sub(r"[\W_]+", " ", name).strip().lower()
 
 
 def refusal(tool: str | None, causes: Sequence[Problem | str]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from typing_extensions import Self
 
 from lextrace._json import same
-from lextrace._report import report
+from lextrace._report import declare_names, report
 from lextrace.envelope import thaw
 from lextrace.tools._errors import SchemaError
 from lextrace.tools._problems import Path, Problem, field_name, refusal, show
@@ -53,6 +53,7 @@ class ToolInputValidator:
             raise SchemaError(f"the schema is not JSON: {error}") from error
         self.name = name
         self._schema = compiled(text)
+        declare_names(text)
         self._allow_unknown = allow_unknown
         self._rules = self._by_field(rules)
         self._corrections = self._by_field(corrections)

@@ -10,7 +10,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import httpx
 import pytest
 
-from lextrace.recorder._export.destinations import Collector, Refused, Unreachable
+from lextrace.recorder._export.failures import Refused, Unreachable
+from lextrace.recorder._export.otlp_http import HttpCollector
+from lextrace.recorder._export.targets import Target
 from lextrace_collectors.store import Store
 from tests.support.cli import lextrace
 from tests.support.llm import Reply, ScriptedModel
@@ -161,7 +163,7 @@ def test_an_explanation_is_one_short_line_and_never_decides_a_retry(status, body
     with HTTPServer(("127.0.0.1", 0), Handler) as server, ThreadPoolExecutor(1) as pool:
         pool.submit(server.handle_request)
         with pytest.raises(failure) as raised:
-            Collector(f"http://127.0.0.1:{server.server_port}/v1/traces").send(b"{}")
+            HttpCollector(Target(f"http://127.0.0.1:{server.server_port}/v1/traces")).send(b"{}")
     assert str(raised.value) == cause
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import replace
+
 from lextrace._providers.arguments import whole_object
 from lextrace.tools import SchemaError, ToolInputValidator
 from lextrace_collectors.model.pseudonyms import PSEUDONYM
@@ -47,7 +49,12 @@ def attempts(trace: Trace) -> list[Attempt]:
 
 def _asked_by(step: Step) -> Iterator[Attempt]:
     if step.recorded and (step.recorded.calls or step.recorded.hops):
-        calls = list(step.recorded.calls)
+        calls = [
+            call
+            if call.validated
+            else replace(call, problems=_judge(step, call.name, call.arguments or ""))
+            for call in step.recorded.calls
+        ]
     else:
         calls = [
             Call(call.name, call.id, slot, call.arguments, _judge(step, call.name, call.arguments))
@@ -74,7 +81,7 @@ def _judge(step: Step, name: str, arguments: str) -> tuple[Problem, ...]:
         Problem(problem.rule, problem.field, str(problem))
         for problem in problems[:50]
         if not str(problem.got).lower().endswith(_NOT_THE_ARGUMENTS)
-        and not str(problem.got).startswith("[Scrubbed")
+        and not str(problem.got).startswith(("[Scrubbed", "[credential", "[file: "))
         and not (problem.rule in _ABOUT_VALUE and PSEUDONYM.search(str(problem.got)))
     )
 

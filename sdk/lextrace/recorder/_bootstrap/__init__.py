@@ -1,1 +1,1 @@
-"""Holds the `sitecustomize` module through which `lextrace run` enters a program."""
+"""How `lextrace run` enters a program. Its modules import nothing else of lextrace."""

@@ -1,78 +1,60 @@
 """Starts the recorder in a program run by `lextrace run`, which puts this folder on PYTHONPATH.
 
-The program may use an environment without lextrace. It is then lent the packages that the
-recorder needs, and no others, after its own have been searched.
+Any Python 3 must be able to parse this file, so that an old one can say that it is too old.
 """
 
 import os
 import sys
-from pathlib import Path
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
 
-_HERE = str(Path(__file__).parent)
-_LENT = (
-    *("lextrace", "opentelemetry", "wrapt", "typing_extensions", "importlib_metadata", "zipp"),
-    *("jsonschema", "jsonschema_specifications", "referencing", "rpds", "attr", "attrs"),
-    *("regex", "rapidfuzz"),
-)
-
-
-def _lend(folders: list[str]) -> None:
-    from importlib.machinery import ModuleSpec, PathFinder
-    from importlib.metadata import Distribution, DistributionFinder, MetadataPathFinder
-
-    class Lender(DistributionFinder):
-        def find_spec(
-            self, name: str, path: object = None, target: object = None
-        ) -> ModuleSpec | None:
-            if name in _LENT:
-                spec = PathFinder.find_spec(name, folders)
-                if spec and spec.submodule_search_locations is not None:
-                    spec.submodule_search_locations = list(spec.submodule_search_locations)
-                return spec
-            if name.startswith("opentelemetry."):  # The program may have its API but not its SDK.
-                inside = name.split(".")[:-1]
-                return PathFinder.find_spec(name, [str(Path(f, *inside)) for f in folders])
-            return None
-
-        def find_distributions(
-            self, context: DistributionFinder.Context | None = None
-        ) -> list[Distribution]:
-            """OpenTelemetry finds its own parts through entry points."""
-            wanted = context.name if context else None
-            return [
-                found
-                for name in ("lextrace", "opentelemetry-api", "opentelemetry-sdk")
-                if wanted is None or wanted.replace("_", "-") == name
-                for found in MetadataPathFinder.find_distributions(
-                    DistributionFinder.Context(name=name, path=folders)
-                )
-            ]
-
-    sys.meta_path.append(Lender())
+_HERE = os.path.dirname(__file__)  # noqa: PTH120 (pathlib would import a dozen modules)
+_OLDEST_PYTHON = (3, 10)
 
 
 def _start() -> None:
-    lent = os.environ.get("LEXTRACE_LENT_PATH", "").split(os.pathsep)
-    if folders := [folder for folder in lent if folder and folder not in sys.path]:
-        _lend(folders)
-    from lextrace.recorder import instrument
+    if sys.version_info < _OLDEST_PYTHON:
+        raise RuntimeError("the recorder needs Python 3.10 or later; run the program with one")
+    imported = set(sys.modules)
+    spec = PathFinder.find_spec("private_imports", [_HERE])
+    assert spec and spec.loader
+    private_imports = module_from_spec(spec)
+    spec.loader.exec_module(private_imports)
+    try:
+        private_imports.import_recorder().instrument()
+    finally:
+        private_imports.free_the_programs_names(set(sys.modules) - imported)
+    _stay_first_on_the_path()
 
-    instrument()
+
+def _stay_first_on_the_path() -> None:
+    """A launcher such as `opentelemetry-instrument` puts its own `sitecustomize` before this."""
+    execv = os.execv
+
+    def execv_recorded(path: str, argv: "list[str]") -> None:
+        first, *others = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+        if _HERE in others:
+            others.remove(_HERE)
+            os.environ["PYTHONPATH"] = os.pathsep.join([_HERE, first, *others])
+        execv(path, argv)
+
+    os.execv = execv_recorded  # type: ignore[assignment]
 
 
 def _run_the_programs_own() -> None:
-    from importlib.machinery import PathFinder
-    from importlib.util import module_from_spec
-
     spec = PathFinder.find_spec("sitecustomize")
-    if spec and spec.loader:
-        sys.modules["sitecustomize"] = module = module_from_spec(spec)
-        spec.loader.exec_module(module)
+    if spec is None or spec.loader is None:
+        # `site` passes over this error, and Python forgets this module.
+        raise ModuleNotFoundError("No module named 'sitecustomize'", name="sitecustomize")
+    sys.modules["sitecustomize"] = module = module_from_spec(spec)
+    spec.loader.exec_module(module)
 
 
 sys.path[:] = [folder for folder in sys.path if folder != _HERE]
 try:
-    _start()
-except Exception as error:  # noqa: BLE001 (the program must run, recorded or not)
-    print(f"lextrace: not recording: {error!r}", file=sys.stderr)
-_run_the_programs_own()
+    _run_the_programs_own()  # First, since it may change what the program can import.
+finally:
+    try:
+        _start()
+    except Exception as error:  # noqa: BLE001 (the program must run, recorded or not)
+        print(f"lextrace is not recording {sys.executable}: {error}", file=sys.stderr)

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from typing import Any
 
 from lextrace._providers.parts import Json
 from lextrace._providers.tools import Tool, read_tools
 from lextrace.recorder._calls.exchange import Exchange
+from lextrace.recorder._gaps import cannot_record
+from lextrace.recorder._installation import pip_install
 from lextrace.recorder._privacy import Privacy
 from lextrace.streams import Assembly, RefusedCall, ToolCall
 from lextrace.tools import SchemaError, ToolInputValidator
@@ -46,14 +47,19 @@ class Offered:
         named = [tool for tool in self._tools.values() if tool.name == call.name]
         return Tool(call.name) if len(named) > 1 else next(iter(named), None)
 
-    def problems(self, call: ToolCall) -> list[Json]:
+    def problems(self, call: ToolCall) -> list[Json] | None:
+        """None where the validator's compiled packages are missing, as under another Python."""
         tool = self._called(call)
         if tool is None:
             return [{"rule": "unknown_tool"}] if self._complete else []
         if (schema := tool.schema) is not None:
-            with suppress(SchemaError):
+            try:
                 found = ToolInputValidator(schema).problems(call.arguments)
-                return [{"rule": p.rule, "field": p.field, "message": str(p)} for p in found[:50]]
+            except SchemaError:
+                return []
+            except ImportError:
+                return None
+            return [{"rule": p.rule, "field": p.field, "message": str(p)} for p in found[:50]]
         return []
 
 
@@ -65,15 +71,20 @@ def judged(
     result = []
     for call in sorted(calls, key=lambda call: call.call):
         if isinstance(call, RefusedCall):
-            problems: list[Json] = [{"rule": call.reason}]
+            problems: list[Json] | None = [{"rule": call.reason}]
         elif handed_on is not None and _misassembled(call, handed_on):
             problems = [{"rule": "misassembled"}]
         else:
             problems = offered.problems(call)
-        if privacy.digests_only:
+        if problems is None and privacy.digests_only:  # Else the collector checks the arguments.
+            cause = "with digests only, checking a tool's input needs two packages in this Python"
+            cannot_record("tool_inputs", cause, pip_install("regex", "rpds-py"), lasting=False)
+        if problems and privacy.digests_only:
             problems = [{"rule": p["rule"], "field": p.get("field", "")} for p in problems]
         where = {"name": call.name, "id": call.id, "slot": call.slot}
-        result.append({**where, "arguments": privacy.text(call.raw), "problems": problems})
+        result.append({**where, "arguments": privacy.text(call.raw), "problems": problems or []})
+        if problems is None:
+            result[-1]["validated"] = False
     return result
 
 

@@ -1,34 +1,50 @@
 """Hands ended spans to a background thread, within a fixed budget of memory."""
 
 import os
+import sys
 import time
 from _thread import LockType, allocate_lock, start_new_thread
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from queue import Empty, SimpleQueue
+from typing import Literal
 
-from opentelemetry.context import _SUPPRESS_INSTRUMENTATION_KEY, attach, set_value
-from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor
+from opentelemetry import context
+from opentelemetry.sdk.trace import ReadableSpan
 
 from lextrace.recorder._boundary import log, quietly
 from lextrace.recorder._export import otlp_json
-from lextrace.recorder._export.destinations import Refused, Unreachable, destination
+from lextrace.recorder._export.destinations import destination
+from lextrace.recorder._export.failures import Misconfigured, PartlyRejected, Refused, Unreachable
 from lextrace.recorder._export.spool import Spool
+from lextrace.recorder._gaps import cannot_record, say_once
+from lextrace.recorder._installation import TESTED_OPENTELEMETRY, pip_install
+from lextrace.recorder._privacy import Privacy
 from lextrace.recorder._settings import Settings
 
-MEMORY_BUDGET = 32 * 2**20  # Characters of attributes that may wait to be sent.
+MEMORY_BUDGET = 32 * 2**20  # Bytes of spans that may wait to be sent.
 _BATCH_SIZE = 2 * 2**20
-_SPAN_OVERHEAD = 2048
+_SPAN_OVERHEAD, _EVENT_OVERHEAD = 2048, 512
 _LINGER = 0.2
 _LONGEST_PAUSE = 5.0
+_LONGEST_RETRY_AFTER = 300.0
 
 
-class Outbox(SpanProcessor):
+class SpanQueue:
     """Takes no lock on the app's side, so spans may end in a signal handler or a finaliser."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, privacy: Privacy) -> None:
+        self._privacy = privacy
         self.configure(settings)
         self._reset()
+        self._suppress_key = getattr(context, "_SUPPRESS_INSTRUMENTATION_KEY", None)
+        if self._suppress_key is None:
+            cannot_record(
+                "own_requests",
+                "this OpenTelemetry gives no way to keep the recorder's own requests out of traces",
+                pip_install(TESTED_OPENTELEMETRY),
+            )
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._reset)
 
@@ -40,14 +56,16 @@ class Outbox(SpanProcessor):
         self._spans: deque[tuple[ReadableSpan, int]] = deque()
         self._size = 0
         self._unsent: tuple[bytes, int] | None = None  # A batch, and how many spans it holds.
-        self._flushes: SimpleQueue[LockType] = SimpleQueue()
+        self._passed_over: set[Path] = set()  # Spooled batches that this collector refuses.
+        self._flushes: SimpleQueue[tuple[LockType, float]] = SimpleQueue()
         self._started = allocate_lock()
         self._retry_at = self._pause = 0.0
+        self._asked_to_wait = False  # Then not even a flush sends before `_retry_at`.
         self._cause = ""
-        self.dropped = 0
+        self.dropped = self._dropped_by_last_flush = 0
         self._reported = self._reporting = 0  # Drops that batches have told, or are telling, of.
 
-    def on_end(self, span: ReadableSpan) -> None:
+    def add(self, span: ReadableSpan) -> None:
         if not (span.context and span.context.trace_flags.sampled):
             return
         size = _size_of(span)
@@ -58,23 +76,25 @@ class Outbox(SpanProcessor):
         self._spans.append((span, size))
         self._start()
 
-    def force_flush(self, timeout_millis: int = 5000) -> bool:
-        """True if all that had ended is delivered or spooled."""
+    def flush(self, timeout: float) -> bool:
+        """True if all that has ended since the last flush is delivered or spooled."""
+        waited = self.wait(timeout)
+        lost, self._dropped_by_last_flush = self.dropped > self._dropped_by_last_flush, self.dropped
+        return waited and not lost
+
+    def wait(self, timeout: float) -> bool:
+        """Send now. True if nothing is left in memory."""
         if not (self._started.locked() or self._spool):
             return True
         self._start()
         done = allocate_lock()
         done.acquire()
-        self._flushes.put(done)
-        return done.acquire(timeout=timeout_millis / 1000) and self._unsent is None
-
-    def shutdown(self) -> None:
-        """The app's provider may shut down while the recorder goes on."""
-        self.force_flush()
+        self._flushes.put((done, time.monotonic() + timeout))
+        return done.acquire(timeout=timeout) and self._unsent is None
 
     def close(self) -> None:
         """The last flush. Says how much was lost."""
-        self.force_flush(8000)
+        self.wait(8)
         lost = self.dropped + len(self._spans) + (self._unsent[1] if self._unsent else 0)
         if lost:
             cause = self._cause or "it did not answer in time"
@@ -89,31 +109,48 @@ class Outbox(SpanProcessor):
                 self._deliver(eager=True)
 
     def _work(self) -> None:
-        attach(set_value(_SUPPRESS_INSTRUMENTATION_KEY, True))
+        if self._suppress_key is not None:
+            context.attach(context.set_value(self._suppress_key, True))
         while True:
             try:
-                done = self._flushes.get(timeout=_LINGER)
+                done, deadline = self._flushes.get(timeout=_LINGER)
             except Empty:
                 self._deliver(eager=False)
-            else:
+                continue
+            self._deliver(eager=True)
+            while self._unsent and self._asked_to_wait and self._retry_at < deadline:
+                time.sleep(max(self._retry_at - time.monotonic(), _LINGER))
                 self._deliver(eager=True)
-                done.release()
+                if time.monotonic() >= deadline:
+                    break
+            done.release()
 
     @quietly
     def _deliver(self, eager: bool) -> None:
-        reachable = eager or time.monotonic() >= self._retry_at
+        reachable = time.monotonic() >= self._retry_at or (eager and not self._asked_to_wait)
         for batch, count in self._batches():
-            reachable = reachable and self._send(batch, count)
-            if not reachable:
+            outcome = self._send(batch) if reachable else "later"
+            if outcome == "refused":
+                self._drop_batch(count, self._cause)
+            elif outcome == "later":
+                reachable = False
                 if self._spool is None:
                     return
                 if not self._spool.keep(batch):
                     self._drop_batch(count, "the spool is full or cannot be written")
         if reachable and self._spool:
-            for path, batch in self._spool.waiting():
-                if not self._flushes.empty() or not self._send(batch, batch.count(b'"spanId"')):
-                    return
+            self._empty(self._spool)
+
+    def _empty(self, spool: Spool) -> None:
+        """A batch leaves the spool only once a collector has taken it."""
+        for path, batch in spool.waiting(but=self._passed_over):
+            if not self._flushes.empty() or (outcome := self._send(batch)) == "later":
+                return
+            if outcome == "taken":
                 path.unlink(missing_ok=True)
+            else:
+                self._passed_over.add(path)
+                say_once(f"lextrace leaves a refused batch in {path.parent}: {self._cause}")
 
     def _batches(self) -> Iterator[tuple[bytes, int]]:
         """A batch is let go only when the next is asked for."""
@@ -127,24 +164,35 @@ class Outbox(SpanProcessor):
                 # Threads may race on the running total; an empty queue sets it right.
                 self._size = self._size - total if self._spans else 0
                 self._reporting = self.dropped - self._reported
-                self._unsent = otlp_json.encode(spans, self._reporting), len(spans)
+                self._unsent = otlp_json.encode(spans, self._privacy, self._reporting), len(spans)
             yield self._unsent
             self._reported, self._reporting = self._reported + self._reporting, 0
             self._unsent = None
 
-    def _send(self, batch: bytes, count: int) -> bool:
-        """False if it should be tried again."""
+    def _send(self, batch: bytes) -> Literal["taken", "refused", "later"]:
         try:
             self._destination.send(batch)
-        except Refused as error:
-            self._drop_batch(count, str(error))
+        except PartlyRejected as error:
+            self._drop(error.count, str(error))
         except Unreachable as error:
+            self._back_off(str(error), error.retry_after)
+            return "later"
+        except Refused as error:
             self._cause = str(error)
-            self._pause = min(2 * self._pause + _LINGER, _LONGEST_PAUSE)
-            self._retry_at = time.monotonic() + self._pause
-            return False
+            if self._spool is None or not isinstance(error, Misconfigured):
+                return "refused"
+            say_once(f"lextrace is spooling spans for {self._destination.name}: {error}")
+            self._back_off(str(error), None)
+            return "later"
         self._pause = self._retry_at = 0.0
-        return True
+        self._asked_to_wait = False
+        return "taken"
+
+    def _back_off(self, cause: str, retry_after: float | None) -> None:
+        self._cause, self._asked_to_wait = cause, retry_after is not None
+        self._pause = min(2 * self._pause + _LINGER, _LONGEST_PAUSE)
+        pause = self._pause if retry_after is None else min(retry_after, _LONGEST_RETRY_AFTER)
+        self._retry_at = time.monotonic() + pause
 
     def _drop_batch(self, count: int, cause: str) -> None:
         self._reporting = 0
@@ -158,5 +206,15 @@ class Outbox(SpanProcessor):
 
 
 def _size_of(span: ReadableSpan) -> int:
-    values = (span.attributes or {}).values()
-    return _SPAN_OVERHEAD + sum(len(value) for value in values if isinstance(value, str))
+    parts = [(event.name, event.attributes) for event in span.events]
+    parts += [("", link.attributes) for link in span.links]
+    own = _bytes_in((span.name, span.status.description, span.attributes))
+    return _SPAN_OVERHEAD + own + sum(_EVENT_OVERHEAD + _bytes_in(part) for part in parts)
+
+
+def _bytes_in(value: object) -> int:
+    if isinstance(value, (str, bytes)):
+        return sys.getsizeof(value)
+    if isinstance(value, (tuple, list)):
+        return sum(map(_bytes_in, value))
+    return sum(map(_bytes_in, value.values())) if isinstance(value, Mapping) else 32

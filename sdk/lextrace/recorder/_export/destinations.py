@@ -1,27 +1,20 @@
-"""Where a batch goes: a file, or an OTLP/HTTP collector."""
+"""Where a batch goes: a file, or an OTLP collector."""
 
-import json
 import os
-from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
 from pathlib import Path
-from urllib.parse import urlsplit
+from typing import Protocol
 
-from opentelemetry.util.re import parse_env_headers
-
+from lextrace.recorder._export.failures import Misconfigured
+from lextrace.recorder._export.targets import target
+from lextrace.recorder._installation import pip_install
 from lextrace.recorder._settings import Settings
 
-_TIMEOUT = 5.0
-_RETRIED = (429, 502, 503, 504)
-_LONGEST_REPLY = 1 << 16
-_LONGEST_EXPLANATION = 200
 
+class Destination(Protocol):
+    name: str
 
-class Unreachable(Exception):
-    """The batch may be taken later."""
-
-
-class Refused(Exception):
-    """The batch will never be taken."""
+    def send(self, batch: bytes) -> None:
+        """Takes one line of OTLP/JSON, or raises one of `failures`."""
 
 
 class File:
@@ -32,60 +25,49 @@ class File:
     def send(self, batch: bytes) -> None:
         try:
             self._path.touch(mode=0o600)
+            line = b"\n" + batch if self._ends_inside_a_line() else batch
             # One unbuffered append, so that the lines of several processes never interleave.
             with self._path.open("ab", buffering=0) as file:
-                written = file.write(batch)
+                written = file.write(line)
         except OSError as error:
-            raise Refused(error.strerror) from error
-        if written < len(batch):
-            raise Refused("the disk is full")
+            raise Misconfigured(error.strerror) from error
+        if written < len(line):
+            raise Misconfigured("the disk is full")
+
+    def _ends_inside_a_line(self) -> bool:
+        """As after a write that was cut short, by this process or another."""
+        if not self._path.is_file() or not self._path.stat().st_size:
+            return False
+        with self._path.open("rb") as file:
+            file.seek(-1, os.SEEK_END)
+            return file.read(1) != b"\n"
 
 
-class Collector:
-    """Speaks through `http.client`: it follows no redirect and shares nothing with the app."""
+class Unusable:
+    """Stands for a collector whose settings cannot work, so that the app still starts."""
 
-    def __init__(self, url: str) -> None:
-        self._url = urlsplit(url)
-        self.name = f"{self._url.scheme}://{self._url.netloc.rpartition('@')[2]}"
-        env = os.environ.get
-        given = env("OTEL_EXPORTER_OTLP_TRACES_HEADERS") or env("OTEL_EXPORTER_OTLP_HEADERS") or ""
-        self._headers = {
-            **parse_env_headers(given, liberal=True),
-            "content-type": "application/json",
-        }
+    name = "the collector"
+
+    def __init__(self, cause: str) -> None:
+        self._cause = cause
 
     def send(self, batch: bytes) -> None:
-        connect = HTTPSConnection if self._url.scheme == "https" else HTTPConnection
-        connection = connect(self._url.hostname or "", self._url.port, timeout=_TIMEOUT)
-        try:
-            connection.request("POST", self._url.path or "/", batch, self._headers)
-            with connection.getresponse() as response:
-                if response.status >= 300:
-                    failure = Unreachable if response.status in _RETRIED else Refused
-                    raise failure(_cause(response))
-        except (OSError, HTTPException) as error:
-            raise Unreachable(str(error) or type(error).__name__) from error
-        finally:
-            connection.close()
+        raise Misconfigured(self._cause)
 
 
-def _cause(response: HTTPResponse) -> str:
-    status, message = f"HTTP {response.status}", _explanation(response)
-    line = " ".join("".join(each if each.isprintable() else " " for each in message).split())
-    if len(line) > _LONGEST_EXPLANATION:
-        line = line[: _LONGEST_EXPLANATION - 3] + "..."
-    return f"{status}: {line}" if line else status
-
-
-def _explanation(response: HTTPResponse) -> str:
-    """OTLP answers JSON with a google.rpc.Status in JSON. A proxy may answer with anything."""
+def destination(settings: Settings) -> Destination:
+    if settings.out:
+        return File(settings.out)
     try:
-        status = json.loads(response.read(_LONGEST_REPLY))
-    except (OSError, HTTPException, ValueError, RecursionError):
-        return ""
-    message = status.get("message") if isinstance(status, dict) else None
-    return message if isinstance(message, str) else ""
+        wanted = target(settings)
+        if wanted.protocol != "grpc":
+            from lextrace.recorder._export.otlp_http import HttpCollector
 
-
-def destination(settings: Settings) -> File | Collector:
-    return File(settings.out) if settings.out else Collector(settings.url)
+            return HttpCollector(wanted)
+    except ValueError as error:
+        return Unusable(str(error))
+    try:
+        from lextrace.recorder._export.otlp_grpc import GrpcCollector
+    except ImportError:
+        return Unusable(f"gRPC needs grpcio. To mend it: {pip_install('grpcio')}")
+    return GrpcCollector(wanted)

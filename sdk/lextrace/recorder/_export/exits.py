@@ -17,7 +17,7 @@ def flush_at_exit(pipeline: Pipeline) -> None:
     @quietly
     def finish() -> None:
         _steps.abandon_all()
-        pipeline.outbox.close()
+        pipeline.queue.close()
 
     def terminated(number: int, _frame: FrameType | None) -> None:
         signal.signal(number, signal.SIG_DFL)

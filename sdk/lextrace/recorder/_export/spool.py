@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,9 +31,9 @@ class Spool:
             return False
         return True
 
-    def waiting(self) -> Iterator[tuple[Path, bytes]]:
+    def waiting(self, but: Set[Path]) -> Iterator[tuple[Path, bytes]]:
         """Oldest first. Two processes may send one batch; the collector drops the repeat."""
-        for path in sorted(self._folder.glob(f"*{_SUFFIX}")):
+        for path in sorted(set(self._folder.glob(f"*{_SUFFIX}")) - but):
             with suppress(FileNotFoundError):
                 yield path, path.read_bytes()
 

@@ -52,10 +52,10 @@ def attach_all(pipeline: Pipeline) -> None:
     queues.attach()
     guards.attach(pipeline)
     for library, ours, function in HOOKS:
-        wrapt.register_post_import_hook(partial(_attach, pipeline, ours, function), library)
+        hook = quietly(partial(_attach, pipeline, ours, function), hook_for=library)
+        wrapt.register_post_import_hook(hook, library)
 
 
-@quietly
 def _attach(pipeline: Pipeline, ours: str, function: str, library: ModuleType) -> None:
     attach: Callable[[Pipeline, ModuleType], None]
     attach = getattr(import_module(f"{__name__}.{ours}"), function)

@@ -42,14 +42,14 @@ def _take(pipeline: Pipeline, details: _report.Details) -> bool:
         return False
     privacy = pipeline.privacy
     kept = {
-        key: privacy.scrub(value) if isinstance(value, str) else value
+        key: value
         for key, value in details.items()
         if not privacy.digests_only or key.rpartition(".")[2] in _WITHOUT_TEXT
     }
     holder = step or LiveStep(
         pipeline, f"guard {details[f'{_report.GUARD_EVENT}.name']}", None, None
     )
-    holder.span.add_event(_report.GUARD_EVENT, kept)
+    holder.span.add_event(_report.GUARD_EVENT, privacy.attributes(kept))
     if step is None:
         holder.end()
     return True

@@ -1,0 +1,3 @@
+"""The version of both distributions, `lextrace` and `lextrace-sdk`."""
+
+VERSION = "0.1.0"

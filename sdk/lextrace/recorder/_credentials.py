@@ -1,0 +1,190 @@
+"""Finds credentials in text, by the name in front of them or by their shape.
+
+The text may be JSON inside JSON, to any depth. A credential is located so that putting plain
+letters in its place leaves each level valid. Every span passes through here, so the text is
+searched as bytes for fixed words, and patterns run only where one occurs.
+"""
+
+import re
+import string
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+Certainty = Literal["always", "if_random"]
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    certain: bool = True
+    quote: bytes = b""  # For a JSON number, whose replacement needs quotation marks.
+
+
+_ALWAYS = re.compile(
+    r"(?:pass(?:word|wd|phrase|code)|pwd|비밀번호|비번|인증키"
+    r"|(?:^|_)(?:pw|cookie|(?:api|access|secret|private|service|auth|account|subscription)_?key"
+    r"|(?:access|refresh|id|auth|api|session|bearer|bot|csrf)_?token|(?:client|api|app)_?secret)"
+    r"|^oc)$"  # law.go.kr's name for its key.
+)
+# These name ordinary things too: a trade secret, a lawyer's credentials, a key into a table.
+_IF_RANDOM = re.compile(
+    r"(?:^|_)(?:key|token|secret|credentials?|auth|authorization|pass|sig|signature)$"
+)
+_NO_CREDENTIAL = re.compile(r"(?:page|next|cache|idempotency|public|thought)_[a-z]+$")
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[-.]")
+_NAME_BYTES = f"{string.ascii_letters}{string.digits}_-.".encode()
+
+_BETWEEN = rb"""(?P<quote>\\*["']|)(?P<sign> {0,2}[:=] {0,2}|>| is | |%s ?|%s ?)""" % (
+    "는".encode(),
+    "은".encode(),
+)
+_NAMED = {
+    word: re.compile(
+        word + rest + (_BETWEEN if word != b"oc" else rb"""(?P<quote>\\*["']|)(?P<sign>=|: ?)""")
+    )
+    for word, rest in {
+        b"pass": rb"(?:word|wd|phrase|code)?",
+        b"pw": rb"d?",
+        b"auth": rb"(?:orization)?",
+        b"credential": rb"s?",
+        b"sig": rb"(?:nature)?",
+        **dict.fromkeys((b"key", b"token", b"secret", b"cookie", b"oc"), b""),
+        **dict.fromkeys(map(str.encode, ("비밀번호", "비번", "인증키")), b""),
+    }.items()
+}
+_LONGEST_VALUE = 16_384
+_OPENING = re.compile(rb"""b?(\\*)(["'])""")
+_QUOTE = re.compile(rb"""(?<!\\)(\\*)(["'])""")
+_WORD = re.compile(rb"[\w!#$%*+./:=?@^|~-]*[\w!#$%*+/=?@^|~-]")
+_NUMBER = re.compile(rb"\d+(?=\s*[,}\\])")
+_COOKIES = re.compile(rb"""[\w.-]+=[^\s;"'\\]*(?:; ?[\w.-]+=[^\s;"'\\]*)*""")
+_SCHEME = re.compile(rb"(?i:bearer|basic|token|digest|kakaoak) +")
+_LINE_END = re.compile(rb"""[\n\r\\"']|\Z""")
+_NOTHING = re.compile(rb"(?i:|none|null|true|false|string|str|required|\*+|\[credential.*)")
+
+_SHAPES = {
+    start: re.compile(re.escape(start) + rest)
+    for start, rest in {
+        b"sk-": rb"(?=[\w-]*[A-Z\d])[\w-]{20,}",
+        b"sk_live_": rb"\w{16,}",
+        b"AIza": rb"[\w-]{30,}",
+        b"AKIA": rb"[A-Z\d]{16}",
+        b"ya29.": rb"[\w.-]{20,}",
+        b"ghp_": rb"\w{30,}",
+        b"github_pat_": rb"\w{30,}",
+        b"xox": rb"[abprs]-[\w-]{10,}",
+        b"lxt_": rb"[0-9a-f]{8}_[0-9a-f]{64}",
+        b"eyJ": rb"[\w-]{8,2000}\.[\w-]{8,}\.[\w-]*",
+        b"-----BEGIN ": rb"[A-Z ]{0,20}PRIVATE KEY-----(?:[\w+/=\s]|\\+[nr])*(?:-+END[A-Z ]+-+)?",
+    }.items()
+}
+_BEARER = re.compile(rb"bearer +((?=[\w.~+/-]{0,200}\d)[\w.~+/-]{11,}[\w=]+)")
+_URL_PASSWORD = re.compile(rb"""://[^\s/:"'\\]{0,200}:(?!\d+[?#])([^\s/"\\]{1,500})@(?=[\w\[])""")
+_INSIDE_A_WORD = re.compile(rb"(?<!\\[nrt])(?<=[A-Za-z0-9])")
+
+
+def certainty(name: str) -> Certainty | None:
+    """Whether a value with this name, in any spelling, is a credential."""
+    words = _HUMP.sub("_", name).lower()
+    if _ALWAYS.search(words):
+        return "always"
+    return "if_random" if _IF_RANDOM.search(words) and not _NO_CREDENTIAL.search(words) else None
+
+
+def looks_random(value: bytes, shortest: int = 8) -> bool:
+    """Unlike a word, a sentence, a number, a date or a path."""
+    if len(value) < shortest or not _WORD.fullmatch(value) or value.startswith((b"/", b"http")):
+        return False
+    has_letter = value.lower() != value.upper()
+    return has_letter and (len(value) >= 16 or not value.isalpha())
+
+
+def credentials_in(data: bytes) -> Iterator[Found]:
+    """They may overlap."""
+    lowered = data.lower()
+    for word, pattern in _NAMED.items():
+        if word in lowered:
+            done = 0
+            for match in pattern.finditer(lowered):
+                if match.start() >= done and (found := _named(data, match)):
+                    done = found.end
+                    if not _NOTHING.fullmatch(data, found.start, found.end):
+                        yield found
+    for start, pattern in _SHAPES.items():
+        if start in data:
+            matches = (
+                m for m in pattern.finditer(data) if not _INSIDE_A_WORD.match(data, m.start())
+            )
+            yield from (Found(*match.span(), certain=False) for match in matches)
+    if b"bearer " in lowered:
+        yield from (Found(*match.span(1)) for match in _BEARER.finditer(lowered))
+    if b"@" in data:
+        matches = (m for m in _URL_PASSWORD.finditer(data) if not _NOTHING.fullmatch(m[1]))
+        yield from (Found(*match.span(1)) for match in matches)
+
+
+def _named(data: bytes, match: re.Match[bytes]) -> Found | None:
+    before = data[max(match.start() - 48, 0) : match.start()]
+    lead = before.rstrip(_NAME_BYTES)
+    head = before[len(lead) + lead.endswith(b"\\") :]  # The `n` of `\n` is no part of the name.
+    sign, at = match["sign"].strip(), match.end()
+    if (not sign and not head.startswith(b"--")) or (sign == b">" and not lead.endswith(b"<")):
+        return None
+    name = (head + data[match.start() : match.start("quote")]).decode()
+    if (sure := certainty(name)) is None:
+        return None
+    in_url = sign == b"=" and lead.endswith((b"?", b"&"))
+    found = _value(data, at, match["quote"], name.lower(), sure)
+    if found is None:
+        return None
+    value = data[found.start : found.end]
+    if name.lower().endswith("authorization") and (scheme := _SCHEME.match(data, found.start)):
+        token = _WORD.match(data, scheme.end())
+        return (
+            Found(*token.span())
+            if token and not (token[0].isalpha() and token[0].islower())
+            else None
+        )
+    if sure == "if_random":
+        shortest = 12 if name.lower().endswith(("key", "signature")) and not in_url else 8
+        is_word = value.isalpha() and (in_url or name.lower().endswith(("token", "secret")))
+        random = looks_random(value, shortest) or (is_word and len(value) >= 12)
+        return found._replace(certain=in_url) if random else None
+    in_a_sentence = sign not in (b":", b"=", b">", b"")
+    if in_a_sentence:
+        return found if looks_random(value, 6) else None
+    # "Password: the client does not recall" has a word where a value would be.
+    is_prose = sign == b":" and found.start == at and value.isalpha()
+    return None if is_prose and not _LINE_END.match(data, found.end) else found
+
+
+def _value(data: bytes, at: int, name_quote: bytes, name: str, sure: Certainty) -> Found | None:
+    if opening := _OPENING.match(data, at):
+        # In `"Enter a password:", ...` the quotation mark ends a string and begins none.
+        if not name_quote and data[opening.end() : opening.end() + 1] in b",:]}\\ \n":
+            return None
+        if sure == "always":
+            return Found(opening.end(), _closing(data, opening))
+        word = _WORD.match(data, opening.end())
+        is_whole = word and (_QUOTE.match(data, word.end()) or name.endswith("authorization"))
+        return Found(*word.span()) if word and is_whole else None
+    if name_quote:
+        number = _NUMBER.match(data, at)
+        return Found(*number.span(), quote=name_quote) if number else None
+    word = (_COOKIES if name.endswith("cookie") else _WORD).match(data, at)
+    return Found(*word.span()) if word else None
+
+
+def _closing(data: bytes, opening: re.Match[bytes]) -> int:
+    """Where a quoted value ends. Each level of JSON doubles a quotation mark's backslashes."""
+    depth, end = len(opening[1]), min(opening.end() + _LONGEST_VALUE, len(data))
+    for quote in _QUOTE.finditer(data, opening.end(), end):
+        slashes = len(quote[1])
+        if opening[2] == b"'":
+            return quote.start()
+        if quote[2] == b'"':
+            if slashes % (2 * depth + 2) == depth:
+                return quote.end() - 1 - depth
+            if slashes % (depth + 1) != depth:  # The value was cut, and an outer string ends.
+                return quote.start()
+    return end if end == len(data) else opening.end()

@@ -27,11 +27,11 @@ _COUNTS = {
         ("total_cached_tokens", "cacheReadInputTokens"),
         ("input.cached_tokens", "input.cache_read"),
     ),
-    "cache_creation.input_tokens": (
+    "cache_write.input_tokens": (
         ("cache_creation_input_tokens", "cacheWriteInputTokens"),
         ("input.cache_write_tokens", "input.cache_creation"),
     ),
-    "cache_creation_1h.input_tokens": (("input.ephemeral_1h_input_tokens",),),
+    "cache_write_1h_tokens": (("input.ephemeral_1h_input_tokens",),),
     "reasoning.output_tokens": (
         ("thoughts_token_count", "total_thought_tokens"),
         ("output.reasoning_tokens", "output.reasoning", "output.thinking_tokens"),

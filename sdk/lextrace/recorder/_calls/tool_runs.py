@@ -23,10 +23,13 @@ class ToolRun:
         trace_id: int = 0,
     ) -> None:
         self.step = LiveStep(pipeline, name, "execute_tool", parent, twin=twin, trace_id=trace_id)
-        self.asked = list(arguments) if isinstance(arguments, dict) else []
         self.step.set("gen_ai.tool.name", name)
         self.step.set("gen_ai.tool.call.id", call_id)
-        if self.step.wants_text:
+        self.asked_with(arguments)
+
+    def asked_with(self, arguments: Any) -> None:
+        self.asked = list(arguments) if isinstance(arguments, dict) else []
+        if self.step.wants_text and arguments is not None:
             self.step.set("gen_ai.tool.call.arguments", _as_text(arguments))
 
     def received(self, arguments: Mapping[str, Any], declared: Container[str]) -> None:

@@ -44,6 +44,13 @@ HOOKS = (
     ("google.genai", "retry_loops", "attach"),
     ("google.genai._gaos.basesdk", "retry_loops", "attach"),
     ("botocore.client", "bedrock", "attach"),
+    ("agents", "frameworks.openai_agents", "attach"),
+    ("pydantic_ai.agent", "frameworks.pydantic_ai", "attach"),
+    ("google.adk.runners", "frameworks.google_adk", "attach_to_runners"),
+    ("google.adk.agents.base_agent", "frameworks.google_adk", "attach_to_agents"),
+    ("google.adk.tools.base_tool", "frameworks.google_adk", "attach_to_tools"),
+    ("crewai", "frameworks.crewai", "attach"),
+    ("llama_index.core.instrumentation", "frameworks.llama_index", "attach"),
 )
 
 

@@ -49,6 +49,18 @@ class Postgres:
             connection.execute(f"CREATE DATABASE {name}")
         return f"{server}/{name}"
 
+    def program(self, name):
+        """Another of the server's programs, such as pg_dump."""
+        return Path(self._pg_ctl).resolve().with_name(name)
+
+    def become_standby(self):
+        self.stop()
+        Path(self._folder, "data", "standby.signal").touch()
+        self.start()
+
+    def promote(self):
+        self._control("promote")
+
     def _control(self, *arguments):
         subprocess.run(
             [self._pg_ctl, "-D", f"{self._folder}/data", *arguments],

@@ -5,6 +5,7 @@ import logging
 import threading
 import time
 from datetime import UTC, datetime
+from email.utils import mktime_tz, parsedate_tz
 
 import httpx
 import msgspec
@@ -20,6 +21,8 @@ from lextrace_collectors.store.ledger.deliveries import Alert
 LOOK_SECONDS = 2.0
 RECENT_NS = 24 * 3600 * 10**9  # Importing last year's traces wakes nobody.
 TIMEOUT_SECONDS = 4.0
+SLACK_SECONDS = 1.1  # Slack takes one post a second.
+LONGEST_RETRY_AFTER_SECONDS = 3600.0
 RETRY_SECONDS = (5, 15, 60, 300, 900, *[3600] * 24)
 
 log = logging.getLogger(__name__)
@@ -31,16 +34,23 @@ class Alerter:
         urls = {"webhook": settings.webhooks.webhook_url, "slack": settings.webhooks.slack_url}
         self._urls = {target: url for target, url in urls.items() if url}
         self._owed: set[Alert] = set()
+        self._not_before = dict.fromkeys(self._urls, 0.0)  # By `time.monotonic`.
 
     def run(self, stop: threading.Event) -> None:
         while not stop.wait(LOOK_SECONDS):
             try:
                 self.note_new_groups()
-                for alert in self._store.deliveries.due(list(self._urls)):
-                    if not stop.is_set():
-                        self.attempt(alert)
+                self.send_due(stop)
             except StoreUnavailable as error:
                 log.warning("alerts wait: %s", error)
+
+    def send_due(self, stop: threading.Event) -> None:
+        """Each URL at its own pace. Alerts to one that has asked for a rest stay due."""
+        due = self._store.deliveries.due(list(self._urls))
+        for alert in sorted(due, key=lambda alert: alert.target == "slack"):
+            wait = self._not_before[alert.target] - time.monotonic()
+            if wait < 2 * SLACK_SECONDS and not stop.wait(max(wait, 0)):
+                self.attempt(alert)
 
     def note_new_groups(self) -> None:
         wishes = self._settings.webhooks
@@ -86,9 +96,30 @@ class Alerter:
             with httpx.stream(
                 "POST", url, content=body, headers=headers, timeout=TIMEOUT_SECONDS
             ) as reply:
+                self._pace(alert.target, reply)
                 return None if reply.is_success else f"it answered {reply.status_code}"
         except httpx.HTTPError as error:
             return type(error).__name__
+
+    def _pace(self, target: str, reply: httpx.Response) -> None:
+        asked = 0.0 if reply.is_success else _retry_after(reply.headers.get("retry-after", ""))
+        usual = SLACK_SECONDS if target == "slack" else 0.0
+        self._not_before[target] = time.monotonic() + max(asked, usual)
+        if asked:  # In the store too, for other workers and for this one after a restart.
+            self._store.deliveries.put_off(target, asked)
+
+
+def _retry_after(header: str) -> float:
+    """The header gives seconds or a date."""
+    if header.strip().isdecimal():
+        seconds = float(header)
+    else:
+        seconds = (
+            mktime_tz(date) - time.time()
+            if (date := parsedate_tz(header)) and 1970 < date[0] < 9999
+            else 0.0
+        )
+    return min(max(seconds, 0.0), LONGEST_RETRY_AFTER_SECONDS)
 
 
 def _signature(alert: Alert, body: bytes, secret: str) -> dict[str, str]:

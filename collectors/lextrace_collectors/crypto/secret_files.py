@@ -3,8 +3,9 @@
 import os
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
+
+from filelock import FileLock
 
 from lextrace_collectors.errors import UserError
 
@@ -14,12 +15,19 @@ def read_or_create(path: Path, make: Callable[[], bytes]) -> bytes:
     try:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
-                draft.write(make())
-                draft.flush()
-                os.fsync(draft.fileno())
-                with suppress(FileExistsError):
-                    path.hardlink_to(draft.name)
+            with FileLock(path.with_name(f".{path.name}.lock")):
+                if not path.exists():
+                    _write(path, make())
         return path.read_bytes()
     except OSError as error:
         raise UserError(f"cannot use the key file {path}: {error.strerror}") from error
+
+
+def _write(path: Path, secret: bytes) -> None:
+    """The file appears whole or not at all."""
+    handle, draft = tempfile.mkstemp(dir=path.parent)
+    with os.fdopen(handle, "wb") as file:
+        file.write(secret)
+        file.flush()
+        os.fsync(handle)
+    Path(draft).replace(path)

@@ -38,10 +38,10 @@ async def keep_running(name: str, command: Command) -> None:
 async def _run(command: Command) -> int:
     argv, env = command
     module = argv.index("-m") + 1
-    tethered = [*argv[:module], child_process.__name__, *argv[module:]]
+    following_parent = [*argv[:module], child_process.__name__, *argv[module:]]
     # In a session of its own, Ctrl-C reaches only the parent, which stops things in order.
     with subprocess.Popen(
-        tethered, env=env, stdin=subprocess.PIPE, start_new_session=True
+        following_parent, env=env, stdin=subprocess.PIPE, start_new_session=True
     ) as child:
         try:
             return await _ended(child)

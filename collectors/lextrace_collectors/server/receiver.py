@@ -31,7 +31,7 @@ from lextrace_collectors.ingest.otlp.protocol import (
     all_records,
 )
 from lextrace_collectors.model.span import Signal
-from lextrace_collectors.server import metrics
+from lextrace_collectors.server import counts, metrics
 from lextrace_collectors.server.refusal import UNFORESEEN, Cause, Refusal
 from lextrace_collectors.settings.serving import Serving
 from lextrace_collectors.store import Store
@@ -167,9 +167,13 @@ class Receiver:
 
 def _decode(body: bytes, signal: Signal, is_json: bool, rejections: Rejections) -> Request:
     if not (is_json and body.strip()):
-        return from_protobuf(b"" if is_json else body, signal, rejections)
+        body = b"" if is_json else body
+        counts.check_protobuf(body, signal)
+        return from_protobuf(body, signal, rejections)
+    counts.check_json(body)
     with json_errors():
         document = json.loads(body)
+    counts.check_document(document)
     request = from_json(document, signal, rejections)
     own_keys = documents.TRACE_KEYS if signal == "traces" else documents.LOG_KEYS
     if document and not document.keys() & own_keys:

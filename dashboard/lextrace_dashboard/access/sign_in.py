@@ -1,10 +1,12 @@
 """Sign-in through the team's OpenID Connect provider."""
 
 import hashlib
+import logging
 import time
 from collections.abc import Mapping
 from typing import Any
 
+import httpx
 import streamlit as st
 
 from lextrace_collectors.settings.access import AccessSettings, entries
@@ -12,6 +14,9 @@ from lextrace_collectors.settings.serving import Serving
 from lextrace_dashboard.state.viewer import Role
 
 SESSION_SECONDS = 12 * 3600  # Streamlit's cookie would last a month after the provider said no.
+DISCOVERY = "/.well-known/openid-configuration"
+
+log = logging.getLogger(__name__)
 
 
 def secrets(settings: Serving) -> dict[str, Any]:
@@ -19,15 +24,19 @@ def secrets(settings: Serving) -> dict[str, Any]:
     access = settings.access
     if not access.oidc_issuer:
         return {}
-    issuer = access.oidc_issuer.partition("/.well-known/")[0].rstrip("/")
+    issuer = _issuer(access)
     seed = f"lextrace cookie {issuer} {access.oidc_client_id} {access.oidc_client_secret}"
+    client = {
+        "client_id": access.oidc_client_id,
+        "client_secret": access.oidc_client_secret,
+        "server_metadata_url": f"{issuer}{DISCOVERY}",
+    }
     return {
         "auth": {
             "redirect_uri": f"{settings.dashboard_url}/oauth2callback",
             "cookie_secret": hashlib.sha256(seed.encode()).hexdigest(),
-            "client_id": access.oidc_client_id,
-            "client_secret": access.oidc_client_secret,
-            "server_metadata_url": f"{issuer}/.well-known/openid-configuration",
+            **client,
+            "groups": {**client, "client_kwargs": {"scope": "openid email profile groups"}},
         }
     }
 
@@ -39,6 +48,28 @@ def account(access: AccessSettings) -> tuple[str | None, Role | None]:
     if said := claims():
         return name_of(said), role_of(said, access)
     return None, None
+
+
+def client_name(access: AccessSettings) -> str | None:
+    """Which of the two clients in `secrets` to sign in with.
+
+    Dex and Okta send groups only for the scope `groups`, which Google and Entra ID refuse. So it is
+    asked for where a role needs it and the provider lists it.
+    """
+    listed = entries(access.viewers) | entries(access.reviewers)
+    if not any(entry.startswith("group:") for entry in listed):
+        return None
+    try:
+        reply = httpx.get(f"{_issuer(access)}{DISCOVERY}", follow_redirects=True)
+        scopes = reply.raise_for_status().json().get("scopes_supported") or ()
+    except (httpx.HTTPError, ValueError) as error:
+        log.warning("the sign-in provider did not say which scopes it has: %s", error)
+        return None
+    return "groups" if "groups" in scopes else None
+
+
+def _issuer(access: AccessSettings) -> str:
+    return (access.oidc_issuer or "").partition("/.well-known/")[0].rstrip("/")
 
 
 def claims() -> Mapping[str, Any] | None:

@@ -2,7 +2,9 @@
 
 import streamlit as st
 
+from lextrace_dashboard.access import sign_in
 from lextrace_dashboard.state import viewer
+from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import safe
 
@@ -17,7 +19,11 @@ def show(brand: safe.Content) -> None:
         if name:
             st.button(say("sign_in.out"), on_click=st.logout)
         else:
-            st.button(say("sign_in.button"), type="primary", on_click=st.login)
+            st.button(say("sign_in.button"), type="primary", on_click=_log_in)
+
+
+def _log_in() -> None:
+    st.login(sign_in.client_name(settings().access))
 
 
 def account() -> None:

@@ -3,6 +3,7 @@ import hmac
 import json
 import threading
 import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from unittest.mock import patch
 
@@ -13,6 +14,7 @@ from lextrace_collectors.reports import triage
 from lextrace_collectors.settings.serving import Serving
 from lextrace_collectors.settings.webhooks import WebhookSettings
 from lextrace_collectors.store import FindingFilter
+from lextrace_collectors.store.ledger.deliveries import Alert
 from tests.support.otlp import START_NS, span, trace_id, traces
 from tests.support.server import Server, wait_until
 from tests.support.turns import ingest, turn
@@ -23,6 +25,7 @@ class Receiver(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["content-length"]))
         self.server.heard.append((self.headers, body))
         self.send_response(self.server.statuses.pop(0) if self.server.statuses else 204)
+        self.send_header("Retry-After", self.server.retry_after)
         self.end_headers()
 
     def log_message(self, *_):
@@ -33,6 +36,7 @@ class Receiver(BaseHTTPRequestHandler):
 def hook():
     with HTTPServer(("127.0.0.1", 0), Receiver) as server:
         server.heard, server.statuses, server.url = [], [], f"http://127.0.0.1:{server.server_port}"
+        server.retry_after = "0"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -43,12 +47,20 @@ def faulty(number, days_ago=0):
     return [*turn(number, at=at), span("<!channel> 비밀", number, 9, 8, start=at, end=at + 1)]
 
 
+class Clock:
+    """In place of the worker's stop event: waiting takes no time, and is added up."""
+
+    now = 0.0
+
+    def wait(self, seconds):
+        self.now += seconds
+
+
 def work(store, **settings):
     """One round of a worker that has just started."""
     alerter = Alerter(store, Serving(webhooks=WebhookSettings(**settings)))
     alerter.note_new_groups()
-    for alert in store.deliveries.due(["webhook", "slack"]):
-        alerter.attempt(alert)
+    alerter.send_due(Clock())
 
 
 def test_serve_sends_one_signed_alert_for_many_findings_with_no_client_text(hook, tmp_path):
@@ -130,3 +142,30 @@ def test_failed_runs_alert_once_by_cause_without_the_errors_text(store, hook):
     assert (group["kind"], group["about"], group["count"]) == ("failure", "HTTP 429", 2)
     assert "비밀" not in body.decode()
     assert store.findings.find() == []
+
+
+def owe_three(store):
+    ingest(store, *faulty(1))
+    [group] = store.findings.groups()
+    store.deliveries.owe([Alert(group.id, episode, "slack") for episode in ("", "b", "c")])
+
+
+def test_slack_gets_one_post_a_second(store, hook):
+    owe_three(store)
+    clock, alerter = Clock(), Alerter(store, Serving(webhooks=WebhookSettings(slack_url=hook.url)))
+    with patch("time.monotonic", lambda: clock.now):
+        alerter.send_due(clock)
+    assert len(hook.heard) == 3 and clock.now >= 2
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_holds_back_every_alert_and_loses_none(store, hook, as_date):
+    owe_three(store)
+    hook.statuses = [429]
+    hook.retry_after = formatdate(time.time() + 1800, usegmt=True) if as_date else "1800"
+    heard = []
+    for minutes in (0, 10, 31):
+        with patch("time.time_ns", return_value=time.time_ns() + minutes * 60 * 10**9):
+            work(store, slack_url=hook.url)
+        heard.append(len(hook.heard))
+    assert heard == [1, 1, 4]

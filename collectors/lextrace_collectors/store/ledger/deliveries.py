@@ -50,6 +50,13 @@ class Deliveries:
             claimed = unclaimed.values(attempts=alert.attempts + 1, due_ns=due_ns)
             return connection.execute(claimed).rowcount == 1
 
+    def put_off(self, target: str, seconds: float) -> None:
+        """Every alert that is owed to this destination."""
+        due_ns = time.time_ns() + int(seconds * 1e9)
+        sooner = outbox.update().where(outbox.c.target == target, outbox.c.due_ns < due_ns)
+        with self._db.write() as connection:
+            connection.execute(sooner.values(due_ns=due_ns))
+
     def settle(self, alert: Alert) -> None:
         with self._db.write() as connection:
             connection.execute(outbox.update().where(*_same(alert)).values(due_ns=None))

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Select, Table, select
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.ledger.chain import START, entries, heads, link_hash, links
 from lextrace_collectors.store.ledger.evidence import segment_digest, segments
+from lextrace_collectors.store.ledger.expected_digests import ExpectedDigests, expected_digests
 from lextrace_collectors.store.ledger.records import ERASURE, record_digest, records
 
 Change = Literal["edited", "removed", "added"]
@@ -51,17 +52,16 @@ class Verification:
 def verify(db: Database, witnessed: Sequence[Head] = ()) -> Verification:
     """The whole store at one moment. `witnessed` are the heads of earlier checkpoints."""
     result = Verification()
-    with db.snapshot() as connection:
-        expected = _walk(connection, result, witnessed)
+    with expected_digests() as expected, db.snapshot() as connection:
+        _walk(connection, expected, result, witnessed)
         for table in _DIGESTS:
             _compare(connection, table, select(table), expected, result)
-    return _with_removed(expected, result)
+        return _with_removed(expected, result)
 
 
 def verify_trace(db: Database, trace_id: str) -> Verification:
     """One trace against the links that name it. It leaves the rest of each chain unchecked."""
     result = Verification()
-    expected: dict[bytes, str] = {}
     earlier = links.alias()
     previous = select(earlier.c.hash).where(
         earlier.c.writer == links.c.writer, earlier.c.number == links.c.number - 1
@@ -69,22 +69,24 @@ def verify_trace(db: Database, trace_id: str) -> Verification:
     naming = select(links, previous.scalar_subquery().label("previous")).where(
         db.contains(links.c.entries, bytes.fromhex(trace_id))
     )
-    with db.snapshot() as connection:
+    with expected_digests() as expected, db.snapshot() as connection:
         for link in _rows(connection, naming):
             if not _holds(link, link["previous"] or START):
                 result.breaks.append(Break(link["writer"], link["number"], "altered"))
-            expected |= {digest: trace for trace, digest in _entries(link) if trace == trace_id}
+            expected.add(entry for entry in _entries(link) if entry[0] == trace_id)
         for table in _DIGESTS:
             own = select(table).where(table.c.trace_id == trace_id)
             _compare(connection, table, own, expected, result)
-    return _with_removed(expected, result)
+        return _with_removed(expected, result)
 
 
 def _walk(
-    connection: Connection, result: Verification, witnessed: Sequence[Head]
-) -> dict[bytes, str]:
-    """Follow each chain, and return the trace of every digest in it."""
-    expected: dict[bytes, str] = {}
+    connection: Connection,
+    expected: ExpectedDigests,
+    result: Verification,
+    witnessed: Sequence[Head],
+) -> None:
+    """Follow each chain, and note every digest in it as expected."""
     last: dict[str, tuple[Any, Any]] = {}
     unmet = set(witnessed)
     for link in _rows(connection, select(links).order_by(links.c.writer, links.c.number)):
@@ -99,7 +101,7 @@ def _walk(
         elif unmet:
             unmet.discard(Head(writer, link["number"], link["hash"].hex()))
         last[writer] = link["number"], link["hash"]
-        expected.update((digest, trace) for trace, digest in _entries(link))
+        expected.add(_entries(link))
     for head in _rows(connection, select(heads).order_by(heads.c.writer)):
         number, hash_ = last.pop(head["writer"], (0, None))
         if (head["number"], head["hash"]) == (number, hash_) and isinstance(hash_, bytes):
@@ -110,14 +112,13 @@ def _walk(
             result.breaks.append(Break(str(head["writer"]), number + 1, "missing"))
     result.breaks += [Break(str(writer), at, "altered") for writer, (at, _) in last.items()]
     result.breaks += [Break(head.writer, head.number, "rewritten") for head in sorted(unmet)]
-    return expected
 
 
 def _compare(
     connection: Connection,
     table: Table,
     query: Select[Any],
-    expected: dict[bytes, str],
+    expected: ExpectedDigests,
     result: Verification,
 ) -> None:
     """Takes out of `expected` each digest that a row accounts for."""
@@ -127,19 +128,20 @@ def _compare(
             digest = _DIGESTS[table](row)
         except (TypeError, UnicodeError):  # SQLite lets a column hold a value of any type.
             digest = b""
-        owner = expected.pop(digest, None)
+        owner = expected.pop(digest)
         if owner == row["trace_id"] and digest == row["digest"]:
             if table is records and row["kind"] == ERASURE:
                 result.erased.add(row["trace_id"])
-        elif owner is not None or (owner := expected.pop(row["digest"], None)) is not None:
+        elif owner is not None or (owner := expected.pop(row["digest"])) is not None:
             result.note(owner, "edited")
         else:
             result.note(row["trace_id"], "added")
 
 
-def _with_removed(unaccounted: Mapping[bytes, str], result: Verification) -> Verification:
-    for trace_id in set(unaccounted.values()) - result.erased:
-        result.note(trace_id, "removed")
+def _with_removed(unaccounted: ExpectedDigests, result: Verification) -> Verification:
+    for trace_id in unaccounted.traces_left():
+        if trace_id not in result.erased:
+            result.note(trace_id, "removed")
     return result
 
 

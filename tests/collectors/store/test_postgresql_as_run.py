@@ -1,0 +1,94 @@
+"""PostgreSQL behind a pooler, with a standby, and through a dump."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from lextrace_collectors.analysis.analyser import Analyst
+from lextrace_collectors.analysis.erasing import erase
+from lextrace_collectors.ingest.intake import Intake
+from lextrace_collectors.store import Store, TraceFilter
+from tests.support.otlp import trace_id, traces
+from tests.support.postgres import Postgres
+from tests.support.server import Server, free_ports, is_listening, wait_until
+from tests.support.turns import ingest, turn
+
+
+@pytest.fixture
+def pooled(postgres):
+    """A new database, behind PgBouncer in transaction mode."""
+    if not (program := shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")):
+        pytest.skip("PgBouncer is not installed")
+    name, (port,) = postgres.new_database().rpartition("/")[2], free_ports(1)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        settings = Path(folder, "pgbouncer.ini")
+        settings.write_text(
+            f"[databases]\n{name} = host=127.0.0.1 port={postgres.port} user=lextrace\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 6\n"
+        )
+        user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
+        with subprocess.Popen([program, "-q", settings], user=user) as pooler:
+            try:
+                wait_until(lambda: is_listening(port), "PgBouncer")
+                yield f"postgresql://lextrace@127.0.0.1:{port}/{name}"
+            finally:
+                pooler.kill()
+
+
+def test_collectors_share_postgresql_through_pgbouncer(pooled):
+    def send(sender):
+        with Store(pooled) as store:
+            for number in range(sender * 10 + 1, sender * 10 + 11):
+                Intake(store).accept(traces(*turn(number)), complete=True)
+                Analyst(store).analyse_batch()
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(send, range(4)))
+    with Store(pooled) as store:
+        Analyst(store).drain()
+        erase(store, "trace_id", [trace_id(1)], "operator")
+        store.erasure.scrub(thorough=True)
+        assert len(store.traces.find(TraceFilter(search="월세"))) == 39 and store.verify().intact
+
+
+def test_a_url_of_several_postgresql_hosts_finds_the_one_that_answers(postgres):
+    name, (down,) = postgres.new_database().rpartition("/")[2], free_ports(1)
+    hosts = f"127.0.0.1:{down},127.0.0.1:{postgres.port}"
+    with Store(f"postgresql://lextrace:s3cret@{hosts}/{name}?application_name=x") as store:
+        ingest(store, *turn(1))
+        assert store.traces.any() and store.name == f"postgresql://lextrace@{hosts}/{name}"
+
+
+def test_a_collector_on_a_postgresql_standby_is_unhealthy_until_that_is_promoted():
+    with Postgres() as own:
+        Store(location := own.new_database()).close()
+        own.become_standby()
+        with Server(location, grpc=False) as server:
+            health = server.http.get("/healthz")
+            assert health.status_code == 503 and "read-only" in health.text
+            assert server.post(traces(*turn(1))).status_code == 503
+            own.promote()
+            assert server.post(traces(*turn(1))).status_code == 200
+            server.settle()
+
+
+def test_a_postgresql_store_comes_back_whole_from_a_dump(postgres, tmp_path):
+    source, target = postgres.new_database(), postgres.new_database()
+    with Store(source) as store:
+        ingest(store, *turn(1, **{"user.id": "kim"}), *turn(2))
+        store.holds.place("user", ["kim"], "", "operator")
+        heads = store.verify().heads
+    subprocess.check_call([postgres.program("pg_dump"), "-Fc", "-f", tmp_path / "dump", source])
+    subprocess.check_call([postgres.program("pg_restore"), "-d", target, tmp_path / "dump"])
+    with Store(target) as store:
+        ingest(store, *turn(3))
+        assert store.verify(heads).intact
+        assert len(store.traces.find(TraceFilter(search="월세"))) == 3
+        assert erase(store, "user", ["kim"], "operator").held == [trace_id(1)]

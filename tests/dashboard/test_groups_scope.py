@@ -13,7 +13,10 @@ class Provider(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
         self.server.asked += parse_qs(url.query).get("scope", [])
-        about = {"authorization_endpoint": f"{self.server.url}/authorize"}
+        about = {
+            "issuer": self.server.url,
+            "authorization_endpoint": f"{self.server.url}/authorize",
+        }
         self.send_response(200)
         self.end_headers()
         self.wfile.write(json.dumps({**about, "scopes_supported": self.server.scopes}).encode())

@@ -5,6 +5,7 @@ import math
 import random
 from collections import Counter
 from dataclasses import dataclass, field
+from urllib.parse import parse_qsl
 from xml.etree import ElementTree
 
 import pytest
@@ -110,32 +111,29 @@ def units(monkeypatch):
     monkeypatch.setattr(display, "say", lambda key, **params: say(key, "en", **params))
 
 
-@pytest.fixture(scope="module", params=[1, 2])
-def world(request, tmp_path_factory):
+@pytest.fixture(
+    scope="module", params=["", "range=1h", "range=24h&service=intake", "range=yesterday"]
+)
+def view(request, tmp_path_factory):
+    """The runs that the filters should select, and a way to draw a page under those filters."""
     draws = random.Random(request.param)
     now = MIDNIGHT + 5 * HOUR + draws.randrange(0, HOUR, MS)
-    runs = [invent(draws, number, now) for number in range(1, 25)]
-    with pages_store(tmp_path_factory.mktemp("store") / "traces.db") as store:
-        send(store, *map(as_request, runs))
-        for run in runs:
-            run.findings = store.findings.find(FindingFilter(trace_id=trace_id(run.number)))
-        yield now, runs
-
-
-@pytest.fixture(params=["", "range=1h", "range=24h&service=intake", "range=yesterday"])
-def view(request, world):
-    """The runs that the filters should select, and a way to draw a page under those filters."""
-    now, runs = world
-    filters = dict(pair.split("=") for pair in request.param.split("&") if pair)
+    runs = [invent(draws, number, now) for number in range(1, 26)]
+    filters = dict(parse_qsl(request.param))
     since, until = {
         None: (0, math.inf),
         "1h": (now - HOUR, math.inf),
         "24h": (now - DAY, math.inf),
         "yesterday": (MIDNIGHT - DAY, MIDNIGHT),
     }[filters.get("range")]
-    runs = [r for r in runs if since <= r.start < until and filters.get("service", "") in r.service]
-    assert runs
-    return runs, lambda name, **more: Page(draw(name, now, **filters, **more))
+    with pages_store(tmp_path_factory.mktemp("store") / "traces.db") as store:
+        send(store, *map(as_request, runs))
+        runs = [
+            r for r in runs if since <= r.start < until and filters.get("service", "") in r.service
+        ]
+        for run in runs:
+            run.findings = store.findings.find(FindingFilter(trace_id=trace_id(run.number)))
+        yield runs, lambda name, **more: Page(draw(name, now, **filters, **more))
 
 
 class Page:

@@ -4,7 +4,7 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from lextrace_collectors.store import Scope, Store
+from lextrace_collectors.store import EVERYTHING, Scope, Store
 
 ENOUGH = 100_000
 ONE_LOSS_IN = 100_000
@@ -46,13 +46,7 @@ class Integrity:
         }
 
 
-def measure(
-    store: Store,
-    since_ns: int | None = None,
-    until_ns: int | None = None,
-    service: str | None = None,
-) -> Integrity:
-    scope = Scope(since_ns=since_ns, until_ns=until_ns, service=service)
+def measure(store: Store, scope: Scope = EVERYTHING) -> Integrity:
     (sums,) = store.activity.within(scope).traces(sort="ai")
     judged = max(sums["has_content"], sums["mutated"])
     return Integrity(sums["traces"], judged, sums["mutated"], sums["trail_lost"])

@@ -11,7 +11,9 @@ from lextrace_collectors.audit import Audit, phrases, reviews
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.store import Record
 from lextrace_dashboard import display
+from lextrace_dashboard.access.sign_in import account
 from lextrace_dashboard.state import source, viewer
+from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import safe
 
@@ -72,7 +74,7 @@ def _button(label: str, decide: Decide, note_key: str) -> None:
 
 
 def _save(decide: Decide, note_key: str) -> None:
-    state, looking = st.session_state, viewer.identify()
+    state, looking = st.session_state, viewer.identify(*account(settings().access))
     actor = looking.name or state.get("review-name", "").strip()
     try:
         if not looking.may_review:

@@ -39,7 +39,7 @@ def show() -> None:
         incomplete,
         _figures(sums, models, latencies),
         _problems(found),
-        _integrity(integrity.measure(store, **asdict(scope))),
+        _integrity(integrity.measure(store, scope)),
     )
     latest = store.traces.find(TraceFilter(ai_only=True, **asdict(scope)), limit=MOST_ROWS)
     overview_charts.show(scope, activity, latencies)

@@ -14,7 +14,9 @@ from lextrace_collectors.reports.triage import Decision, TriagedGroup
 from lextrace_collectors.store import Case, FindingFilter
 from lextrace_dashboard import display
 from lextrace_dashboard.access import view_log
+from lextrace_dashboard.access.sign_in import account
 from lextrace_dashboard.state import address, filters, source, viewer
+from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import finding, safe
 
@@ -46,8 +48,10 @@ def buttons(problem: TriagedGroup, pinned: dict[str, str], onward: safe.Content)
     group_id, looking = problem.group.id, viewer.current()
 
     def decide(decision: Decision) -> None:
-        triage.decide(source.store(), group_id, decision, looking.name or "")
-        if any(address.get(name) != value for name, value in pinned.items()):
+        name, role = account(settings().access)  # The sign-in may have run out since the drawing.
+        if role == "reviewer":
+            triage.decide(source.store(), group_id, decision, name or "")
+        if any(address.get(part) != value for part, value in pinned.items()):
             address.change(**pinned)
 
     standing = "open" if problem.is_open else problem.state

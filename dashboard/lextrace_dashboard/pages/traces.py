@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import cast
+from typing import Any, cast
 
 import streamlit as st
 from markupsafe import Markup
@@ -45,7 +45,7 @@ def _filters() -> TraceFilter:
     with first[2]:
         kind = controls.choice("kind", say("traces.kind"), kinds)
     with st.expander(say("traces.more"), expanded=any(map(address.get, (*NAMED, "all")))):
-        named = {}
+        named: dict[str, Any] = {}
         for name, column in zip(NAMED, st.columns(len(NAMED)), strict=True):
             with column:
                 named[name] = controls.text(name, say(f"fact.{name}"))

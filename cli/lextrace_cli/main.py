@@ -23,7 +23,7 @@ COMMANDS = (
     ("diagram", "diagram:diagram", "Print a trace's diagram."),
     ("cite", "cite:cite", "Extract and check the citations of a text."),
     ("audit", "audit:audit", "Audit one answer."),
-    ("statutes", "statutes:app", "Keep a folder of statutes."),
+    ("statutes", "statutes:app", "Keep the library of statutes and decisions."),
     ("integrity", "integrity:integrity", "Test whether inputs and trace ids stayed intact."),
     ("recheck", "recheck:recheck", "Rebuild everything derived from the evidence."),
     ("verify", "verify:verify", "Check the hash chain, or an evidence bundle."),

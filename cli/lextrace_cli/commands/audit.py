@@ -17,11 +17,12 @@ from lextrace_cli.options import (
     Switch,
 )
 from lextrace_cli.output import one_line, print_json
-from lextrace_collectors.audit import Audit, audit_of, phrases
+from lextrace_collectors.audit import Audit, audit_of, library_phrases, phrases
 from lextrace_collectors.audit.as_json import as_json
 from lextrace_collectors.audit.model import worst_first
 from lextrace_collectors.audit.report import report
 from lextrace_collectors.errors import UserError
+from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.wording import Language, say
 
 
@@ -49,7 +50,7 @@ def audit(
     for_client
         Print the report without prompts, tool results or internal notes.
     as_of
-        Ask law.go.kr for the law of this date. By default, with a key, that of the answer.
+        Check the citations for this date. By default, for the answer's own.
     language
         The language of the audit.
     """
@@ -58,7 +59,13 @@ def audit(
     on = day("--as-of", as_of)
     with existing_store(store.location) as opened:
         trace = named_trace(opened, trace_id)
-        if on or api.law_key:
+        library = open_folder(analysis.statutes, analysis.precedents)
+        if on and not (library or api.law_key):
+            raise UserError(
+                "checking as of a date needs the library (`lextrace statutes sync --all`) "
+                "or law.go.kr; set LEXTRACE_LAW_KEY"
+            )
+        if api.law_key:
             from lextrace_collectors.audit.lookups import consult
 
             consult(opened, trace, analysis, api, on, getpass.getuser())
@@ -69,6 +76,7 @@ def audit(
         sys.stdout.buffer.write(report(result, language, for_client=for_client))
     else:
         print(*_lines(result, language), sep="\n")
+        print("", *library_phrases.holdings(library and library.holdings(), language), sep="\n")
 
 
 def _lines(result: Audit, language: Language) -> Iterator[str]:
@@ -78,6 +86,7 @@ def _lines(result: Audit, language: Language) -> Iterator[str]:
         yield f"\n{one_line(verdict.citation.label)}: {phrases.outcome(verdict, language)}"
         notes = (
             *phrases.remarks(verdict, language),
+            *filter(None, [library_phrases.change(verdict.amendment)]),
             phrases.supply(cited, result.trace.id, language),
         )
         yield from (f"    {one_line(note)}" for note in notes)

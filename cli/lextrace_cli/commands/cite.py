@@ -112,7 +112,7 @@ def describe(verdict: Verdict) -> Iterator[str]:
     if verdict.in_force is False:
         yield f"The version compared takes effect on {verdict.effective}, after {verdict.on}."
     for line in filter(
-        None, [*library_phrases.remarks(verdict, "en"), library_phrases.change(verdict)]
+        None, [*library_phrases.remarks(verdict, "en"), library_phrases.change(verdict.amendment)]
     ):
         yield "".join(filter(str.isprintable, line))
 

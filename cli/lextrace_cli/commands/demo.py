@@ -15,10 +15,11 @@ def demo(*, settings: ServingFlags = DEFAULT_SERVING) -> None:
         from lextrace_cli import samples
 
         statutes = settings.analysis.statutes or samples.FOLDER / "statutes"
+        precedents = settings.analysis.precedents or samples.FOLDER / "precedents"
         settings = replace(
             settings,
             store=StoreSettings(db=str(Path(folder, "demo.db"))),
-            analysis=replace(settings.analysis, statutes=statutes),
+            analysis=replace(settings.analysis, statutes=statutes, precedents=precedents),
         )
         tour = samples.load(settings)
         print("Loaded scripted sample traces. This store is deleted when you stop with Ctrl-C.")

@@ -8,14 +8,25 @@ from typing import Annotated
 from cyclopts import App
 from filelock import FileLock, Timeout
 
-from lextrace.legal import SourceError
+from lextrace.legal import Amendment, SourceError
 from lextrace.legal.library import index_library, is_mirror, mirror, sync_law
-from lextrace_cli.options import FLAT, Switch
+from lextrace_cli.moments import day
+from lextrace_cli.options import (
+    DEFAULT_ANALYSIS,
+    DEFAULT_STORE,
+    FLAT,
+    AnalysisFlags,
+    JsonFlag,
+    StoreFlags,
+    Switch,
+)
+from lextrace_cli.output import one_line, print_json
 from lextrace_cli.progress import progress_bars
-from lextrace_collectors.audit.library_phrases import holdings
+from lextrace_collectors.audit.library_phrases import change, holdings, today
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.settings.library import LibraryPaths, SyncSettings
+from lextrace_collectors.wording import say
 
 DEFAULT_SYNC = SyncSettings()
 
@@ -76,6 +87,41 @@ def index(
         raise UserError("name --statutes or --precedents, or run `lextrace statutes sync --all`")
     with _alone():
         _index(*folders, rebuild=rebuild)
+
+
+@app.command
+def overtaken(
+    *,
+    as_of: str | None = None,
+    json: JsonFlag = False,
+    store: StoreFlags = DEFAULT_STORE,
+    analysis: AnalysisFlags = DEFAULT_ANALYSIS,
+) -> None:
+    """List the stored answers that cite what has since been amended or overruled.
+
+    Parameters
+    ----------
+    as_of
+        Count changes up to this date, which may lie ahead. By default, today.
+    """
+    from lextrace_cli.opening import existing_store
+    from lextrace_collectors.reports import overtaken as report
+
+    until = day("--as-of", as_of) or today()
+    if not (library := open_folder(analysis.statutes, analysis.precedents)):
+        raise UserError("there is no library: run `lextrace statutes sync --all`")
+    with existing_store(store.location) as opened:
+        found = report.overtaken(opened, library, until)
+    if json:
+        print_json([each.to_json() for each in found])
+        return
+    for each in found:
+        words = change(each.event) if isinstance(each.event, Amendment) else ""
+        lines = filter(None, (each.heading("en"), words, *each.trace_ids))
+        print(*map(one_line, lines), sep="\n    ")
+    if not found:
+        print(say("overtaken.none", "en"))
+    print(*holdings(library.holdings(), "en"))
 
 
 def _sync_all(statutes: Path, precedents: Path, settings: SyncSettings) -> None:

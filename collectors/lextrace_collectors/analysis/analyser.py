@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from itertools import islice
 from typing import Protocol
 
-from lextrace.legal import Verdict
+from lextrace.legal import StatuteFolder, Verdict
 from lextrace_collectors.analysis import comparisons, prices
 from lextrace_collectors.analysis.comparisons import Comparisons
 from lextrace_collectors.analysis.custody import custody_of, read_custody
@@ -79,7 +79,7 @@ class Analyst:
         self._store = store
         self._settings = settings or AnalysisSettings()
         self._prices = read_prices(self._settings.prices)
-        self._folder = open_folder(self._settings.statutes)
+        self._library()  # A wrong folder is refused now.
 
     def run(self, stop: Stop) -> None:
         """Analyse traces as they arrive until `stop` is set, riding out the store's outages."""
@@ -138,6 +138,10 @@ class Analyst:
                 self._analyse(claims)
             return len(claims)
 
+    def _library(self) -> StatuteFolder | None:
+        """Asked for each batch, so that a library synced while the server runs is used."""
+        return open_folder(self._settings.statutes, self._settings.precedents)
+
     def _analyse(self, claims: Sequence[Claim]) -> None:
         """One trace that breaks the analysis must not hold up the others: find it by halving."""
         refused = {claim: cause for claim in claims if (cause := self._reason_to_set_aside(claim))}
@@ -188,8 +192,9 @@ class Analyst:
         )
         turns = Turns(self._store, traces.values())
         compared = comparisons.load(self._store, traces.values())
-        names = self._folder.names if self._folder else None
-        verdicts = {key: compared[key].verdicts(self._folder) for key in traces}
+        folder = self._library()
+        names = folder.names if folder else None
+        verdicts = {key: compared[key].verdicts(folder) for key in traces}
         found = {
             key: check(trace, Context(partial(turns.before, trace), verdicts[key], names))
             for key, trace in traces.items()

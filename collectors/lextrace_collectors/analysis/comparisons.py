@@ -7,24 +7,36 @@ with. A statute's text is stored once, under its digest, and comparisons name it
 import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import date, datetime, timedelta, timezone
+from dataclasses import dataclass, replace
+from datetime import date, datetime
 from functools import cached_property
 from typing import Any, Literal
 
-from lextrace.legal import Reason, Status, StatuteSource, Verdict, check, verify
+from lextrace.legal import (
+    KOREA,
+    Amendment,
+    Reason,
+    Status,
+    StatuteCitation,
+    StatuteSource,
+    Verdict,
+    check,
+    verify,
+)
+from lextrace.legal.library import changes
 from lextrace_collectors.model.trace import Trace
 from lextrace_collectors.store import Record, Store
 
 COMPARISON = "comparison"
 STATUTE_TEXT = "statute_text"
-SEOUL = timezone(timedelta(hours=9), "KST")
+SEOUL = KOREA.zone
 
 Authority = Literal["folder", "law.go.kr"]
 
 _KEPT = ("start", "paragraph")  # These may be 0.
-_NOT_HELD = (Reason.LAW_NOT_HELD, Reason.EXCERPT)
-_NOT_REACHED = (Reason.NO_SOURCE, Reason.UNAVAILABLE, Reason.CASES_NOT_HELD)
+_NOT_HELD = (Reason.LAW_NOT_HELD, Reason.EXCERPT, Reason.CASE_NOT_HELD, Reason.CASE_TOO_RECENT)
+_NOT_REACHED = (Reason.NO_SOURCE, Reason.UNAVAILABLE, Reason.CASES_NOT_HELD, Reason.NOT_INDEXED)
+_UNKNOWN = (Status.UNKNOWN_LAW, Status.UNKNOWN_CASE)
 
 
 def answer_date(trace: Trace) -> date:
@@ -102,6 +114,14 @@ class Comparisons:
             return [_better(by_citation.get(old.citation, old), old) for old in local]
         return local
 
+    def as_of(self, on: date, folder: StatuteSource | None) -> list[Verdict] | None:
+        """For a day that a reviewer picks: what law.go.kr said of it, or else the library."""
+        if on == self.answered:
+            return None
+        return self.latest("law.go.kr", on) or (
+            verify(self.trace.answer or "", folder, on=on) if folder else None
+        )
+
     def consult(
         self, service: StatuteSource, folder: StatuteSource | None, on: date, actor: str
     ) -> None:
@@ -166,8 +186,18 @@ def _better(new: Verdict, old: Verdict) -> Verdict:
         return new
     if new.reason in _NOT_REACHED:
         return old
-    missing = new.reason in _NOT_HELD or new.status is Status.UNKNOWN_LAW
-    return old if missing and old.status not in (Status.UNKNOWN_LAW, Status.UNCHECKED) else new
+    if isinstance(new.citation, StatuteCitation) and old.in_force and new.in_force is False:
+        return _amended(old, new)
+    missing = new.reason in _NOT_HELD or new.status in _UNKNOWN
+    return old if missing and old.status not in (*_UNKNOWN, Status.UNCHECKED) else new
+
+
+def _amended(old: Verdict, new: Verdict) -> Verdict:
+    """A folder without history now holds a later text, so the record alone has that of the day."""
+    runs = changes(old.text or "", new.text or "")
+    if new.effective is None or all(side == "same" for side, _ in runs):
+        return old
+    return replace(old, amendment=Amendment(new.effective, runs))
 
 
 def _texts_named(store: Store, records: Iterable[Record]) -> list[Record]:

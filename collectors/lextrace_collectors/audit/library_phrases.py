@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date, datetime
 
-from lextrace.legal import KOREA, Holdings, Status, Verdict
+from lextrace.legal import KOREA, Amendment, Holdings, Status, Verdict
 from lextrace_collectors.wording import Language, say
 
 OLD_DAYS = 60
@@ -32,10 +32,10 @@ def remarks(verdict: Verdict, language: Language) -> Iterator[str]:
         yield " ".join(said)
 
 
-def change(verdict: Verdict) -> str:
+def change(amendment: Amendment | None) -> str:
     """The amendment as plain text: `[-removed-]` and `{+added+}`."""
     marks = {"same": "{}", "old": "[-{}-]", "new": "{{+{}+}}"}
-    runs = verdict.amendment.changes if verdict.amendment else ()
+    runs = amendment.changes if amendment else ()
     return " ".join(marks[side].format(words) for side, words in runs)
 
 

@@ -18,7 +18,15 @@ from lextrace_dashboard.pages import audit_sign_off
 from lextrace_dashboard.state import address, source, viewer
 from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
-from lextrace_dashboard.widgets import citations, controls, diagram, downloads, finding, safe
+from lextrace_dashboard.widgets import (
+    citations,
+    controls,
+    diagram,
+    downloads,
+    finding,
+    library,
+    safe,
+)
 
 FINDINGS_A_PAGE = 4
 
@@ -38,7 +46,8 @@ def show() -> None:
         hint = f"{say('audit.checked_for', day=audit.on)} · {say('audit.worst_first')}"
         heading = safe.section(say("audit.each"), hint)
         safe.show(heading, citations.cards(audit.cited, trace.id, audit.alarms))
-        _ask_law_go_kr(audit)
+        _pick_day(audit)
+        safe.show(library.holdings())
     items = safe.tag("ul", *(safe.tag("li", say(f"unchecked.{why}")) for why in audit.unchecked))
     safe.show(safe.tag("div", safe.tag("b", say("trace.unchecked")), items, cls="lx-unchecked"))
     audit_sign_off.show(audit)
@@ -108,22 +117,25 @@ def _faults(audit: Audit) -> Markup | None:
     return safe.join([safe.section(say("audit.process")), *cards, pager]) if faults else None
 
 
-def _ask_law_go_kr(audit: Audit) -> None:
-    if not (settings().law.law_key and viewer.current().may_review):
+def _pick_day(audit: Audit) -> None:
+    """The library answers for any day. A reviewer with a key asks law.go.kr instead."""
+    online = settings().law.law_key and viewer.current().may_review
+    if not (online or source.library()):
         return
     with st.form("as-of", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         limits = date(1948, 7, 17), date(2200, 1, 1)
         day = st.date_input(
             say("audit.as_of"), max(audit.on, limits[0]), *limits, format="YYYY-MM-DD", width=170
         )
-        asked = st.form_submit_button(say("audit.ask"))
-        safe.show(safe.muted(say("audit.as_of_hint")))
-    if asked and day:
+        asked = st.form_submit_button(say("audit.ask" if online else "library.check_for"))
+        safe.show(safe.muted(say("audit.as_of_hint" if online else "library.check_for_hint")))
+    if asked and day and online:
         from lextrace_collectors.audit.lookups import consult
 
         actor = viewer.current().name or ""
         with st.spinner(say("audit.ask")):
             consult(source.store(), audit.trace, settings().analysis, settings().law, day, actor)
+    if asked and day:
         address.change(as_of=str(day))
         st.rerun()
 

@@ -15,13 +15,13 @@ from lextrace_collectors.audit import bundles, phrases
 from lextrace_collectors.audit.model import gather
 from lextrace_collectors.crypto import signing
 from lextrace_collectors.reports.spreadsheet import findings_csv
-from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.store import FindingFilter
 from lextrace_dashboard import display
+from lextrace_dashboard.pages import audit_overtaken
 from lextrace_dashboard.state import address, filters, source, viewer
 from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
-from lextrace_dashboard.widgets import citations, controls, downloads, safe, trace_list
+from lextrace_dashboard.widgets import citations, controls, downloads, library, safe, trace_list
 
 ROWS_A_PAGE = 15
 SAMPLE = 5
@@ -29,8 +29,15 @@ SAMPLE = 5
 
 def show() -> None:
     safe.show(safe.title(say("page.review"), say("review.subtitle")))
-    tabs = {"queue": _queue, "citing": _citing, "text": _text, "bundle": _bundle}
+    tabs = {
+        "queue": _queue,
+        "citing": _citing,
+        "overtaken": audit_overtaken.show,
+        "text": _text,
+        "bundle": _bundle,
+    }
     tabs[controls.tabs("tab", {name: say(f"review.tab.{name}") for name in tabs})]()
+    safe.show(library.holdings())
 
 
 def _queue() -> None:
@@ -59,7 +66,7 @@ def _citing() -> None:
     typed = controls.text("cites", say("review.provision"), "민법 제750조")
     if not typed:
         return
-    folder = open_folder(settings().analysis.statutes)
+    folder = source.library()
     cited = extract(unicodedata.normalize("NFC", typed), folder.names if folder else None)
     if not cited:
         safe.show(safe.empty(say("review.not_a_citation")))
@@ -80,7 +87,7 @@ def _text() -> None:
     if len(text) > citations.LONGEST_TEXT:
         safe.show(safe.notice("warning", say("review.too_long", count=citations.LONGEST_TEXT)))
     elif text.strip():
-        cited = gather(verify(text, open_folder(settings().analysis.statutes)))
+        cited = gather(verify(text, source.library()))
         verdict = safe.notice(*phrases.count_of(cited, viewer.current().language))
         safe.show(verdict, safe.card(citations.marked_text(text, cited)), citations.cards(cited))
 

@@ -13,7 +13,6 @@ from lextrace_dashboard import display
 from lextrace_dashboard.access import view_log
 from lextrace_dashboard.pages import trace_tabs
 from lextrace_dashboard.state import address, source
-from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import controls, finding, safe, step, trace_list
 
@@ -128,7 +127,7 @@ def _findings(trace: Trace, summary: Summary, findings: Sequence[Finding]) -> Ma
 
 
 def _unchecked(trace: Trace) -> Markup | None:
-    has_statutes = settings().analysis.statutes is not None
+    has_statutes = source.library() is not None
     reasons = list(coverage.unchecked(trace, has_statutes=has_statutes))
     items = safe.tag("ul", *(safe.tag("li", say(f"unchecked.{reason}")) for reason in reasons))
     heading = safe.tag("b", say("trace.unchecked"))

@@ -4,10 +4,12 @@ from functools import lru_cache
 
 import streamlit as st
 
+from lextrace.legal import StatuteFolder
 from lextrace_collectors.dialects import read_trace
 from lextrace_collectors.ingest.otlp import read_evidence
 from lextrace_collectors.model.span import Segment
 from lextrace_collectors.model.trace import Trace
+from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.store import Store
 from lextrace_dashboard.state.launch import settings
 
@@ -15,6 +17,10 @@ from lextrace_dashboard.state.launch import settings
 @st.cache_resource(show_spinner=False)
 def store() -> Store:
     return Store(settings().store.location)
+
+
+def library() -> StatuteFolder | None:
+    return open_folder(settings().analysis.statutes, settings().analysis.precedents)
 
 
 def trace(trace_id: str) -> Trace | None:

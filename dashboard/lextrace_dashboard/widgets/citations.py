@@ -9,10 +9,11 @@ from lextrace_collectors.audit.model import marked, worst_first
 from lextrace_collectors.model.finding import Finding
 from lextrace_dashboard.state import address, viewer
 from lextrace_dashboard.state.viewer import say
-from lextrace_dashboard.widgets import controls, safe
+from lextrace_dashboard.widgets import controls, library, safe
 
 CARDS_A_PAGE = 12
 LONGEST_TEXT = 100_000
+_SOURCES = {"statute": "audit.statute", "case": "library.holding"}
 _DIFF_TAGS = {"quoted": "del", "statute": "ins", "same": "span"}
 
 
@@ -63,7 +64,9 @@ def _card(cited: Cited, trace_id: str | None, alarms: Sequence[Finding]) -> Mark
         safe.tag("div", safe.join(runs, " "), cls="lx-text"),
         cls="lx-diff",
     )
-    source = " · ".join(filter(None, [say("audit.statute"), phrases.provenance(verdict, language)]))
+    source = " · ".join(
+        filter(None, [say(_SOURCES[verdict.citation.kind]), phrases.provenance(verdict, language)])
+    )
     titled = "\n".join(filter(None, [verdict.title and f"({verdict.title})", verdict.text]))
     sides = [_side(source, titled)] if verdict.text else []
     own = (
@@ -84,6 +87,7 @@ def _card(cited: Cited, trace_id: str | None, alarms: Sequence[Finding]) -> Mark
         heading,
         *(safe.tag("p", remark) for remark in (*told, *phrases.remarks(verdict, language))),
         quoted if verdict.diff else None,
+        library.change(verdict.amendment),
         safe.columns(*sides) if sides else None,
         safe.muted(phrases.coverage(verdict, language)),
         cls=f"lx-card lx-finding lx-{tone}",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Index, Table, select
+from sqlalchemy import BigInteger, Column, Index, Table, func, select
 
 from lextrace.legal import CaseCitation, Citation
 from lextrace_collectors.store.columns import Label, integers, metadata, required, trace_key
@@ -52,6 +52,21 @@ class Citations:
         query = query.order_by(c.start_ns.desc(), c.trace_id.desc()).limit(limit).offset(offset)
         with self._db.read() as connection:
             return list(connection.scalars(query))
+
+    def first_cited(self) -> list[tuple[str, str, int]]:
+        """The key and article key of all that is cited, and the start of its earliest answer."""
+        c = citations.c
+        query = select(c.key, c.article_key, func.min(c.start_ns)).group_by(c.article_key, c.key)
+        with self._db.read() as connection:
+            return [tuple(row) for row in connection.execute(query.order_by(c.article_key, c.key))]
+
+    def with_key(self, key: str, article_key: str, since_ns: int, until_ns: int) -> list[str]:
+        """The ids of the traces that cite exactly this, newest first."""
+        c = citations.c
+        query = select(c.trace_id).where(c.article_key == article_key, c.key == key)
+        query = query.where(c.start_ns >= since_ns, c.start_ns < until_ns)
+        with self._db.read() as connection:
+            return list(connection.scalars(query.order_by(c.start_ns.desc(), c.trace_id.desc())))
 
 
 def _place(citation: Citation) -> dict[str, Any]:

@@ -20,7 +20,7 @@ _PARENTHESIS = re.compile(r"\([^()]*\)")
 _ISSUE = re.compile(r"\[(\d{1,2})\]|(?<![가-힣])([가나다라마바사아자차카타파하])\.")
 _REFERENCE = re.compile(r"([^,/\]\n]*?)제\s?(\d+)조(?:의\s?(\d+))?")
 _MENTION = re.compile(r" 제(?<=[법률령칙」] 제)(\d+)조(의\d+)?")
-_SENTENCE_END = re.compile(r"다\.|\n")
+_SENTENCE_END = re.compile(r"다\.|【[^】]*】")
 _SHORT_NAME = re.compile(r"\(이하 [‘'\"“]([가-힣ㆍ·]{3,16}법)[’'\"”]")
 _WORD = re.compile("[가-힣0-9ㆍ·]+|[).,]")
 _SAME_LAW = re.compile("^(?:같은|동)법률?")
@@ -112,8 +112,9 @@ class CourtWords:
                 seen.add(article)
                 before = _SENTENCE_END.split(text[max(0, start - _BEFORE) : start])[-1]
                 after = _SENTENCE_END.split(text[start : start + _AFTER], maxsplit=1)[0]
-                if (before + after).count("조") <= 4:  # More is a bare list of provisions.
-                    yield {article}, before + after
+                words = " ".join((before + after).split())
+                if len(words) >= 30 and words.count("조") <= 4:  # More is a list of provisions.
+                    yield {article}, words
 
     def _law_before(self, text: str, end: int) -> str | None:
         """The longest name that ends here, unless it is a former (구) law's."""

@@ -1,0 +1,119 @@
+import csv
+from datetime import date
+
+import pytest
+
+from lextrace.legal import Overruling, SourceError, StatuteFolder, Verdict, verify
+from lextrace.legal.korea._library import precedents
+from tests.support.library import HOLDING, decisions
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return decisions(tmp_path_factory.mktemp("precedents"))
+
+
+@pytest.fixture(scope="module")
+def library(folder):
+    return StatuteFolder(None, precedents=folder)
+
+
+def checked(library, text, on="2020-01-01"):
+    return verify(text, library, on=date.fromisoformat(on))[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome", "severity"),
+    [
+        ("대법원 2002. 3. 4. 선고 2001다100 판결", "verified", None),
+        ("대판 2002.03.04, 2001다100", "verified", None),
+        ("대법원 2020다317 판결", "verified", None),
+        ("2019. 5. 5.에 2001다100 판결을 읽었다.", "verified", None),
+        ("대법원 2003년 3월 4일 선고 2001다100 판결", "date_mismatch", "warning"),
+        ("대법원 2001다100 판결(2003. 3. 4. 선고)", "date_mismatch", "warning"),
+        ("서울고등법원 2002. 3. 4. 선고 2001다100 판결", "court_mismatch", "warning"),
+        ("서울고법 2019. 1. 2. 선고 2018나7 판결", "verified", None),
+        ("서울고법 2019. 2. 2. 선고 2018나7 판결", "date_mismatch", "warning"),
+        ("부산고등법원 2019. 1. 2. 선고 2018나7 판결", "court_mismatch", "warning"),
+        ("부산고등법원 2018. 9. 9. 선고 2018나7 판결", "case_not_held", None),
+        ("서울중앙지방법원 2015가합1 판결", "case_not_held", None),
+        ("헌법재판소 2009헌바17 결정", "case_not_held", None),
+        ("대법원 99다67 판결", "case_only_cited", None),
+        ("대법원 2005다999 판결", "unknown_case", "info"),
+        (f'대법원 2001다100 판결은 "{HOLDING}"고 판시하였다.', "verified", None),
+        (
+            '대법원 2001다100 판결은 "도서를 잃어버린 사람은 아무런 책임이 없다"고 판시하였다.',
+            "quote_mismatch",
+            "warning",
+        ),
+        (
+            '"도서를 잃어버린 사람은 아무런 책임이 없다"(대법원 2001다100 판결).',
+            "quote_mismatch",
+            "warning",
+        ),
+        (
+            '대법원 2001다100 판결은 "책을 분실하면 물어내야 하는 것이다"는 취지이다.',
+            "verified",
+            None,
+        ),
+    ],
+)
+def test_number_court_date_and_quotation_are_compared(library, text, outcome, severity):
+    verdict = checked(library, text)
+    assert (verdict.reason or verdict.status, verdict.severity) == (outcome, severity)
+
+
+def test_a_verdict_has_the_name_and_holding_and_says_what_was_not_compared(library):
+    verdict = checked(library, "대법원 2002. 3. 4. 선고 2001다100 판결")
+    assert (verdict.title, verdict.text, verdict.court) == ("도서반환", HOLDING, "대법원")
+    assert verdict.compared == ("existence", "court", "date", "overruling")
+    assert verdict.not_compared == ("subject",)
+    assert verdict.overruled_by == Overruling("2020다300", date(2021, 5, 6))
+    assert Verdict.from_json(verdict.to_json()) == verdict
+
+
+@pytest.mark.parametrize(
+    ("text", "warns"),
+    [
+        ("변상해야 합니다(대법원 2001다100 판결).", True),
+        (
+            "규칙이 변경되었다면 변상해야 합니다(대법원 2001다100 판결). 주소가 변경되었습니다.",
+            True,
+        ),
+        ("대법원 2001다100 판결에 따르면 계약을 변경한 경우에도 같습니다.", True),
+        ("대법원 2001다100 판결은 변경된 적이 없습니다.", True),
+        ("종전의 대법원 2001다100 판결은 달랐습니다.", False),
+        ("대법원 2001다100 판결은 전원합의체 판결로 변경되었습니다.", False),
+        ("대법원 2001다100 판결은 이미 폐기되었습니다.", False),
+        ("대법원 2001다100 판결(변경)", False),
+        ("대법원 2001다100 판결이 있었습니다. 이후 판례가 변경되었습니다.", False),
+    ],
+)
+def test_an_overruled_decision_warns_unless_the_text_says_so(library, text, warns):
+    assert checked(library, text, "2021-05-06").status == ("overruled" if warns else "verified")
+    assert checked(library, text, "2021-05-05").severity is None
+
+
+def test_in_a_whole_library_an_unknown_supreme_court_number_is_a_warning(folder, monkeypatch):
+    monkeypatch.setattr(precedents, "_NEARLY_ALL", 2)
+    text = "대법원 2005다999 판결, 대법원 2023다1 판결, 대법원 2031다1 판결"
+    verdicts = verify(text, StatuteFolder(None, precedents=folder), on=date(2024, 1, 1))
+    assert [v.reason or v.severity for v in verdicts] == ["warning", "case_too_recent", "warning"]
+
+
+def test_a_folder_without_decisions_is_refused(tmp_path):
+    with pytest.raises(SourceError, match="holds no decision"):
+        StatuteFolder(None, precedents=tmp_path)
+    with pytest.raises(SourceError, match="is not a folder"):
+        StatuteFolder(None, precedents=tmp_path / "missing")
+
+
+def test_real_overrulings_are_found(outside):
+    real = outside / "legal/real"
+    library = StatuteFolder(None, precedents=real / "precedents")
+    with (real / "overruled.tsv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["in_sample"] == "yes"]
+    found = {
+        checked(library, f"대법원 {row['overruled']} 판결", "2026-06-01").status for row in rows
+    }
+    assert found == {"overruled"}

@@ -62,8 +62,8 @@ def audit(
         library = open_folder(analysis.statutes, analysis.precedents)
         if on and not (library or api.law_key):
             raise UserError(
-                "checking as of a date needs the library (`lextrace statutes sync --all`) "
-                "or law.go.kr; set LEXTRACE_LAW_KEY"
+                "checking as of a date needs law.go.kr (set LEXTRACE_LAW_KEY) "
+                "or the library (run `lextrace statutes sync --all`)"
             )
         if api.law_key:
             from lextrace_collectors.audit.lookups import consult

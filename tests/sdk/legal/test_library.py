@@ -58,7 +58,7 @@ def test_an_interrupted_or_damaged_index_loses_nothing(large):
     with pytest.raises(KeyboardInterrupt):
         index_library(*large, interrupt, rebuild=True)
     assert outcomes(*large) == ["verified", "verified", "unknown_case"]
-    for path in large[2].iterdir():
+    for path in large[2].glob("*.zip"):
         path.write_bytes(path.read_bytes()[:50])
     assert outcomes(*large)[1] == "not_indexed"
     assert index_library(*large)

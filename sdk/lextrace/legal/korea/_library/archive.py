@@ -7,7 +7,6 @@ interrupted run leaves the earlier index. A small folder's index stays in memory
 import hashlib
 import json
 import os
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable
@@ -75,9 +74,8 @@ class Archive:
 
 def save(path: Path, entries: Entries) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".building-") as scratch:
-        partial = Path(scratch, path.name)
-        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for name, data in entries:
-                archive.writestr(name, data)
-        partial.replace(path)
+    unfinished = path.with_suffix(".part")
+    with zipfile.ZipFile(unfinished, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, data in entries:
+            archive.writestr(name, data)
+    unfinished.replace(path)

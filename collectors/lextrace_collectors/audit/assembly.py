@@ -27,14 +27,14 @@ LONGEST_PATH = 30
 def audit_of(
     store: Store, trace: Trace, settings: AnalysisSettings, as_of: date | None = None
 ) -> Audit:
-    """Never uses the network. `as_of` shows what law.go.kr said of that day, if it was asked."""
-    folder = open_folder(settings.statutes)
+    """Never uses the network. `as_of` checks the citations for another day than the answer's."""
+    folder = open_folder(settings.statutes, settings.precedents)
     compared = comparisons.load(store, [trace])[trace.id]
     verdicts, on = compared.verdicts(folder), compared.answered
     if compared.unsaved:  # The statutes have changed since the trace was analysed.
         compared.save(store)
         Analyst(store, settings).refresh(trace.id)
-    if as_of and (then := compared.latest("law.go.kr", as_of)):
+    if as_of and (then := compared.as_of(as_of, folder)):
         verdicts, on = then, as_of
     findings = store.findings.find(FindingFilter(trace_id=trace.id))
     alarms = [finding for finding in findings if finding.severity != "info"]
@@ -65,7 +65,7 @@ def audit_of(
 
 def cited_in(store: Store, trace: Trace, settings: AnalysisSettings) -> list[Cited]:
     """An audit's citations alone, which spares checking the trace against the chains."""
-    folder = open_folder(settings.statutes)
+    folder = open_folder(settings.statutes, settings.precedents)
     verdicts = comparisons.load(store, [trace])[trace.id].verdicts(folder)
     return _grounded(store, trace, verdicts, folder)
 

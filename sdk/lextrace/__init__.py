@@ -3,7 +3,7 @@
 Envelope, History                        messages that cannot change
 Metadata, use_metadata, current_metadata the context that travels beside them
 protect                                  keeps a LangGraph graph's nodes off earlier messages
-instrument, consultation                 record a program's runs as OpenTelemetry traces
+instrument, consultation, step           record a program's runs as OpenTelemetry traces
 
 The other guards are in `lextrace.envelope`, `lextrace.streams` and `lextrace.tools`.
 """
@@ -21,16 +21,17 @@ __all__ = [
     "current_metadata",
     "instrument",
     "protect",
+    "step",
     "use_metadata",
 ]
 
 if TYPE_CHECKING:
-    from lextrace.recorder import consultation, instrument
+    from lextrace.recorder import consultation, instrument, step
 else:
 
     def __getattr__(name: str) -> object:
         # The recorder brings the OpenTelemetry SDK, which a user of the guards does not need.
-        if name in ("consultation", "instrument"):
+        if name in ("consultation", "instrument", "step"):
             return getattr(import_module(f"{__name__}.recorder"), name)
         raise AttributeError(f"module 'lextrace' has no attribute {name!r}")
 

@@ -68,9 +68,15 @@ def app_stack() -> tuple[CallSite, ...]:
 def called_by_app(through: str = _LEXTRACE) -> bool:
     """Whether the app's own code called the hook that is running, with no other library between."""
     frame = sys._getframe(1)
-    while frame.f_back and frame.f_code.co_filename.startswith((_LEXTRACE, through, *_PASSING_ON)):
+    while (is_app := _is_app_caller(frame.f_code.co_filename, through)) is None and frame.f_back:
         frame = frame.f_back
-    return is_app_file(frame.f_code.co_filename)
+    return bool(is_app)
+
+
+@lru_cache(maxsize=1024)
+def _is_app_caller(file: str, through: str) -> bool | None:
+    """None for code that only passes a call on."""
+    return None if file.startswith((_LEXTRACE, through, *_PASSING_ON)) else is_app_file(file)
 
 
 def app_frames() -> Iterator[FrameType]:
@@ -110,3 +116,4 @@ def count_as_app(handler: object) -> None:
     if file and not is_app_file(file) and not _INSTALLED.isdisjoint(PurePath(file).parts):
         _installed_apps.append(file.removesuffix("__init__.py"))
         is_app_file.cache_clear()
+        _is_app_caller.cache_clear()

@@ -5,6 +5,7 @@ import inspect
 import sys
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from types import FrameType, TracebackType
 
 from opentelemetry import context, trace
@@ -65,6 +66,9 @@ class _Block:
     def __init__(self, step: LiveStep) -> None:
         self.step = step
         self._outer = serving.get(), entered.get(), context.get_current()
+        outer = _last_entered.get()
+        self._outer_block: _Block | None = outer if outer and not outer.step.ended else None
+        _last_entered.set(self)
         self._context = trace.set_span_in_context(step.span)
         serving.set(Assignment(step.request))
         entered.set(step)
@@ -81,13 +85,21 @@ class _Block:
             if not steps:
                 del in_generators[self._generator]
         self._generator = None
+        # Generators may end in any order, so the blocks around this one may have been left.
+        while (outer := self._outer_block) and outer.step.ended and self._outer[1] is outer.step:
+            self._outer, self._outer_block = outer._outer, outer._outer_block
         assignment, step, outer_context = self._outer
+        if _last_entered.get() is self:
+            _last_entered.set(self._outer_block)
         if entered.get() is self.step:
             serving.set(assignment)
             entered.set(step)
         if context.get_current() is self._context:
             context.attach(outer_context)
         self.step.end(error)
+
+
+_last_entered: ContextVar[_Block | None] = ContextVar("lextrace.block", default=None)
 
 
 class Consultation:

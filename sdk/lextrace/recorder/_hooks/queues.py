@@ -2,7 +2,7 @@
 
 A queue may also hold a pool of resources, or a worker's replies. Taking one of those must not move
 a request's own code into another request. Both come from a request that is older than the taker's,
-or are put back by the code that took them.
+or are put back by the code that took them. A library's own queues are left alone.
 """
 
 import asyncio
@@ -10,14 +10,14 @@ import queue
 import sys
 from functools import wraps
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import finalize
 
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._call_sites import called_by_app, callers
 from lextrace.recorder._steps import Assignment, CurrentRequest, serving
 
-# For each queue, the requests that its items came from, by the item's id.
-_senders: WeakKeyDictionary[Any, dict[int, list[CurrentRequest]]] = WeakKeyDictionary()
+# The requests that items came from, by the queue's id and then the item's.
+_senders: dict[int, dict[int, list[CurrentRequest]]] = {}
 
 
 def attach() -> None:
@@ -30,7 +30,8 @@ def attach() -> None:
     @wraps(get)
     def get_noted(self: Any) -> Any:
         """No coroutine itself: under `wait_for`, that would run in another task's context."""
-        _before_taking(self)
+        if called_by_app():
+            _before_taking(self)
         return get(self)
 
     asyncio.Queue.get = get_noted  # type: ignore[method-assign]
@@ -39,7 +40,7 @@ def attach() -> None:
 def _putting(put: Any) -> Any:
     @wraps(put)
     def put_noted(self: Any, item: Any, *args: Any, **kwargs: Any) -> Any:
-        noted = serving.get() is not None and _note_sender(self, item)
+        noted = serving.get() is not None and called_by_app() and _note_sender(self, item)
         try:
             return put(self, item, *args, **kwargs)
         except (queue.Full, asyncio.QueueFull):
@@ -54,10 +55,10 @@ def _taking(get: Any) -> Any:
     @wraps(get)
     def get_noted(self: Any, *args: Any, **kwargs: Any) -> Any:
         # `asyncio.Queue.get` ends in `get_nowait`, and was noted when it was called.
-        if sys._getframe(1).f_globals.get("__name__") != "asyncio.queues":
+        if called_by_app() and sys._getframe(1).f_globals.get("__name__") != "asyncio.queues":
             _before_taking(self)
         item = get(self, *args, **kwargs)
-        if _senders:
+        if id(self) in _senders:
             _taken(self, item)
         return item
 
@@ -69,18 +70,17 @@ def _note_sender(jobs: Any, item: Any) -> bool:
     now = serving.get()
     if now is None or now.request is None or (id(jobs) in now.took_from and not now.is_worker):
         return False
-    if not called_by_app():  # A library's queue holds its own connections or log lines.
-        return False
-    _senders.setdefault(jobs, {}).setdefault(id(item), []).append(now.request)
+    if id(jobs) not in _senders:
+        finalize(jobs, _senders.pop, id(jobs), None)
+    _senders.setdefault(id(jobs), {}).setdefault(id(item), []).append(now.request)
     return True
 
 
 @quietly
 def _before_taking(jobs: Any) -> None:
     """Tasks that were made for an earlier job keep the assignment that they have."""
-    if called_by_app():
-        now = serving.get() or Assignment(None)
-        serving.set(Assignment(now.request, now.took_from | {id(jobs)}, now.is_worker, id(jobs)))
+    now = serving.get() or Assignment(None)
+    serving.set(Assignment(now.request, now.took_from | {id(jobs)}, now.is_worker, id(jobs)))
 
 
 @quietly
@@ -97,7 +97,7 @@ def _taken(jobs: Any, item: Any) -> None:
 
 
 def _sender(jobs: Any, item: Any, place: int) -> CurrentRequest | None:
-    by_item = _senders.get(jobs, {})
+    by_item = _senders.get(id(jobs), {})
     if not (senders := by_item.get(id(item))):
         return None
     sender = senders.pop(place)

@@ -9,7 +9,7 @@ from lextrace.recorder._consultations import inside_consultation
 from lextrace.recorder._pipeline import Pipeline
 from lextrace.recorder._requests.bodies import Body
 from lextrace.recorder._requests.web_request import Head, WebRequest, without_ids
-from lextrace.recorder._steps import Assignment, Carried, current_request
+from lextrace.recorder._steps import Assignment, Carried, current_request, serving
 
 Message = dict[str, Any]
 
@@ -126,12 +126,15 @@ def _record_asgi(pipeline: Pipeline, application: Any) -> None:
             await call(self, scope, receive, send)
             return
         request = AsgiRequest(pipeline, scope, receive, send)
+        outer = serving.get()
+        serving.set(Assignment(request))
         try:
-            with Carried(Assignment(request)):
-                await call(self, scope, request.receive, request.send)
+            await call(self, scope, request.receive, request.send)
         except BaseException as error:
             request.finish(error)
             raise
+        finally:
+            serving.set(outer)
         request.finish(None)
 
     application.__call__ = call_recorded

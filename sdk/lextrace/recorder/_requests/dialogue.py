@@ -37,13 +37,13 @@ class Corpus:
         self.texts = list(dict.fromkeys(texts))
         self._bytes = b"\0".join(map(_squeezed, self.texts))
 
-    def share_of(self, text: str) -> float:
+    def share_of(self, text: str, piece: int = _PIECE) -> float:
         """How much of a text is found here, from 0 to 1."""
         data = _squeezed(text)
-        if len(data) <= _PIECE:
+        if len(data) <= piece:
             return float(bool(data) and data in self._bytes)
-        starts = range(0, len(data) - _PIECE + 1, max(3, len(data) // _SAMPLES))
-        return sum(data[at : at + _PIECE] in self._bytes for at in starts) / len(starts)
+        starts = range(0, len(data) - piece + 1, max(3, len(data) // _SAMPLES))
+        return sum(data[at : at + piece] in self._bytes for at in starts) / len(starts)
 
     def holds(self, text: str) -> bool:
         return self.share_of(text) >= 0.5
@@ -54,9 +54,9 @@ def find_question(fields: Sequence[Field], sent: Corpus, names: Collection[str])
         return named
 
     def was_sent(field: Field) -> bool:
-        # One changed word is most of a short question.
         if _words(field.path[-1:]) & _QUESTION:
-            return sent.share_of(field.text) > 0
+            is_short = len(field.text) < 20  # One changed word is then most of it.
+            return sent.share_of(field.text, _PIECE // 2 if is_short else _PIECE) > 0
         return (is_prose(field.text) or _is_text(field)) and sent.holds(field.text)
 
     def rank(field: Field) -> tuple[bool, bool, bool, int, int]:

@@ -34,6 +34,7 @@ class Function:
     span: trace.Span
     above: trace.Span
     stack: Sequence[CallSite]  # Innermost first.
+    start_ns: int
     running: int = 0
     end_ns: int = 0
 
@@ -50,13 +51,12 @@ class Functions:
 
     def enter(self, above: trace.Span, stack: Sequence[CallSite]) -> Function:
         with self._lock:
-            function = self._waiting[-1] if self._waiting else None
-            if not (function and function.above is above and _same(function.stack, stack)):
+            if (function := self._continued(above, stack)) is None:
                 if len(self._waiting) >= MOST_WAITING:
                     self._end_idle()
                 kind = trace.SpanKind.INTERNAL
                 span = self._pipeline.start_span(stack[0].function, above, kind, 0)
-                function = Function(span, above, stack)
+                function = Function(span, above, stack, time.time_ns())
                 self._waiting.append(function)
                 for called, caller in pairwise(stack):
                     self._callers[called.function].add(caller.function)
@@ -74,6 +74,14 @@ class Functions:
         with self._lock:
             self._closed = True
             self._end_idle()
+
+    def _continued(self, above: trace.Span, stack: Sequence[CallSite]) -> Function | None:
+        """The same functions' last turn, unless another has begun since its last call ended."""
+        for function in reversed(self._waiting):
+            if function.above is above and _same(function.stack, stack):
+                latest = self._waiting[-1].start_ns
+                return function if function.running or function.end_ns >= latest else None
+        return None
 
     def _end_idle(self) -> None:
         idle = [function for function in self._waiting if not function.running]

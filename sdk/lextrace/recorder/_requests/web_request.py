@@ -5,7 +5,7 @@ from asyncio import CancelledError
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from opentelemetry import trace
+from opentelemetry import context, trace
 
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._call_sites import count_as_app
@@ -49,7 +49,7 @@ class WebRequest(Request):
     def __init__(self, pipeline: Pipeline) -> None:
         super().__init__(pipeline)
         self.body, self._response = Body(), Body()
-        self._span_at_start = trace.get_current_span()
+        self._context_at_start = context.get_current()
 
     def head(self) -> Head:
         raise NotImplementedError
@@ -85,9 +85,15 @@ class WebRequest(Request):
     def _open_root(self) -> LiveStep:
         head = self.head()
         count_as_app(head.handler)
-        origin = Origin(self._server_span(), None, self.started_ns)
+        theirs = self._server_span()
         return LiveStep(
-            self.pipeline, head.method, "invoke_workflow", None, request=self, origin=origin
+            self.pipeline,
+            head.method,
+            "invoke_workflow",
+            None,
+            twin=theirs,
+            request=self,
+            origin=Origin(theirs, None, self.started_ns),
         )
 
     def _root_opened(self, root: LiveStep) -> None:
@@ -99,7 +105,7 @@ class WebRequest(Request):
 
     def _server_span(self) -> trace.Span | None:
         """The app's own span for this request. Any other is left over from an earlier one."""
-        outer, now = self._span_at_start, trace.get_current_span()
+        outer, now = trace.get_current_span(self._context_at_start), trace.get_current_span()
         is_servers = getattr(outer, "kind", None) is trace.SpanKind.SERVER
         if is_servers and (self.ended or not is_finished(outer)):
             return outer
@@ -117,7 +123,8 @@ class WebRequest(Request):
         head = self.head()
         path = head.route or root.privacy.text(without_ids(head.path)) or ""
         name = self.name or f"{head.method} {path}".strip()
-        root.span.update_name(root.privacy.scrub(name))
+        if root.twin is None:
+            root.span.update_name(root.privacy.scrub(name))
         root.set("gen_ai.workflow.name", name)
         root.set("http.request.method", head.method)
         root.set("http.route", head.route)

@@ -15,6 +15,7 @@ from lextrace.recorder._calls.turns import last_turn
 from lextrace.recorder._mutations.message_content import copied
 from lextrace.recorder._pipeline import Pipeline
 from lextrace.recorder._privacy import to_json
+from lextrace.recorder._requests.request import leave_if_unrelated
 from lextrace.recorder._steps import Carried, LiveStep, current, entered, serving
 
 Kind = Literal["agent", "tool", "retrieval"]
@@ -73,6 +74,8 @@ class MarkedStep:
 
     def __call__(self, function: F) -> F:
         def block(args: tuple[Any, ...], kwargs: dict[str, Any]) -> MarkedStep:
+            if self._kind == "agent":
+                quietly(leave_if_unrelated)([args, kwargs])
             name = self._name or getattr(function, "__name__", type(function).__name__)
             asked = None if self._kind == "agent" else _arguments(function, args, kwargs)
             marked = MarkedStep(self._pipeline, name, self._kind, asked)

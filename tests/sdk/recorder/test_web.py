@@ -121,6 +121,13 @@ def test_each_client_has_a_trace_with_no_one_elses_words(recording, name, calls)
 def test_a_worker_whose_queue_cannot_be_followed_leaves_its_first_request(recording):
     traces = recording.case("clients_behind_an_unknown_queue").traces
     assert [trace.llm_calls for trace in traces] == [2] + [1] * 10
+    traces = recording.case("a_worker_started_by_a_request_with_no_words").traces
+    assert [trace.llm_calls for trace in traces] == [1] * 6
+
+
+def test_a_stream_that_the_client_left_is_cancelled_and_has_what_it_got(recording):
+    trace = recording.case("the_client_hangs_up").trace
+    assert (trace.root.outcome, trace.answer) == ("cancelled", ANSWER)
 
 
 def test_a_lookup_is_a_tool_step_with_its_result_whatever_the_client(recording):

@@ -46,10 +46,10 @@ def _take(pipeline: Pipeline, details: _report.Details) -> bool:
         for key, value in details.items()
         if not privacy.digests_only or key.rpartition(".")[2] in _WITHOUT_TEXT
     }
-    holder = step or LiveStep(
-        pipeline, f"guard {details[f'{_report.GUARD_EVENT}.name']}", None, None
-    )
+    name = f"guard {details[f'{_report.GUARD_EVENT}.name']}"
+    # The step has ended if it is the root of a request that has been answered.
+    holder = step if step and not step.ended else LiveStep(pipeline, name, None, step)
     holder.span.add_event(_report.GUARD_EVENT, privacy.attributes(kept))
-    if step is None:
+    if holder is not step:
         holder.end()
     return True

@@ -226,12 +226,15 @@ class _Output:
         return data
 
     def close(self) -> None:
+        request = self._request
+        # A server may stop asking once it has as many bytes as the response announced.
+        request.responded |= request.response_header("content-length") == str(request.delivered)
         try:
             if close := getattr(self._body, "close", None):
                 with self._carried:
                     close()
         finally:
-            self._request.finish(None)
+            request.finish(None)
 
 
 def _record_wsgi(

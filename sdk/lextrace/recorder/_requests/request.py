@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from types import FrameType
 from typing import Any
 
@@ -16,7 +17,7 @@ from lextrace.recorder._pipeline import Pipeline, is_own
 from lextrace.recorder._requests.bodies import leaves, parsed_json
 from lextrace.recorder._requests.dialogue import Corpus, is_prose
 from lextrace.recorder._requests.functions import Function, Functions, telling
-from lextrace.recorder._steps import LiveStep, current_request, serving
+from lextrace.recorder._steps import LiveStep, current_request, innermost, serving
 
 MOST_CALLS = 64  # Of the first calls and of the last ones, whose texts are compared with bodies.
 _SENT = ("gen_ai.input.", "gen_ai.system_instructions", "gen_ai.prompt", "llm.input", "input.")
@@ -104,12 +105,9 @@ class Request:
         raise NotImplementedError
 
     def is_subject_of(self, texts: Iterable[str]) -> bool:
-        """Whether they repeat what the client or a model said in this request, if anything."""
-        said = [text for text in self.own_words() if is_prose(text)]
-        if not said:
-            return True
-        said += filter(is_prose, self.written().texts if self.opened else ())
-        return any(map(Corpus(texts).holds, said[: 4 * MOST_CALLS]))
+        """Whether they repeat what the client or a model said in this request."""
+        said = [*self.own_words(), *(self.written().texts if self.opened else ())]
+        return any(map(Corpus(texts).holds, islice(filter(is_prose, said), 4 * MOST_CALLS)))
 
     def _open_root(self) -> LiveStep:
         raise NotImplementedError
@@ -125,7 +123,7 @@ def leave_if_unrelated(sent: object) -> None:
     worker that has moved on to another client. What it sends tells which.
     """
     request = current_request()
-    if not (isinstance(request, Request) and request.ended):
+    if not (isinstance(request, Request) and request.ended) or innermost() is not None:
         return
     if not request.is_subject_of(field.text for field in leaves(copied(sent))):
         serving.set(None)

@@ -60,6 +60,10 @@ class WebRequest(Request):
     def delivering(self, data: bytes) -> None:
         self._response.add(data, LARGEST_BODY if self.opened else _KEPT_BEFORE_A_CALL)
 
+    @property
+    def delivered(self) -> int:
+        return self._response.size
+
     def if_recorded(self, record: Callable[[LiveStep], None]) -> None:
         """Hand the root to `record` if this request turns out to call a model or a tool."""
         if len(self._deferred) < _MOST_DEFERRED:

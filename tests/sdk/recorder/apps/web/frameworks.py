@@ -262,6 +262,33 @@ def clients_behind_an_unknown_queue():
 
 
 @case
+def a_worker_started_by_a_request_with_no_words():
+    jobs = queue.SimpleQueue()
+    worker = threading.Thread(target=lambda: list(map(compose, iter(jobs.get, None))))
+    with serving(lambda: worker.start()) as port:
+        post(port, "/ask")
+    for question in (*QUESTIONS, None):
+        jobs.put(question)
+    worker.join()
+
+
+@case
+def the_client_hangs_up():
+    async def ask(body: dict):
+        async def never_ending():
+            yield f"data: {json.dumps({'text': compose(body['words'])})}\n\n"
+            await asyncio.Event().wait()
+
+        return StreamingResponse(never_ending(), media_type="text/event-stream")
+
+    with (
+        serving(ask) as port,
+        client.stream("POST", f"http://127.0.0.1:{port}/ask", json=ASKED) as reply,
+    ):
+        return next(reply.iter_lines())
+
+
+@case
 def clients_behind_a_task():
     jobs, workers = asyncio.Queue(), []
 

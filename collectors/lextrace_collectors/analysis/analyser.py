@@ -11,7 +11,7 @@ from typing import Protocol
 from lextrace.legal import StatuteFolder, Verdict
 from lextrace_collectors.analysis import comparisons, prices
 from lextrace_collectors.analysis.comparisons import Comparisons
-from lextrace_collectors.analysis.custody import custody_of, read_custody
+from lextrace_collectors.analysis.custody import custody_of
 from lextrace_collectors.analysis.summaries import failure, result_of
 from lextrace_collectors.checks import check
 from lextrace_collectors.checks.context import Context
@@ -25,10 +25,10 @@ from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.settings.prices import read_prices
 from lextrace_collectors.settings.store import AnalysisSettings
 from lextrace_collectors.store import Result, Store
+from lextrace_collectors.store.index.derived import MOST_EARLIER_TURNS
 from lextrace_collectors.store.ledger.ownership import Custody
 from lextrace_collectors.store.ledger.queue import BATCH_TRACES, Claim
 
-MOST_EARLIER_TURNS = 50
 IDLE_SECONDS = 0.25
 MOST_CRASHES = 3  # The first is in a batch, and the others alone.
 WORKER_SECONDS = 3.0  # With no progress for this long, no worker seems to be running.
@@ -173,12 +173,9 @@ class Analyst:
         return None
 
     def _set_aside(self, claim: Claim) -> None:
-        """It is listed as not analysed. If reading its owners kills too, they stay unread."""
+        """It is listed as not analysed. Its owners are read when an erasure or a hold asks."""
         key = claim.trace_id
-        unread = Custody(key, (), segments_read=0, start_ns=0, is_ai=True)
-        self._store.ownership.keep(
-            [read_custody(self._store, key) if claim.crashes <= MOST_CRASHES else unread]
-        )
+        self._store.ownership.keep([Custody(key, (), segments_read=0, start_ns=0, is_ai=True)])
         self._store.derived.save([claim], {key: failure(key, claim.first_arrived_ns)})
 
     def _results(self, claims: Sequence[Claim]) -> Mapping[str, Result]:

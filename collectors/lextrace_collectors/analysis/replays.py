@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
 
 from lextrace_collectors.dialects import read_trace
 from lextrace_collectors.dialects.owners import owners
@@ -13,7 +12,7 @@ from lextrace_collectors.model.trace import Trace
 from lextrace_collectors.store import Store, TraceFilter
 from lextrace_collectors.store.ledger.ownership import Turn, heirs, spellings
 
-RECORDS_AT_A_TIME = 5000
+PIECE_CHARACTERS = 4_000_000
 NEXT_TRACES = 1000  # How many are looked at after a trace that names no conversation.
 SHORTEST_QUOTE = 12  # Inside a longer text, fewer characters may be there by chance.
 SHORTEST_MESSAGE = 6
@@ -78,7 +77,7 @@ def hand_down_mixed_owners(store: Store, trace_ids: Collection[str]) -> None:
     """
     for source in store.ownership.of(trace_ids):
         if source.is_mixed:
-            related = store.ownership.naming("conversation", source.names("conversation"))
+            related = store.ownership.conversations(source.names("conversation"))
             others = [turn for turn in related if turn != source]
             for owner in source.owners if others else ():
                 if owner.kind != "conversation":
@@ -98,9 +97,12 @@ def still_holding(store: Store, trace_ids: Collection[str]) -> list[str]:
     near = {t.trace_id for t in store.ownership.naming("conversation", threads)} - set(trace_ids)
     if not near and len(sources) != 1:
         return []
-    read = [trace for turn in sources for trace in _traces(store, turn.trace_id)]
-    questions = {_question(trace) for trace in read} - {""}
-    answers = {trace.answer.strip() for trace in read if trace.answer}
+    read = [
+        (_question(t), (t.answer or "").strip())
+        for turn in sources
+        for t in _traces(store, turn.trace_id)
+    ]
+    questions, answers = {asked for asked, _ in read} - {""}, {answer for _, answer in read}
     far = _acquainted(store, sources[0], questions) if len(sources) == 1 and questions else set()
     return [
         key
@@ -178,10 +180,20 @@ def _traces(store: Store, trace_id: str) -> Iterator[Trace]:
 
 def _pieces(store: Store, trace_id: str) -> Iterator[Evidence]:
     """A trace of ordinary size is one piece."""
-    records = each_record(store.evidence.each_segment(trace_id))
-    while piece := list(islice(records, RECORDS_AT_A_TIME)):
-        spans = {record.id: record for record in piece if isinstance(record, Span)}
-        logs = tuple(record for record in piece if isinstance(record, Log))
-        yield Evidence(
-            trace_id, tuple(sorted(spans.values(), key=lambda span: span.start_ns)), logs
+    piece: list[Span | Log] = []
+    size = 0
+    for record in each_record(store.evidence.each_segment(trace_id)):
+        piece.append(record)
+        size += 500 + sum(
+            len(value) for value in record.attributes.values() if isinstance(value, str)
         )
+        if size > PIECE_CHARACTERS:
+            yield _evidence(trace_id, piece)
+            piece, size = [], 0
+    yield _evidence(trace_id, piece)
+
+
+def _evidence(trace_id: str, records: Sequence[Span | Log]) -> Evidence:
+    spans = {record.id: record for record in records if isinstance(record, Span)}
+    logs = tuple(record for record in records if isinstance(record, Log))
+    return Evidence(trace_id, tuple(sorted(spans.values(), key=lambda span: span.start_ns)), logs)

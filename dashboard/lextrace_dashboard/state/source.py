@@ -6,12 +6,16 @@ import streamlit as st
 
 from lextrace.legal import StatuteFolder
 from lextrace_collectors.dialects import read_trace
+from lextrace_collectors.errors import UserError
 from lextrace_collectors.ingest.otlp import read_evidence
 from lextrace_collectors.model.span import Segment
 from lextrace_collectors.model.trace import Trace
 from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.store import Store
 from lextrace_dashboard.state.launch import settings
+from lextrace_dashboard.state.viewer import say
+
+LARGE_BYTES = 8_000_000  # Reading a larger trace that stopped the worker could stop this process.
 
 
 @st.cache_resource(show_spinner=False)
@@ -25,6 +29,9 @@ def library() -> StatuteFolder | None:
 
 def trace(trace_id: str) -> Trace | None:
     """The evidence is fetched each time, so a late span or an erasure shows at once."""
+    summary = store().traces.get(trace_id)
+    if summary and summary.unanalysed and (size := store().evidence.size(trace_id)) > LARGE_BYTES:
+        raise UserError(say("set_aside.too_large", megabytes=size / 1e6))
     return _read(trace_id, tuple(store().evidence.segments(trace_id)))
 
 

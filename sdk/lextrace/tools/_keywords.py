@@ -23,8 +23,11 @@ _DEADLINE: ContextVar[float] = ContextVar("lextrace_schema_deadline")
 
 @contextmanager
 def cpu_limit(seconds: float) -> Iterator[None]:
-    """Patterns and references are the two ways in which a short schema can run for ever."""
-    token = _DEADLINE.set(time.thread_time() + seconds)
+    """Patterns and references are the two ways in which a short schema can run for ever.
+
+    A limit inside another cannot extend it.
+    """
+    token = _DEADLINE.set(min(time.thread_time() + seconds, _DEADLINE.get(float("inf"))))
     try:
         yield
     finally:

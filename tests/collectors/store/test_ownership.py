@@ -17,12 +17,13 @@ from lextrace_collectors.ingest.intake import Intake
 from lextrace_collectors.server import retention
 from lextrace_collectors.settings.privacy import RetentionSettings
 from lextrace_collectors.store import Store
+from lextrace_collectors.store.index import derived
 from lextrace_collectors.store.index.derived import PER_TRACE
 from tests.collectors.store.test_erasure import all_rows, days_ago, kept
 from tests.collectors.store.test_released import released, unpacked
 from tests.support.cli import lextrace, lextrace_json
 from tests.support.otlp import START_NS, log, logs, span, trace_id, traces
-from tests.support.turns import ANSWER, MINUTE, ingest, turn
+from tests.support.turns import ANSWER, MINUTE, ingest, orphan, turn
 
 KIM, LEE = "전세보증금 2억을 돌려받지 못했습니다", "상속 포기 기한이 지났는데 어떡하나요"
 
@@ -270,3 +271,12 @@ def test_no_erased_clients_words_remain_and_no_held_clients_are_gone(store, seed
         firm.erase_client(client)
         firm.words = {n: words for n, words in firm.words.items() if n in kept(store)}
     assert not kept(store) and store.verify().intact
+
+
+def test_erasing_a_turn_withdraws_only_the_findings_that_could_quote_it(store, monkeypatch):
+    monkeypatch.setattr(derived, "MOST_EARLIER_TURNS", 1)
+    ingest(store, *(step for n in range(1, 6) for step in (*turn(n, **ids(chat="1")), orphan(n))))
+    store.erasure.erase([trace_id(1)], "retention", "age")
+    assert [finding.trace_id for finding in store.findings.find()] == [trace_id(5)]
+    Analyst(store).drain()
+    assert len(store.findings.find()) == 4

@@ -10,9 +10,14 @@ from msgspec.structs import replace
 
 from lextrace._providers.arguments import whole_object
 from lextrace.tools import SchemaError, ToolInputValidator
+from lextrace.tools._keywords import cpu_limit
 from lextrace_collectors.model.pseudonyms import PSEUDONYM
 from lextrace_collectors.model.recorded import Call, GuardEvent, Problem
 from lextrace_collectors.model.trace import Step, Trace
+
+# The CPU time that the patterns and references of all of a trace's schemas may take together.
+SCHEMA_SECONDS, SCHEMA_SECONDS_A_STEP = 2.0, 0.002
+OUT_OF_TIME = Problem("out_of_time")
 
 # What instrumentations put in place of text that they hide or cut short.
 _NOT_THE_ARGUMENTS = ("...", "…", "[truncated]", "__redacted__", "[redacted]", "<redacted>")
@@ -41,8 +46,9 @@ class Attempt:
 
 def attempts(trace: Trace) -> list[Attempt]:
     """In the order in which they were made."""
-    found = [a for step in trace.steps if step.kind == "llm" for a in _asked_by(step)]
-    found += _pair_with_runs(found, trace)
+    with cpu_limit(SCHEMA_SECONDS + SCHEMA_SECONDS_A_STEP * len(trace.steps)):
+        found = [a for step in trace.steps if step.kind == "llm" for a in _asked_by(step)]
+        found += _pair_with_runs(found, trace)
     found += _pair_with_guards(found, trace)
     return sorted(found, key=lambda a: ((a.model or a.step).start_ns, a.order))
 
@@ -75,8 +81,8 @@ def _judge(step: Step, name: str, arguments: str) -> tuple[Problem, ...]:
         return _judge_broken(step, text)
     try:
         problems = ToolInputValidator(schema).problems(values)
-    except SchemaError:
-        return ()
+    except SchemaError as error:
+        return (OUT_OF_TIME,) if isinstance(error.__cause__, TimeoutError) else ()
     return tuple(
         Problem(problem.rule, problem.field, str(problem))
         for problem in problems[:50]

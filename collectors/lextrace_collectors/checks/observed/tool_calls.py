@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from lextrace._providers.arguments import whole_object
 from lextrace_collectors.checks.context import Context
-from lextrace_collectors.checks.observed.attempts import Attempt, attempts
+from lextrace_collectors.checks.observed.attempts import OUT_OF_TIME, Attempt, attempts
 from lextrace_collectors.model.finding import Finding, Rule
 from lextrace_collectors.model.recorded import GuardEvent, Problem
 from lextrace_collectors.model.trace import Trace
@@ -19,6 +20,7 @@ RAN_INVALID = Rule("tool_ran_on_invalid_input", "tool_call", "error", "observed"
 ASKED = Rule("tool_call_invalid", "tool_call", "warning", "observed")
 REFUSED = Rule("tool_call_refused", "tool_call", "info", "observed")
 CORRECTED = Rule("tool_call_corrected", "tool_call", "info", "observed")
+NOT_CHECKED = Rule("tool_call_not_checked", "tool_call", "info", "observed")
 
 MOST_DELTAS = 2000
 _BROKEN = frozenset(
@@ -39,6 +41,14 @@ def faulty_tool_calls(trace: Trace, context: Context) -> Iterator[Finding]:
     if not trace.is_ai:
         return
     made = attempts(trace)
+    unjudged = [attempt for attempt in made if OUT_OF_TIME in attempt.call.problems]
+    for attempt in unjudged:
+        attempt.call = replace(attempt.call, problems=())
+    if unjudged:
+        first = unjudged[0]
+        yield NOT_CHECKED.found(
+            trace, first.step, "schema time", tool=first.call.name, count=len(unjudged)
+        )
     sequels = _Sequels(trace, made)
     repeats: Counter[str] = Counter()
     for place, attempt in enumerate(made):

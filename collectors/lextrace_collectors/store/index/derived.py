@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, Table, func, select
 
 from lextrace.legal import Citation
 from lextrace_collectors.model.finding import Finding
@@ -24,6 +24,8 @@ from lextrace_collectors.store.ledger.records import Record
 
 # Every table whose rows belong to one trace and are rebuilt with it.
 PER_TRACE: tuple[Table, ...] = (traces, details, findings, citations)
+
+MOST_EARLIER_TURNS = 50  # How far analysis looks back in a conversation.
 
 _TURN, _LATER = traces.alias(), traces.alias()
 _FOLLOWS = (_LATER.c.conversation == _TURN.c.conversation) & (_LATER.c.position > _TURN.c.position)
@@ -164,5 +166,16 @@ def _later_turns(connection: Connection, trace_ids: Collection[str]) -> set[str]
 
 
 def flagged_later_turns(connection: Connection, trace_ids: Collection[str]) -> set[str]:
-    flagged = select(_LATER.c.trace_id).where(_FOLLOWS, _LATER.c.marks > 0).distinct()
+    """Those with findings, among the turns near enough to have been compared with these."""
+    beyond = traces.alias()
+    furthest = (
+        select(beyond.c.position)
+        .where(beyond.c.conversation == _TURN.c.conversation, beyond.c.position > _TURN.c.position)
+        .order_by(beyond.c.position)
+        .limit(1)
+        .offset(2 * MOST_EARLIER_TURNS)  # With room for turns that began in the same millisecond.
+        .correlate(_TURN)
+    )
+    near = _LATER.c.position <= func.coalesce(furthest.scalar_subquery(), 2**63 - 1)
+    flagged = select(_LATER.c.trace_id).where(_FOLLOWS, near, _LATER.c.marks > 0).distinct()
     return set(connection.scalars(flagged.where(_TURN.c.trace_id.in_(trace_ids))))

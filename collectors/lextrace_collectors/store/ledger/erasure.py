@@ -72,17 +72,15 @@ class Erasure:
 
     def _delete(self, connection: Connection, trace_ids: Sequence[str]) -> None:
         doomed = ownership.turns(connection, trace_ids)
-        threads = {name for turn in doomed for name in turn.names("conversation")}
-        related = ownership.turns_naming(connection, "conversation", threads)
-        ownership.add_owners(self._db, connection, _bequests(doomed, related))
-        # A worker may be comparing a queued turn with these now, and be about to quote them.
-        again = {
-            key
-            for part in parts(turn.trace_id for turn in related)
-            for key in connection.scalars(
-                select(pending.c.trace_id).where(pending.c.trace_id.in_(part))
-            )
-        }
+        named = [turn for turn in doomed if turn.names("user") or turn.names("matter")]
+        threads = {name for turn in named for name in turn.names("conversation")}
+        related = ownership.conversations(connection, threads)
+        ownership.add_owners(self._db, connection, _bequests(named, related))
+        # A worker may be comparing a later turn with these now, and be about to quote them.
+        begun = select(pending.c.trace_id).where(pending.c.analyst != 0)
+        all_threads = {name for turn in doomed for name in turn.names("conversation")}
+        busy = ownership.turns(connection, begun) if all_threads else []
+        again = {turn.trace_id for turn in busy if turn.names("conversation") & all_threads}
         again |= self._forget(connection, trace_ids)
         for table in (pending, custody, owners, segments, records.records):
             connection.execute(table.delete().where(table.c.trace_id.in_(trace_ids)))

@@ -17,6 +17,7 @@ from sqlalchemy import (
     Select,
     Table,
     Text,
+    bindparam,
     func,
     select,
     text,
@@ -37,6 +38,8 @@ from lextrace_collectors.store.columns import (
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.ledger.evidence import segments
 from lextrace_collectors.store.ledger.queue import pending
+
+MOST_TURNS = 2000  # An id with more turns is a constant that many clients share.
 
 _NEVER_READ = text("segments_read = 0")
 
@@ -131,6 +134,10 @@ class Ownership:
         with self._db.read() as connection:
             return turns_naming(connection, kind, names)
 
+    def conversations(self, names: Iterable[str]) -> list[Turn]:
+        with self._db.read() as connection:
+            return conversations(connection, names)
+
     def of(self, trace_ids: Collection[str]) -> list[Turn]:
         with self._db.read() as connection:
             return sorted(turn for part in parts(trace_ids) for turn in turns(connection, part))
@@ -172,7 +179,7 @@ def add_owners(db: Database, connection: Connection, named: Iterable[tuple[str, 
 def turns(connection: Connection, trace_ids: Collection[str] | Select[Any]) -> list[Turn]:
     query = select(custody.c.start_ns, custody.c.trace_id, owners.c.kind, owners.c.name)
     query = query.outerjoin_from(custody, owners, owners.c.trace_id == custody.c.trace_id)
-    found = defaultdict(list)
+    found: dict[tuple[int, str], list[Owner]] = defaultdict(list)
     for start, key, kind, name in connection.execute(
         query.where(custody.c.trace_id.in_(trace_ids))
     ):
@@ -184,6 +191,20 @@ def turns_naming(connection: Connection, kind: OwnerKind, names: Iterable[str]) 
     return sorted(
         {turn for part in parts(names) for turn in turns(connection, named_by(kind, part))}
     )
+
+
+def conversations(connection: Connection, names: Iterable[str]) -> list[Turn]:
+    """The turns of those that are real conversations, however large the store is."""
+    listed = (
+        select(owners.c.trace_id)
+        .where(owners.c.kind == "conversation", owners.c.name == bindparam("name"))
+        .limit(MOST_TURNS + 1)
+    )
+    trace_ids: set[str] = set()
+    for name in names:
+        if len(found := connection.scalars(listed, {"name": name}).all()) <= MOST_TURNS:
+            trace_ids.update(found)
+    return sorted(turn for part in parts(trace_ids) for turn in turns(connection, part))
 
 
 def heirs(kind: OwnerKind, source: Turn, conversation: Sequence[Turn]) -> list[Turn]:

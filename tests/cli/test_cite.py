@@ -22,6 +22,16 @@ def test_json_lines_give_a_list_for_each_text(tmp_path):
     assert [[verdict["status"] for verdict in result] for result in results] == [["deleted"], []]
 
 
+def test_each_json_line_may_have_its_own_day():
+    lines = '{"text": "민법 제1조", "as_of": "2020. 1. 2."}\n{"text": "민법 제1조"}'
+    results = lextrace_json("cite", "--jsonl", "--as-of", "2021-03-04", input=lines)
+    assert [verdict["on"] for [verdict] in results] == ["2020-01-02", "2021-03-04"]
+
+
+def test_a_document_that_cannot_be_read_is_not_passed_as_free_of_citations():
+    assert "RTF" in lextrace("cite", input=r"{\rtf1\ansi text}", status=2).stderr
+
+
 def test_json_lines_joined_from_windows_files_are_all_read():
     results = lextrace_json("cite", "--jsonl", input='\ufeff{"text": "민법 제1조"}\n' * 2)
     assert [verdict["article"] for [verdict] in results] == ["1", "1"]
@@ -48,7 +58,9 @@ def test_a_person_sees_the_difference_and_the_date(tmp_path):
     assert done.stdout.splitlines() == [
         "quote mismatch     도서대여법 제2조의2",
         "    연체료는 하루에 [-500원으로-] {+100원으로+} 한다",
-        "    The version compared takes effect on 2022-01-01, after 2021-05-01.",
+        "    The version compared is in force from 2022-01-01, after 2021-05-01. "
+        "The law of that day may differ.",
+        "    Compared: existence, quotation, figures. Not checked: subject.",
         "1 cited: 0 wrong, 1 doubtful, 0 unchecked.",
     ]
 

@@ -9,10 +9,12 @@ from lextrace_cli.opening import existing_store, named_trace
 from lextrace_cli.options import (
     DEFAULT_ANALYSIS,
     DEFAULT_API,
+    DEFAULT_READER,
     DEFAULT_STORE,
     AnalysisFlags,
     ApiFlags,
     JsonFlag,
+    ReaderFlags,
     StoreFlags,
     Switch,
 )
@@ -20,6 +22,7 @@ from lextrace_cli.output import one_line, print_json
 from lextrace_collectors.audit import Audit, audit_of, library_phrases, phrases
 from lextrace_collectors.audit.as_json import as_json
 from lextrace_collectors.audit.model import worst_first
+from lextrace_collectors.audit.opinions import ask_second_reader
 from lextrace_collectors.audit.report import report
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.settings.legal import open_folder
@@ -34,10 +37,12 @@ def audit(
     html: Switch = False,
     for_client: Switch = False,
     as_of: str | None = None,
+    second_reader: Switch = False,
     language: Language = "en",
     store: StoreFlags = DEFAULT_STORE,
     analysis: AnalysisFlags = DEFAULT_ANALYSIS,
     api: ApiFlags = DEFAULT_API,
+    reader: ReaderFlags = DEFAULT_READER,
 ) -> None:
     """Audit one answer: its citations, how it was made, and what was not checked.
 
@@ -51,6 +56,8 @@ def audit(
         Print the report without prompts, tool results or internal notes.
     as_of
         Check the citations for this date. By default, for the answer's own.
+    second_reader
+        Also ask the model at --reader-url. Each citation's sentence and source are sent there.
     language
         The language of the audit.
     """
@@ -70,6 +77,9 @@ def audit(
 
             consult(opened, trace, analysis, api, on, getpass.getuser())
         result = audit_of(opened, trace, analysis, on)
+        if second_reader:
+            ask_second_reader(opened, result, reader, getpass.getuser())
+            result = audit_of(opened, trace, analysis, on)
     if json:
         print_json(as_json(result, language))
     elif html or for_client:
@@ -83,10 +93,12 @@ def _lines(result: Audit, language: Language) -> Iterator[str]:
     yield from map(one_line, phrases.headline(result, language)[1:])
     for cited in worst_first(result.cited):
         verdict = cited.verdict
-        yield f"\n{one_line(verdict.citation.label)}: {phrases.outcome(verdict, language)}"
+        yield f"\n{one_line(verdict.citation.label)}: {phrases.badge(cited, language)}"
         notes = (
             *phrases.remarks(verdict, language),
             *filter(None, [library_phrases.change(verdict.amendment)]),
+            phrases.coverage(verdict, language),
+            *(phrases.opinion(opinion, language) for opinion in cited.opinions),
             phrases.supply(cited, result.trace.id, language),
         )
         yield from (f"    {one_line(note)}" for note in notes)

@@ -1,23 +1,30 @@
 """`lextrace cite`: the citations of a text, each with its status."""
 
-import json
 import sys
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 from cyclopts import Parameter
 
-from lextrace.legal import Status, Verdict, verify
+from lextrace.legal import Status, Verdict, stray_quotations, verify
 from lextrace_cli.moments import day
-from lextrace_cli.options import DEFAULT_API, ApiFlags, JsonFlag, Switch
+from lextrace_cli.options import (
+    DEFAULT_API,
+    DEFAULT_READER,
+    ApiFlags,
+    JsonFlag,
+    ReaderFlags,
+    Switch,
+)
 from lextrace_cli.output import print_json
-from lextrace_collectors.audit import library_phrases
-from lextrace_collectors.errors import UserError
+from lextrace_cli.texts import read_input, rows
+from lextrace_collectors.audit import library_phrases, phrases
+from lextrace_collectors.audit.second_reader import Opinion, opinions
 from lextrace_collectors.settings.legal import open_source
+from lextrace_collectors.wording import say
 
-LARGEST_INPUT = 64 * 2**20
 DIFF_MARKS = {"same": "{}", "quoted": "[-{}-]", "statute": "{{+{}+}}"}
 
 
@@ -30,14 +37,16 @@ def cite(
     as_of: str | None = None,
     jsonl: Switch = False,
     json: JsonFlag = False,
+    second_reader: Switch = False,
     api: ApiFlags = DEFAULT_API,
+    reader: ReaderFlags = DEFAULT_READER,
 ) -> None:
     """Extract and check the citations of a text.
 
     Parameters
     ----------
     file
-        UTF-8 text. By default, standard input.
+        Text, .docx, .hwpx or PDF. By default, standard input.
     statutes
         A folder of statutes in the legalize-kr layout. By default, the synced library.
     precedents
@@ -45,79 +54,61 @@ def cite(
     as_of
         The date to check for, such as 2024-03-01. By default, today.
     jsonl
-        The input has one {"text": ...} a line.
+        The input has one {"text": ...} a line, which may have its own "as_of".
+    second_reader
+        Also ask the model at --reader-url. Each citation's sentence and source are sent there.
     """
     on = day("--as-of", as_of)
     source = open_source(statutes, precedents, api)
-    content = read_input(file)
-    results = [verify(text, source, on=on) for text in (texts(content) if jsonl else [content])]
+    content, scanned = read_input(file)
+    texts = [(row.text, row.as_of or on) for row in rows(content)] if jsonl else [(content, on)]
+    documents, cites_any = [], False
+    for number, (text, its_day) in enumerate(texts, 1):
+        verdicts = verify(text, source, on=its_day)
+        cites_any = cites_any or bool(verdicts)
+        given = {o.start: o for o in opinions(text, verdicts, reader)} if second_reader else {}
+        if json:
+            documents.append([_as_json(v, given.get(v.citation.start)) for v in verdicts])
+        else:
+            lines = [f"Text {number}"] * jsonl + [*_lines(text, verdicts, given)]
+            print(*("".join(filter(str.isprintable, line)) for line in lines), sep="\n")
     if json:
-        documents = [[verdict.to_json() for verdict in verdicts] for verdicts in results]
         print_json(documents if jsonl else documents[0])
-        return
-    for number, verdicts in enumerate(results, 1):
-        if jsonl:
-            print(f"Text {number}")
-        for verdict in verdicts:
-            print("\n    ".join(describe(verdict)))
-        print(summary(verdicts))
-    if source is None and any(results):
+    elif source is None and cites_any:
         print(
             "To check them, run `lextrace statutes sync --all`, or name a folder with --statutes."
         )
+    if scanned:
+        pages = ", ".join(map(str, scanned))
+        print(say("document.scanned_pages", "en", pages=pages, count=len(scanned)), file=sys.stderr)
 
 
-def read_input(file: Path | None) -> str:
-    piped = file is None or str(file) == "-"
-    name = "standard input" if piped else str(file)
-    try:
-        with file.open("rb") if file and not piped else sys.stdin.buffer as stream:
-            data = stream.read(LARGEST_INPUT + 1)
-        if len(data) > LARGEST_INPUT:
-            raise UserError(f"{name} is over 64 MB: split it")
-        return unicodedata.normalize("NFC", data.decode("utf-8-sig"))
-    except OSError as error:
-        raise UserError(f"cannot read {name}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise UserError(f"{name} is not UTF-8 text: save it in that encoding") from error
+def _as_json(verdict: Verdict, opinion: Opinion | None) -> dict[str, object]:
+    return verdict.to_json() | ({"opinion": msgspec.to_builtins(opinion)} if opinion else {})
 
 
-def texts(content: str) -> Iterator[str]:
-    for number, line in enumerate(content.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            row = json.loads(line.removeprefix("\ufeff"))  # Files joined by `cat` keep theirs.
-        except json.JSONDecodeError as error:
-            raise UserError(
-                f"line {number} is not JSON: {error.msg} (column {error.colno}); "
-                '--jsonl takes one {"text": ...} a line'
-            ) from error
-        except (ValueError, RecursionError) as error:
-            raise UserError(f"line {number} is not JSON: {error}") from error
-        if not isinstance(row, dict) or not isinstance(row.get("text"), str):
-            raise UserError(f'line {number} has no "text" string')
-        yield row["text"].encode(errors="replace").decode()  # JSON can hold half a character.
+def _lines(text: str, verdicts: Sequence[Verdict], given: dict[int, Opinion]) -> Iterator[str]:
+    for verdict in verdicts:
+        reason = f" ({verdict.reason.replace('_', ' ')})" if verdict.reason else ""
+        yield f"{verdict.status.replace('_', ' '):<18} {verdict.citation.label}{reason}"
+        yield from (f"    {line}" for line in _details(verdict) if line)
+        if opinion := given.get(verdict.citation.start):
+            yield f"    {phrases.opinion(opinion, 'en')}"
+    yield _summary(verdicts)
+    if stray := stray_quotations(text, [verdict.citation for verdict in verdicts]):
+        yield say("document.stray", "en", count=len(stray))
 
 
-def describe(verdict: Verdict) -> Iterator[str]:
-    label = "".join(filter(str.isprintable, verdict.citation.label))
-    reason = f" ({verdict.reason.replace('_', ' ')})" if verdict.reason else ""
-    yield f"{verdict.status.replace('_', ' '):<18} {label}{reason}"
-    if verdict.belongs_to:
-        yield f"Its title is {verdict.title}; the cited title is that of {verdict.owner}."
+def _details(verdict: Verdict) -> Iterator[str | None]:
     if verdict.diff:
-        runs = " ".join(DIFF_MARKS[side].format(words) for side, words in verdict.diff)
-        yield "".join(filter(str.isprintable, runs))
-    if verdict.in_force is False:
-        yield f"The version compared takes effect on {verdict.effective}, after {verdict.on}."
-    for line in filter(
-        None, [*library_phrases.remarks(verdict, "en"), library_phrases.change(verdict.amendment)]
-    ):
-        yield "".join(filter(str.isprintable, line))
+        yield " ".join(DIFF_MARKS[side].format(words) for side, words in verdict.diff)
+    if verdict.status is not Status.UNCHECKED:
+        yield from phrases.remarks(verdict, "en")
+        yield library_phrases.change(verdict.amendment)
+        yield phrases.coverage(verdict, "en")
 
 
-def summary(verdicts: list[Verdict]) -> str:
+def _summary(verdicts: Sequence[Verdict]) -> str:
     if not verdicts:
         return "No citation found."
     wrong = sum(verdict.wrong for verdict in verdicts)

@@ -17,6 +17,7 @@ from lextrace_collectors.settings.privacy import (
     RetentionSettings,
     SigningSettings,
 )
+from lextrace_collectors.settings.second_reader import ReaderSettings
 from lextrace_collectors.settings.serving import Serving
 from lextrace_collectors.settings.store import AnalysisSettings, StoreSettings
 from lextrace_collectors.settings.webhooks import WebhookSettings
@@ -36,6 +37,7 @@ class _Flags(Serving):
     server: Annotated[ListenSettings, _BASICS] = _NONE.server
     analysis: Annotated[AnalysisSettings, _LAW] = _NONE.analysis
     law: Annotated[LawApiSettings, _LAW] = _NONE.law
+    reader: Annotated[ReaderSettings, _LAW] = _NONE.reader
     access: Annotated[AccessSettings, _ACCESS] = _NONE.access
     webhooks: Annotated[WebhookSettings, _ALERTS] = _NONE.webhooks
     redaction: Annotated[RedactionSettings, _PRIVACY] = _NONE.redaction

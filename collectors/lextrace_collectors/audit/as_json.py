@@ -3,6 +3,8 @@
 from datetime import UTC, datetime
 from typing import Any
 
+import msgspec
+
 from lextrace_collectors.audit import phrases, reviews
 from lextrace_collectors.audit.model import STANDINGS, Audit, Cited, tally
 from lextrace_collectors.checks.grounding import Ground
@@ -48,6 +50,7 @@ def _grounding(cited: Cited) -> dict[str, Any]:
     return {
         "grounded": bool(cited.ground) if cited.ground or cited.could_be_grounded else None,
         "supplied_by": cited.ground and _step(cited.ground),
+        "opinions": msgspec.to_builtins(cited.opinions),
         "failed_lookup": cited.failure and _step(cited.failure),
     }
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 from datetime import date
 from functools import partial
 
-from lextrace.legal import Reason, StatuteFolder, Verdict
+from lextrace.legal import Reason, StatuteFolder, Verdict, stray_quotations
 from lextrace_collectors.analysis import comparisons
 from lextrace_collectors.analysis.analyser import Analyst, Turns
+from lextrace_collectors.audit import opinions
 from lextrace_collectors.audit.model import RULING, Audit, Cited, Trail, gather
 from lextrace_collectors.audit.statement import statement_reason
 from lextrace_collectors.checks.context import Context
@@ -40,6 +41,9 @@ def audit_of(
     alarms = [finding for finding in findings if finding.severity != "info"]
     records = store.records.of([trace.id])
     reviews = [r for r in records if r.kind in (SIGN_OFF, RULING)]
+    answer = trace.answer or ""
+    given = opinions.recorded(records, answer, verdicts)
+    stray = stray_quotations(answer, [verdict.citation for verdict in verdicts])
     has_source = all(verdict.reason is not Reason.NO_SOURCE for verdict in verdicts)
     summary = store.traces.get(trace.id)
     unread = summary is None or summary.unanalysed or trace.span_count > len(trace.steps)
@@ -47,7 +51,7 @@ def audit_of(
         trace=trace,
         on=on,
         verdicts=verdicts,
-        cited=_grounded(store, trace, verdicts, folder),
+        cited=list(opinions.with_opinions(_grounded(store, trace, verdicts, folder), given)),
         findings=findings,
         path=_path(trace),
         statement_reason=statement_reason(trace, alarms),
@@ -55,6 +59,7 @@ def audit_of(
         unchecked=[
             *["analysis"] * unread,
             *coverage.unchecked(trace, has_statutes=has_source),
+            *["stray_quotations"] * bool(stray),
             "reasoning",
         ],
         intact=store.verify_trace(trace.id).intact and comparisons.texts_intact(store, records),

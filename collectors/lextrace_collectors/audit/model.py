@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import structs
 
 from lextrace.legal import Aspect, Status, Verdict
+from lextrace_collectors.audit.second_reader import Opinion
 from lextrace_collectors.audit.statement import VERDICTS, Statement
 from lextrace_collectors.checks.grounding import Ground
 from lextrace_collectors.model.finding import Finding
@@ -33,12 +34,13 @@ class Cited:
     ground: Ground | None = None
     could_be_grounded: bool = False  # What the tools returned is on record.
     failure: Ground | None = None  # A look-up of it that failed, where nothing else supplied it.
+    opinions: tuple[Opinion, ...] = ()  # The second reader's, one for each mention.
 
     @property
     def standing(self) -> Standing:
         if self.verdict.wrong:
             return "wrong"
-        if self.verdict.severity:
+        if self.verdict.severity or any(opinion.doubts for opinion in self.opinions):
             return "doubtful"
         unread = Aspect.QUOTATION in self.verdict.not_compared
         return "unchecked" if unread or self.verdict.status is Status.UNCHECKED else "exists"

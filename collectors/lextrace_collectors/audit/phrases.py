@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from lextrace.legal import Aspect, CaseCitation, Status, StatuteCitation, Verdict
 from lextrace_collectors.audit import library_phrases
 from lextrace_collectors.audit.model import STANDINGS, Audit, Cited, Standing, tally
+from lextrace_collectors.audit.second_reader import Opinion
 from lextrace_collectors.store import Record
 from lextrace_collectors.wording import Language, say
 
@@ -89,6 +90,22 @@ def outcome(verdict: Verdict, language: Language) -> str:
     elif verdict.status is Status.DELETED and not verdict.severity:
         status = "deleted_as_said"
     return say(f"status.{status}", language)
+
+
+def badge(cited: Cited, language: Language) -> str:
+    only_a_model_doubts = cited.standing == "doubtful" and not cited.verdict.severity
+    return (
+        say("reader.doubts", language) if only_a_model_doubts else outcome(cited.verdict, language)
+    )
+
+
+def opinion(given: Opinion, language: Language) -> str:
+    if (reply := given.reply) is None:
+        return say("reader.dropped", language, model=given.model)
+    stance = say(f"reader.stance.{reply.stance}", language)
+    said = say("reader.opinion", language, model=given.model, stance=stance)
+    quotes = say("reader.quotes", language, claim=reply.claim_quote, source=reply.source_quote)
+    return " ".join(filter(None, [said, reply.reason, quotes]))
 
 
 def remarks(verdict: Verdict, language: Language) -> Iterator[str]:

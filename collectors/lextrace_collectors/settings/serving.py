@@ -16,6 +16,7 @@ from lextrace_collectors.settings.privacy import (
     RetentionSettings,
     SigningSettings,
 )
+from lextrace_collectors.settings.second_reader import ReaderSettings
 from lextrace_collectors.settings.store import AnalysisSettings, StoreSettings
 from lextrace_collectors.settings.webhooks import WebhookSettings
 
@@ -29,6 +30,7 @@ class Serving:
     analysis: AnalysisSettings = field(default_factory=AnalysisSettings)
     server: ListenSettings = field(default_factory=ListenSettings)
     law: LawApiSettings = field(default_factory=LawApiSettings)
+    reader: ReaderSettings = field(default_factory=ReaderSettings)
     access: AccessSettings = field(default_factory=AccessSettings)
     webhooks: WebhookSettings = field(default_factory=WebhookSettings)
     redaction: RedactionSettings = field(default_factory=RedactionSettings)

@@ -10,7 +10,9 @@ from lextrace.legal import read_date
 from lextrace_collectors.analysis.comparisons import answer_date
 from lextrace_collectors.audit import Audit, audit_of, bundles, phrases
 from lextrace_collectors.audit.diagram import citation_view
+from lextrace_collectors.audit.opinions import ask_second_reader
 from lextrace_collectors.audit.report import report
+from lextrace_collectors.errors import WordedError
 from lextrace_collectors.reports.spreadsheet import findings_csv
 from lextrace_dashboard import display
 from lextrace_dashboard.access import view_log
@@ -46,6 +48,7 @@ def show() -> None:
         hint = f"{say('audit.checked_for', day=audit.on)} · {say('audit.worst_first')}"
         heading = safe.section(say("audit.each"), hint)
         safe.show(heading, citations.cards(audit.cited, trace.id, audit.alarms))
+        _ask_second_reader(audit)
         _pick_day(audit)
         safe.show(library.holdings())
     items = safe.tag("ul", *(safe.tag("li", say(f"unchecked.{why}")) for why in audit.unchecked))
@@ -138,6 +141,23 @@ def _pick_day(audit: Audit) -> None:
     if asked and day:
         address.change(as_of=str(day))
         st.rerun()
+
+
+def _ask_second_reader(audit: Audit) -> None:
+    reader, who = settings().reader, viewer.current()
+    if not (reader.reader_url and reader.reader_model and who.may_review):
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        asked = st.button(say("reader.ask"))
+        safe.show(safe.muted(say("reader.sent", model=reader.reader_model, host=reader.host)))
+    if asked:
+        try:
+            with st.spinner(say("reader.ask")):
+                ask_second_reader(source.store(), audit, reader, who.name or "")
+        except WordedError as error:
+            safe.show(safe.notice("error", error.reason(who.language)))
+        else:
+            st.rerun()
 
 
 def _exports(audit: Audit) -> None:

@@ -10,18 +10,17 @@ from datetime import datetime
 import streamlit as st
 from markupsafe import Markup
 
-from lextrace.legal import extract, verify
-from lextrace_collectors.audit import bundles, phrases
-from lextrace_collectors.audit.model import gather
+from lextrace.legal import extract
+from lextrace_collectors.audit import bundles
 from lextrace_collectors.crypto import signing
 from lextrace_collectors.reports.spreadsheet import findings_csv
 from lextrace_collectors.store import FindingFilter
 from lextrace_dashboard import display
-from lextrace_dashboard.pages import audit_overtaken
+from lextrace_dashboard.pages import audit_overtaken, audit_text
 from lextrace_dashboard.state import address, filters, source, viewer
 from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
-from lextrace_dashboard.widgets import citations, controls, downloads, library, safe, trace_list
+from lextrace_dashboard.widgets import controls, downloads, library, safe, trace_list
 
 ROWS_A_PAGE = 15
 SAMPLE = 5
@@ -33,7 +32,7 @@ def show() -> None:
         "queue": _queue,
         "citing": _citing,
         "overtaken": audit_overtaken.show,
-        "text": _text,
+        "text": audit_text.show,
         "bundle": _bundle,
     }
     tabs[controls.tabs("tab", {name: say(f"review.tab.{name}") for name in tabs})]()
@@ -76,20 +75,6 @@ def _citing() -> None:
     )
     listed = _answers(found) if found else safe.empty(say("review.none_citing"))
     safe.show(safe.section(say("review.citing", citation=cited[0].label)), listed)
-
-
-def _text() -> None:
-    with st.form("text", border=False):
-        text = unicodedata.normalize(
-            "NFC", st.text_area(say("review.paste"), height=170, key="pasted")
-        )
-        st.form_submit_button(say("review.check"), type="primary")
-    if len(text) > citations.LONGEST_TEXT:
-        safe.show(safe.notice("warning", say("review.too_long", count=citations.LONGEST_TEXT)))
-    elif text.strip():
-        cited = gather(verify(text, source.library()))
-        verdict = safe.notice(*phrases.count_of(cited, viewer.current().language))
-        safe.show(verdict, safe.card(citations.marked_text(text, cited)), citations.cards(cited))
 
 
 def _bundle() -> None:

@@ -25,7 +25,7 @@ def marked_text(text: str, cited: Sequence[Cited]) -> Markup:
         elif piece:
             tone, hint = (
                 phrases.TONES[citation.standing],
-                phrases.outcome(citation.verdict, language),
+                phrases.badge(citation, language),
             )
             number = safe.tag("sup", f"[{citation.number}]")
             pieces.append(safe.tag("mark", piece, number, cls=f"lx-cite lx-{tone}", title=hint))
@@ -53,7 +53,7 @@ def _card(cited: Cited, trace_id: str | None, alarms: Sequence[Finding]) -> Mark
     heading = safe.tag(
         "div",
         safe.tag("strong", f"{cited.number}. {label}"),
-        safe.badge(phrases.outcome(verdict, language), tone),
+        safe.badge(phrases.badge(cited, language), tone),
         safe.tag("span", others, cls="lx-aside"),
         cls="lx-line",
     )
@@ -69,12 +69,12 @@ def _card(cited: Cited, trace_id: str | None, alarms: Sequence[Finding]) -> Mark
     )
     titled = "\n".join(filter(None, [verdict.title and f"({verdict.title})", verdict.text]))
     sides = [_side(source, titled)] if verdict.text else []
-    own = (
-        f
-        for f in alarms
-        if (f.evidence.get("citation"), f.evidence.get("status")) == (label, verdict.status)
-    )
-    told = dict.fromkeys(f"{found.message(language)} {found.advice(language)}" for found in own)
+    claim = label, verdict.status
+    own = (f for f in alarms if (f.evidence.get("citation"), f.evidence.get("status")) == claim)
+    remarks = [*phrases.remarks(verdict, language)]
+    # A finding's message says what a remark would, so it stands only where there is none.
+    told = [f"{'' if remarks else f.message(language)} {f.advice(language)}".strip() for f in own]
+    opinions = (phrases.opinion(given, language) for given in cited.opinions)
     if trace_id:
         supplier: safe.Content = phrases.supply(cited, trace_id, language)
         if ground := cited.ground or cited.failure:
@@ -85,7 +85,7 @@ def _card(cited: Cited, trace_id: str | None, alarms: Sequence[Finding]) -> Mark
     return safe.tag(
         "article",
         heading,
-        *(safe.tag("p", remark) for remark in (*told, *phrases.remarks(verdict, language))),
+        *(safe.tag("p", remark) for remark in dict.fromkeys((*remarks, *told, *opinions))),
         quoted if verdict.diff else None,
         library.change(verdict.amendment),
         safe.columns(*sides) if sides else None,

@@ -24,6 +24,8 @@ from lextrace.legal._verdicts import (
 )
 from lextrace.legal._verification import check, verify
 from lextrace.legal.korea import KOREA
+from lextrace.legal.korea._extraction.layout import claim_of
+from lextrace.legal.korea._extraction.quotations import stray_quotations
 from lextrace.legal.korea._library.folder import Holdings, StatuteFolder
 from lextrace.legal.korea._library.front_matter import read_date
 from lextrace.legal.korea._supply import Supply, supplies
@@ -59,9 +61,11 @@ __all__ = [
     "Supply",
     "Verdict",
     "check",
+    "claim_of",
     "extract",
     "read_date",
     "register",
+    "stray_quotations",
     "supplies",
     "verify",
 ]

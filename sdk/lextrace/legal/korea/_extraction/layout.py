@@ -5,6 +5,8 @@ from bisect import bisect_right
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from lextrace.legal._citations import Citation
+
 # A parenthesis after the full stop holds that sentence's citation.
 _SENTENCE_END = re.compile(r"[다요오까죠음함임됨][.?!](?![*_]*\s?\(|\s?[”\"’'])|\)\.(?=\s)|\n")
 _MARK = re.compile(r"[“”‘’\"']|\n\s*\n")
@@ -12,6 +14,8 @@ _OPENERS = {"“": "double", "‘": "single"}
 _CLOSERS = {"”": "double", "’": "single"}
 _STRAIGHT = {'"': "double", "'": "single"}
 _REPORTED = re.compile(r"\s?(?:이?라)?고\s")
+_SHORTEST_CLAIM = 30
+_LONGEST_LIST = 600
 _LONGEST_QUOTATION = 2000
 _LONGEST_SENTENCE = 1500
 """Bounds how far anything looks from a citation, which keeps reading linear."""
@@ -91,3 +95,13 @@ class Layout:
 
 layout = lru_cache(2)(Layout)
 """Extraction and each check ask about the same text."""
+
+
+def claim_of(citation: Citation, text: str) -> str:
+    """The sentence that cites it, without emphasis. A mere heading brings the lines under it."""
+    start, end = layout(text).sentence(citation.start)
+    if end - start - (citation.end - citation.start) < _SHORTEST_CLAIM:
+        blank_line = text.find("\n\n", end, end + _LONGEST_LIST)
+        is_heading = text[end - 1 : end] == "\n" and text[end : end + 1] != "\n"
+        end = (blank_line if blank_line > 0 else end + _LONGEST_LIST) if is_heading else end
+    return text[start:end].replace("**", "").strip()

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lextrace._compat import re
-from lextrace.legal._citations import Citation
-from lextrace.legal.korea._extraction.layout import Layout, Quotation
+from lextrace.legal._citations import Citation, StatuteCitation
+from lextrace.legal.korea._extraction.layout import Layout, Quotation, layout
 
 _PART = r"[*_\s]*+(?:\(?[가-하]\)?목\s?)?(?:본문|단서|전단|후단|전문|후문)?"
 _AS_FOLLOWS = r"\s?(?:다음과\s같[가-힣]+|아래와\s같[가-힣]+|이렇게)[가-힣 ]{0,20}\.?"
@@ -73,10 +73,11 @@ def quotes(page: Layout, start: int, end: int, limit: int) -> Quotes:
     return Quotes(tuple(firm), tuple(loose))
 
 
-def stray_quotations(page: Layout, citations: Sequence[Citation]) -> list[str]:
-    """Words given as what some law says, which belong to no citation."""
-    owned = {words for c in citations for words in (*c.quotes, *getattr(c, "loose_quotes", ()))}
-    enacted = (_words(page, q) for q in page.quotations if _ENACTS.match(page.text, q.end))
+def stray_quotations(text: str, citations: Sequence[Citation]) -> list[str]:
+    """Words given as what some law says, which belong to none of the text's citations."""
+    page, statutes = layout(text), (c for c in citations if isinstance(c, StatuteCitation))
+    owned = {words for cited in statutes for words in (*cited.quotes, *cited.loose_quotes)}
+    enacted = (_words(page, q) for q in page.quotations if _ENACTS.match(text, q.end))
     return [words for words in enacted if len(words) >= _SHORTEST_CLAUSE and words not in owned]
 
 

@@ -12,42 +12,63 @@ import pytest
 
 if TYPE_CHECKING:
     from lextrace_collectors.model.finding import Finding, Severity
+    from lextrace_collectors.model.trace import Trace
 
 FIXTURE = "lextrace_check"
 _running: list["Check"] = []
 
 
 class Check:
-    """Set `fail_on` to "error" to let warnings pass, or add rule codes to `allow`."""
+    """Set `fail_on` to "error" to let warnings pass, or add rule codes to `allow`.
+
+    `nothing_recorded` and `not_recorded` may be allowed too.
+    """
 
     def __init__(self) -> None:
         self.fail_on: Severity = "warning"
         self.allow: set[str] = set()
         self.spans: list[Any] = []
+        self.was_called = False  # Not so if a fixture failed or skipped the test.
+
+    def traces(self) -> "list[Trace]":
+        """Of the steps that have ended so far."""
+        from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
+
+        from lextrace_collectors.dialects import read_trace
+        from lextrace_collectors.ingest import otlp
+
+        segments = defaultdict(list)
+        for segment in otlp.split(encode_spans(self.spans)).segments:
+            segments[segment.trace_id].append(segment)
+        return [read_trace(otlp.read_evidence(*item)) for item in segments.items()]
+
+    def gaps(self) -> list[str]:
+        """Why a pass would mean nothing."""
+        from lextrace_collectors.model.coverage import not_recorded
+        from lextrace_collectors.wording import say
+
+        traces = self.traces()
+        topics = dict.fromkeys(topic for trace in traces for topic in not_recorded(trace))
+        gaps = [("not_recorded", say(f"unchecked.not_recorded.{topic}", "en")) for topic in topics]
+        if not any(trace.is_ai for trace in traces):
+            gaps.append(("nothing_recorded", say("pytest.nothing_recorded", "en")))
+        return [f"not checked [{code}] {text}" for code, text in gaps if code not in self.allow]
 
     def findings(self) -> "list[Finding]":
         """Of the steps that have ended so far. `LEXTRACE_STATUTES` applies."""
         import os
         from pathlib import Path
 
-        from opentelemetry.exporter.otlp.proto.common.trace_encoder import encode_spans
-
         from lextrace.legal import verify
         from lextrace_collectors.checks import check
         from lextrace_collectors.checks.context import Context
-        from lextrace_collectors.dialects import read_trace
-        from lextrace_collectors.ingest import otlp
         from lextrace_collectors.settings.legal import open_folder
 
         named = (os.environ.get(name) for name in ("LEXTRACE_STATUTES", "LEXTRACE_PRECEDENTS"))
         folder = open_folder(*(Path(path) if path else None for path in named))
-        segments = defaultdict(list)
-        for segment in otlp.split(encode_spans(self.spans)).segments:
-            segments[segment.trace_id].append(segment)
-        traces = [read_trace(otlp.read_evidence(*item)) for item in segments.items()]
         return [
             finding
-            for trace in traces
+            for trace in self.traces()
             for finding in check(trace, Context(verdicts=verify(trace.answer or "", folder)))
         ]
 
@@ -79,8 +100,13 @@ def _start() -> Check:
     return _running[-1]
 
 
-def _judge() -> None:
-    if _running and (found := _running[-1].complaints()):
+def _judge(*, at_last: bool) -> None:
+    """Until the last, a step that is still open may yet bring something to check."""
+    from lextrace.recorder import _steps
+
+    check = _running[-1]
+    found = check.complaints() or (check.gaps() if at_last or not _steps.any_open() else [])
+    if found:
         _running.clear()
         pytest.fail("lextrace found:\n" + "\n".join(found), pytrace=False)
 
@@ -99,14 +125,21 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call() -> Generator[None, None, None]:
-    yield
-    _judge()
+    try:
+        yield
+    except BaseException:
+        _running.clear()  # It has failed or was skipped already.
+        raise
+    if _running:
+        _running[-1].was_called = True
+        _judge(at_last=False)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_teardown() -> Generator[None, None, None]:
     try:
         yield
-        _judge()  # A fixture may have held a consultation open until now.
+        if _running and _running[-1].was_called:
+            _judge(at_last=True)  # A fixture may have held a consultation open until now.
     finally:
         _running.clear()

@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 USERS_TESTS = """
-import pytest
+import lextrace, pytest
 from langchain_core.messages import HumanMessage
 from langgraph.graph import START, MessagesState, StateGraph
 
@@ -34,6 +34,23 @@ def answered():
 def test_faulty_in_an_earlier_fixture(answered, lextrace_check):
     pass
 
+def test_that_runs_no_agent(lextrace_check):
+    pass
+
+def test_that_may_run_no_agent(lextrace_check):
+    lextrace_check.allow.add("nothing_recorded")
+
+def test_skipped(lextrace_check):
+    pytest.skip()
+
+@pytest.fixture
+def consultation():
+    with lextrace.consultation("질문") as opened:
+        yield opened
+
+def test_whose_consultation_ends_with_a_fixture(lextrace_check, consultation):
+    pass
+
 def test_without_the_fixture():
     run(edits)
 """
@@ -44,6 +61,7 @@ def test_only_the_test_whose_agent_is_at_fault_fails_and_nothing_is_sent(tmp_pat
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True
     )
-    assert "2 failed, 3 passed" in done.stdout
+    assert "3 failed, 5 passed, 1 skipped in" in done.stdout
+    assert "not checked [nothing_recorded]" in done.stdout
     assert "error [message_mutated] The step “edits” changed" in done.stdout
     assert done.stderr == ""

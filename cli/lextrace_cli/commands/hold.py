@@ -17,6 +17,7 @@ from lextrace_cli.options import (
 from lextrace_cli.output import print_json, print_table
 from lextrace_cli.subjects import NOBODY, Subject
 from lextrace_collectors.analysis.custody import read_all_owners
+from lextrace_collectors.analysis.erasing import HOW_TO_FIND
 
 app = App(name="hold", help="Place, list and lift legal holds.")
 
@@ -43,7 +44,7 @@ def place(
         covered = opened.holds.count_covered(hold_id)
     print(f"Placed hold {hold_id}. Traces that it covers now: {covered:,}.")
     if not covered:
-        print("Check the spelling: it must be exactly as the agent sends it.", file=sys.stderr)
+        print(HOW_TO_FIND, file=sys.stderr)
 
 
 @app.command(name="list")

@@ -11,6 +11,11 @@ from lextrace_collectors.store import Store
 from lextrace_collectors.store.ledger.erasure import Erased
 from lextrace_collectors.store.ledger.holds import Scope
 
+HOW_TO_FIND = (
+    "If the agent records digests only, set LEXTRACE_DIGEST_KEY to its key. "
+    "Otherwise check the spelling: it must be typed exactly as the agent sent it."
+)
+
 
 class ErasureReport(NamedTuple):
     erased: list[str]
@@ -34,7 +39,7 @@ def erase(
         if not store.evidence.size(values[0]) and not store.records.of(values):
             raise UserError(f"no trace {values[0]} is in {store.name}")
     elif not (chosen := replays.traces_of(store, scope, values)):
-        raise UserError(f"no trace has this {scope}; it must be typed exactly as the agent sent it")
+        raise UserError(f"no trace has this {scope}. {HOW_TO_FIND}")
     held = store.erasure.held(chosen)
     doomed = [key for key in chosen if key not in held]
     holding = replays.still_holding(store, doomed)

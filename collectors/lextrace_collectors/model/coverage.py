@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from lextrace_collectors.model.recorded import NOT_RECORDED
-from lextrace_collectors.model.trace import Trace
+from lextrace_collectors.model.trace import Step, Trace
 
 
 def not_recorded(trace: Trace) -> list[str]:
@@ -31,9 +31,16 @@ def unchecked(trace: Trace, *, has_statutes: bool) -> Iterator[str]:
         yield "truncated"
     if not watched:
         yield "no_recorder"
-    if trace.tool_calls and not recorded and not any(step.tool_schemas for step in trace.steps):
+    has_schemas = recorded or any(step.tool_schemas for step in trace.steps)
+    if (trace.tool_calls and not has_schemas) or any(map(_has_unvalidated_call, calls)):
         yield "no_schemas"
     if not trace.answer:
         yield "no_answer"
     elif not has_statutes:
         yield "no_statutes"
+
+
+def _has_unvalidated_call(step: Step) -> bool:
+    """The recorder left the check to the collector, which has no schema to make it with."""
+    made = step.recorded.calls if step.recorded and not step.recorded.digests_only else ()
+    return any(not call.validated and call.name not in step.tool_schemas for call in made)

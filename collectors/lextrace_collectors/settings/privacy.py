@@ -20,6 +20,9 @@ class RedactionSettings:
     redaction_key: str | None = field(default=None, repr=False)
     """The secret from which pseudonyms are made. For SQLite, by default a file beside the store."""
 
+    digest_key: str | None = field(default=None, repr=False)
+    """The key of agents that record digests only, with which a name is found behind its digest."""
+
     def __post_init__(self) -> None:
         for pattern in self.redact_pattern:
             try:

@@ -57,15 +57,17 @@ _OPENING = re.compile(rb"""b?(\\*)(["'])""")
 _QUOTE = re.compile(rb"""(?<!\\)(\\*)(["'])""")
 _WORD = re.compile(rb"[\w!#$%*+./:=?@^|~-]*[\w!#$%*+/=?@^|~-]")
 _NUMBER = re.compile(rb"\d+(?=\s*[,}\\])")
-_COOKIES = re.compile(rb"""[\w.-]+=[^\s;"'\\]*(?:; ?[\w.-]+=[^\s;"'\\]*)*""")
+_COOKIES = re.compile(rb"""[\w.-]{1,99}=[^\s;"'\\]*(?:; ?[\w.-]{1,99}=[^\s;"'\\]*)*""")
 _SCHEME = re.compile(rb"(?i:bearer|basic|token|digest|kakaoak) +")
 _LINE_END = re.compile(rb"""[\n\r\\"']|\Z""")
+# A long run of letters and digits, or capitals and digits together: unlike `k8s.pod.name`.
+_GENERATED = re.compile(rb"(?=[A-Za-z]{0,12}\d)[A-Za-z\d]{12}|^(?=[^.]*[A-Z])(?=[^.]*\d)[^.]*$")
 _NOTHING = re.compile(rb"(?i:|none|null|true|false|string|str|required|\*+|\[credential.*)")
 
 _SHAPES = {
     start: re.compile(re.escape(start) + rest)
     for start, rest in {
-        b"sk-": rb"(?=[\w-]*[A-Z\d])[\w-]{20,}",
+        b"sk-": rb"(?=[\w-]{0,40}[A-Z\d])[\w-]{20,}",
         b"sk_live_": rb"\w{16,}",
         b"AIza": rb"[\w-]{30,}",
         b"AKIA": rb"[A-Z\d]{16}",
@@ -74,13 +76,18 @@ _SHAPES = {
         b"github_pat_": rb"\w{30,}",
         b"xox": rb"[abprs]-[\w-]{10,}",
         b"lxt_": rb"[0-9a-f]{8}_[0-9a-f]{64}",
-        b"eyJ": rb"[\w-]{8,2000}\.[\w-]{8,}\.[\w-]*",
+        b"eyJ": rb"[\w-]{8,400}\.[\w-]{8,}\.[\w-]*",
         b"-----BEGIN ": rb"[A-Z ]{0,20}PRIVATE KEY-----(?:[\w+/=\s]|\\+[nr])*(?:-+END[A-Z ]+-+)?",
     }.items()
 }
 _BEARER = re.compile(rb"bearer +((?=[\w.~+/-]{0,200}\d)[\w.~+/-]{11,}[\w=]+)")
 _URL_PASSWORD = re.compile(rb"""://[^\s/:"'\\]{0,200}:(?!\d+[?#])([^\s/"\\]{1,500})@(?=[\w\[])""")
 _INSIDE_A_WORD = re.compile(rb"(?<!\\[nrt])(?<=[A-Za-z0-9])")
+_SHORT = 200
+_ANY_CLUE = re.compile(
+    b"|".join(re.escape(w.lower()) for w in (*_NAMED, *_SHAPES, b"bearer", b"@"))
+)
+_NOT_ASCII = bytes(range(128, 256))
 
 
 def certainty(name: str) -> Certainty | None:
@@ -99,28 +106,48 @@ def looks_random(value: bytes, shortest: int = 8) -> bool:
     return has_letter and (len(value) >= 16 or not value.isalpha())
 
 
+def is_credential(name: str, value: bytes) -> bool:
+    """For a name that `certainty` doubts. Any table has keys, so a key must look the most so."""
+    if name.lower().endswith(("key", "signature", "auth", "pass")):
+        return looks_random(value, 12) and bool(_GENERATED.search(value[:200]))
+    is_long_word = len(value) >= 12 and value.isalpha() and name.lower().endswith("token")
+    return is_long_word or looks_random(value)
+
+
 def credentials_in(data: bytes) -> Iterator[Found]:
     """They may overlap."""
     lowered = data.lower()
+    if len(data) < _SHORT and not _ANY_CLUE.search(lowered):
+        return
+    latin = data.translate(None, _NOT_ASCII)  # Of Korean text, this leaves little to search.
+    small = latin.lower()
     for word, pattern in _NAMED.items():
-        if word in lowered:
-            done = 0
-            for match in pattern.finditer(lowered):
-                if match.start() >= done and (found := _named(data, match)):
-                    done = found.end
-                    if not _NOTHING.fullmatch(data, found.start, found.end):
-                        yield found
+        if word in small if word.isascii() else len(latin) < len(data) and word in data:
+            yield from _all_named(data, pattern.finditer(lowered))
     for start, pattern in _SHAPES.items():
-        if start in data:
+        if start in latin:
             matches = (
                 m for m in pattern.finditer(data) if not _INSIDE_A_WORD.match(data, m.start())
             )
             yield from (Found(*match.span(), certain=False) for match in matches)
-    if b"bearer " in lowered:
+    if b"bearer " in small:
         yield from (Found(*match.span(1)) for match in _BEARER.finditer(lowered))
-    if b"@" in data:
+    if b"@" in latin:
         matches = (m for m in _URL_PASSWORD.finditer(data) if not _NOTHING.fullmatch(m[1]))
         yield from (Found(*match.span(1)) for match in matches)
+
+
+def _all_named(data: bytes, matches: Iterator[re.Match[bytes]]) -> Iterator[Found]:
+    done = 0
+    for match in matches:
+        if match.start() < done:
+            continue
+        if found := _named(data, match):
+            done = found.end
+            if not _NOTHING.fullmatch(data, found.start, found.end):
+                yield found
+        elif (word := _WORD.match(data, match.end())) and len(word[0]) > _SHORT:
+            done = word.end()  # Or each name inside it would read it again.
 
 
 def _named(data: bytes, match: re.Match[bytes]) -> Found | None:
@@ -146,10 +173,8 @@ def _named(data: bytes, match: re.Match[bytes]) -> Found | None:
             else None
         )
     if sure == "if_random":
-        shortest = 12 if name.lower().endswith(("key", "signature")) and not in_url else 8
-        is_word = value.isalpha() and (in_url or name.lower().endswith(("token", "secret")))
-        random = looks_random(value, shortest) or (is_word and len(value) >= 12)
-        return found._replace(certain=in_url) if random else None
+        is_one = is_credential("token" if in_url else name, value)
+        return found._replace(certain=False) if is_one else None
     in_a_sentence = sign not in (b":", b"=", b">", b"")
     if in_a_sentence:
         return found if looks_random(value, 6) else None

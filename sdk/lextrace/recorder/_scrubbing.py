@@ -6,7 +6,13 @@ import re
 import string
 from collections.abc import Iterator
 
-from lextrace.recorder._credentials import Found, certainty, credentials_in, looks_random
+from lextrace.recorder._credentials import (
+    Found,
+    certainty,
+    credentials_in,
+    is_credential,
+    looks_random,
+)
 
 REDACTED = "[credential]"
 _SHORTEST_KEY = 12  # Placeholders such as "ollama" or "not-needed" are ordinary words.
@@ -33,7 +39,8 @@ class Scrubber:
         self._met: tuple[bytes, ...] = ()
         self.lessons = 0  # Grows whenever it learns a credential.
         for name, value in os.environ.items():
-            if certainty(name) and looks_random(value.encode(errors="replace"), _SHORTEST_KEY):
+            sure, secret = certainty(name), value.encode(errors="replace")
+            if looks_random(secret) if sure == "always" else sure and is_credential("key", secret):
                 self.learn_key(value)
 
     def learn_key(self, key: str) -> None:
@@ -45,8 +52,8 @@ class Scrubber:
     def scrub(self, text: str) -> str:
         # One lone surrogate would make an exporter refuse the whole batch.
         data = text.encode(errors="replace")
-        if len(data) >= _SHORTEST_TAGGED:
-            data = _edited(data, [*self._credentials(data), *_files(data)])
+        if len(data) >= _SHORTEST_TAGGED and (edits := [*self._credentials(data), *_files(data)]):
+            data = _edited(data, edits)
         return data.decode(errors="replace")
 
     def _credentials(self, data: bytes) -> Iterator[_Edit]:

@@ -334,6 +334,10 @@ def _set_context(
         callers.set(sites)
 
 
+def any_open() -> bool:
+    return bool(_open)
+
+
 def abandon_all() -> None:
     for step in reversed(list(_open)):
         step.abandon()

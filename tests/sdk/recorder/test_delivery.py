@@ -95,6 +95,27 @@ def test_sigterm_sends_the_open_consultation_and_still_ends_the_program(tmp_path
     assert [step.outcome for step in recording.trace.steps] == ["cancelled"]
 
 
+def test_a_cancelled_retriever_is_written_while_the_program_runs_on(tmp_path):
+    source = """
+    import asyncio, os, signal, lextrace.recorder
+    from langchain_core.retrievers import BaseRetriever
+
+    class Slow(BaseRetriever):
+        def _get_relevant_documents(self, query): ...
+        async def _aget_relevant_documents(self, query):
+            asyncio.current_task().cancel()
+            await asyncio.sleep(60)
+
+    try:
+        asyncio.run(Slow().ainvoke("임대차"))
+    finally:
+        lextrace.recorder.flush(60)
+        os.kill(os.getpid(), signal.SIGKILL)
+    """
+    recording = record(write_app(tmp_path, source), tmp_path, status=-signal.SIGKILL)
+    assert [(s.kind, s.outcome) for s in recording.trace.steps] == [("retriever", "cancelled")]
+
+
 def test_output_and_exit_status_pass_through(tmp_path):
     recording = record(
         write_app(tmp_path, "print('안녕'); raise SystemExit(7)"), tmp_path, status=7

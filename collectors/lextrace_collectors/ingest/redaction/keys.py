@@ -12,9 +12,9 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 from lextrace_collectors.crypto.secret_files import read_or_create
 from lextrace_collectors.errors import UserError
@@ -34,12 +34,10 @@ def key_file(store: Store) -> Path | None:
 
 
 def redactor(store: Store, settings: RedactionSettings) -> Redactor:
-    spellings = _spellings(store, settings) or _new_key(store)
-    if not spellings[0]:
+    if not (key := _key(store, settings) or _new_key(store)):
         raise UserError(
             f"the redaction key in {key_file(store)} is empty; restore it or set --redaction-key"
         )
-    key = next((key for key, _ in _used(store, spellings)), spellings[0])
     patterns = json.dumps(settings.redact_pattern).encode()
     body = {"patterns": _cipher(key).encrypt(patterns).decode()}
     store.records.add(Record("", KIND, body, id=hmac.digest(key, b"\0" + patterns, "sha256").hex()))
@@ -47,17 +45,29 @@ def redactor(store: Store, settings: RedactionSettings) -> Redactor:
 
 
 def stored_forms(store: Store, settings: RedactionSettings, name: str) -> list[str]:
-    """A name as typed, and as redaction has stored it: a user's may be an e-mail address."""
+    """A name as typed, as a recorder of digests sends it, and as redaction has stored those."""
+    sent = [name, *_digested(name, settings)]
     if not store.records.find(KIND, limit=1):
-        return [name]
-    used = _used(store, _spellings(store, settings))
-    forms = [Redactor(key, patterns).text(name) for key, patterns in used]
+        return sent
+    key = _key(store, settings) or b""
+    redactors = [Redactor(key, patterns) for patterns in _patterns_used(store, key)]
+    forms = [each.text(form) for form in sent for each in redactors]
     if not forms:
         raise UserError(
             "this store is redacted, and without its key a name may be missed behind its "
             "pseudonym; set LEXTRACE_REDACTION_KEY to the key that the collector uses"
         )
-    return list(dict.fromkeys([name, *forms]))
+    return list(dict.fromkeys([*sent, *forms]))
+
+
+def _digested(name: str, settings: RedactionSettings) -> list[str]:
+    if not settings.digest_key:
+        return []
+    from lextrace.recorder._privacy import Privacy  # It brings the OpenTelemetry SDK.
+    from lextrace.recorder._settings import Settings
+
+    privacy = Privacy(Settings(digests_only=True, digest_key=settings.digest_key.encode()))
+    return [privacy.label(form) for form in dict.fromkeys([name, normalize("NFC", name)])]
 
 
 def as_stored(store: Store, settings: RedactionSettings, wanted: TraceFilter) -> TraceFilter:
@@ -74,16 +84,16 @@ def _has(store: Store, names: dict[str, Any]) -> bool:
     return bool(store.traces.find(TraceFilter(**names), limit=1))
 
 
-def _used(store: Store, keys: list[bytes]) -> Iterator[tuple[bytes, list[str]]]:
-    """Those of the keys that the store was redacted with, and their patterns, latest first."""
+def _patterns_used(store: Store, key: bytes) -> Iterator[list[str]]:
+    """Each set of patterns that the store was redacted with under this key."""
     from cryptography.fernet import InvalidToken
 
-    for note, key in product(store.records.find(KIND), keys):
+    for note in store.records.find(KIND):
         with suppress(InvalidToken):
-            yield key, json.loads(_cipher(key).decrypt(note.body["patterns"]))
+            yield json.loads(_cipher(key).decrypt(note.body["patterns"]))
 
 
-def _new_key(store: Store) -> list[bytes]:
+def _new_key(store: Store) -> bytes:
     if (path := key_file(store)) is None:
         raise UserError(
             "redaction on PostgreSQL needs --redaction-key, the same on every collector, "
@@ -91,21 +101,20 @@ def _new_key(store: Store) -> list[bytes]:
         )
     if store.records.find(KIND, limit=1) and not path.exists():
         raise UserError(f"this store's redaction key is not in {path}; set --redaction-key")
-    return _spellings_in(path)
+    return _key_in(path)
 
 
-def _spellings(store: Store, settings: RedactionSettings) -> list[bytes]:
-    """What the key may be. Empty if there is none."""
+def _key(store: Store, settings: RedactionSettings) -> bytes | None:
     if settings.redaction_key:
-        return [settings.redaction_key.encode()]
+        return settings.redaction_key.encode()
     path = key_file(store)
-    return _spellings_in(path) if path and path.exists() else []
+    return _key_in(path) if path and path.exists() else None
 
 
-def _spellings_in(path: Path) -> list[bytes]:
-    """An editor's BOM is no part of a key, unless the store was redacted with it."""
-    saved = read_or_create(path, lambda: secrets.token_hex(32).encode()).strip()
-    return list(dict.fromkeys([saved.removeprefix(BOM_UTF8).strip(), saved]))
+def _key_in(path: Path) -> bytes:
+    """An editor's BOM and line end are no part of a key."""
+    saved = read_or_create(path, lambda: secrets.token_hex(32).encode())
+    return saved.strip().removeprefix(BOM_UTF8).strip()
 
 
 def _cipher(key: bytes) -> "Fernet":

@@ -6,13 +6,14 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from urllib.parse import unquote
 
 from lextrace_collectors.ingest.redaction.patterns import Found, personal
 from lextrace_collectors.model.pseudonyms import PSEUDONYM, as_number, as_tag
 
 # JSON within JSON has more backslashes at each level.
 _DISGUISED = re.compile(
-    r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|([nrt\"/]))|%40|[\uff01-\uff5e\u2010-\u2015\u2212\u3161\u318d\xa0\u3000]"
+    r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|([nrt\"/]))|%40|%20|[\uff01-\uff5e\u2010-\u2015\u2212\u3161\u318d\xa0\u3000]"
 )
 _DASHES = str.maketrans(
     dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212\u3161\u318d", "-")
@@ -93,7 +94,7 @@ class _View:
             self._places.append(match.end() - self._shifts[-1])
         if match[2]:
             return _CONTROLS.get(match[2], match[2])
-        shown = chr(int(match[1], 16)) if match[1] else match[0].replace("%40", "@")
+        shown = chr(int(match[1], 16)) if match[1] else unquote(match[0])
         if "가" <= shown <= "힣":
             return shown
         return unicodedata.normalize("NFKC", shown.translate(_DASHES))[0]

@@ -31,6 +31,7 @@ HOOKS = (
     ("langchain_core.messages.ai", "langchain_messages", "attach"),
     ("langchain_core.language_models.chat_models", "langchain", "attach_to_models"),
     ("langchain_core.runnables.config", "langchain", "check_runnables"),
+    ("langchain_core.retrievers", "langchain", "attach_to_retrievers"),
     ("langchain_core.tools.base", "langchain", "attach_to_tools"),
     ("openai.resources.chat.completions.completions", "sdks", "attach"),
     ("openai.resources.responses.responses", "sdks", "attach"),

@@ -29,6 +29,7 @@ _steps: dict[UUID, LiveStep] = {}
 _calls: dict[UUID, LangChainCall] = {}
 _tools: dict[UUID, ToolRun] = {}
 _starting_tool: ContextVar[UUID | None] = ContextVar("lextrace.tool", default=None)
+_retrievals: ContextVar[list[UUID] | None] = ContextVar("lextrace.retrievals", default=None)
 _IDENTITY = {
     "gen_ai.conversation.id": ("thread_id", "session_id", "conversation_id"),
     "user.id": ("user_id",),
@@ -211,6 +212,8 @@ class Handler:
         **_: Any,
     ) -> None:
         step = self._start(name or "retriever", "retrieval", run_id, _parent(parent_run_id), {})
+        if (started := _retrievals.get()) is not None:
+            started.append(run_id)
         step.set_text("gen_ai.retrieval.query.text", str(query))
 
     @quietly
@@ -335,6 +338,30 @@ def _claim(run_manager: Any) -> None:
     if run_manager and (call := _calls.get(run_manager.run_id)):
         call.step.blocks_caller = True
         awaiting_request.set(call)
+
+
+def attach_to_retrievers(pipeline: Pipeline, module: ModuleType) -> None:
+    """No callback tells of a retriever that was cancelled, as by a timeout."""
+    ainvoke = module.BaseRetriever.ainvoke
+
+    @wraps(ainvoke)
+    async def ainvoke_to_its_end(*args: Any, **kwargs: Any) -> Any:
+        outer, started = _retrievals.get(), list[UUID]()
+        _retrievals.set(started)
+        try:
+            return await ainvoke(*args, **kwargs)
+        finally:
+            _retrievals.set(outer)
+            _abandon(started)
+
+    module.BaseRetriever.ainvoke = ainvoke_to_its_end
+
+
+@quietly
+def _abandon(run_ids: list[UUID]) -> None:
+    for run_id in run_ids:
+        if step := _steps.pop(run_id, None):
+            step.abandon()
 
 
 def attach_to_tools(pipeline: Pipeline, module: ModuleType) -> None:

@@ -151,16 +151,6 @@ def test_a_key_file_saved_by_an_editor_is_the_same_key_and_an_empty_one_is_refus
             keys.redactor(store, settings)
 
 
-def test_a_store_that_was_redacted_with_a_bom_in_its_key_keeps_its_pseudonyms(tmp_path):
-    settings, address, key = RedactionSettings(redact=True), "kim@example.com", "\ufeff" + "k" * 40
-    with Store(str(tmp_path / "store.db")) as store:
-        given = RedactionSettings(redact=True, redaction_key=key)
-        pseudonym = keys.redactor(store, given).text(address)
-        keys.key_file(store).write_text(key, encoding="utf-8")
-        assert keys.stored_forms(store, settings, address) == [address, pseudonym]
-        assert keys.redactor(store, settings).text(address) == pseudonym
-
-
 def test_postgresql_needs_one_key_for_all_collectors(postgres):
     with Store(postgres.new_database()) as store, pytest.raises(UserError, match="--redaction-key"):
         Intake(store, RedactionSettings(redact=True))

@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 unexport PYTHONDONTWRITEBYTECODE # Tests start many interpreters.
 
-.PHONY: samples benchmark demo test lint format
+.PHONY: samples benchmark demo test lint format newest
 
 demo: .venv/product
 	$(BIN)/lextrace demo $(ARGS)
@@ -16,6 +16,13 @@ benchmark: .venv/tools
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+# The tests against the newest release of each library, whatever the dev group pins.
+newest: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/newest
+	sed -n '/^dev = \[/,/^]/s/^ *"\([^=]*\)==.*/\1/p' pyproject.toml \
+		| $(BIN)/uv pip install --quiet --python .venv/newest --editable . uv --requirements -
+	.venv/newest/bin/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/tools
 	$(BIN)/ruff check .

@@ -1,8 +1,8 @@
 """Case numbers: a year, the code for the kind of case, and a serial number."""
 
-import re
 from collections.abc import Iterator
 
+from lextrace._compat import re
 from lextrace.legal._citations import CaseCitation
 
 _CODES = (

@@ -272,3 +272,27 @@ def test_look_ups_are_paced_cached_recorded_and_send_nothing_of_the_text(caplog)
     ]
     assert "OC=hidden" in caplog.text
     assert KEY not in caplog.text + json.dumps([x.to_json() for x in [*verdicts, *lookups]])
+
+
+@pytest.mark.parametrize("fault", ["", "<!DOCTYPE html><html><body>점검 중</body></html>"])
+def test_an_empty_or_html_reply_is_a_passing_fault(fault):
+    replies = iter([fault, listing(row("민법")), fault, fault, document("민법")])
+    with service(lambda query: next(replies)) as (source, _):
+        assert outcomes("민법 제1조", source) == ["verified"]
+
+
+def test_the_predecessor_of_a_law_enacted_again_is_found_past_the_first_page():
+    present = row("근로기준법", "2", "19970313", law_id="001872")
+    former = row("근로기준법", "1", "19530809", "연혁", law_id="001769")
+    others = [row("근로기준법 시행령", str(serial), law_id="9") for serial in range(100, 199)]
+
+    def reply(query):
+        if "MST" in query:
+            return document("근로기준법")
+        if query["target"] == "law" or query.get("LID") == "001872":
+            return listing(present)
+        return listing(*([present, *others] if query["page"] == "1" else [former]), total=101)
+
+    with service(reply) as (source, _):
+        [verdict] = verify("근로기준법 제1조", source, on=date(1990, 1, 1))
+    assert (verdict.status, verdict.source) == ("verified", "law.go.kr MST 1")

@@ -7,6 +7,7 @@ from lextrace.legal.korea._checks.cases import check_case
 from lextrace.legal.korea._checks.claims import claims
 from lextrace.legal.korea._checks.figures import check_figures
 from lextrace.legal.korea._checks.quotations import check_quotations
+from lextrace.legal.korea._checks.subject import check_subject
 from lextrace.legal.korea._checks.titles import check_title
 from lextrace.legal.korea._checks.versions import find_law, place_in_time
 from lextrace.legal.korea._extraction import citations
@@ -24,6 +25,7 @@ KOREA = Jurisdiction(
         check_title,
         check_quotations,
         check_figures,
+        check_subject,
     ),
     place_in_time=place_in_time,
     claims=claims,

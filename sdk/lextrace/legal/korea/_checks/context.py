@@ -21,8 +21,10 @@ _BOILERPLATE = re.compile(
     r"|명시[가-힣]*|해당[가-힣]*|관련[가-힣]*|적용[가-힣]*|위반[가-힣]*|처벌[가-힣]*|법령|법적|조항|조문|경우[가-힣]*"
     r"|있[가-힣]*|없[가-힣]*|않[가-힣]*|[가-힣]?니다|대[한해하][가-힣]*|관[한하][가-힣]*|이러한|이는|또한|그러나|다음과|같[은이습]"
     r"|사건|상황|이유|내용|행위[가-힣]*|것[가-힣]*|간주[가-힣]*|징역|벌금|이[상하]의?|[만억천백]\s?원|처[할해하한][가-힣]*"
-    r"|참조|판결|선고|대법원|원심[가-힣]*|소정의?|정[한하][가-힣]*|본문|단서"
+    r"|참조|판결|선고|대법원|원심[가-힣]*|소정의?|정[한하][가-힣]*|본문|단서|판단[가-힣]*|주장[가-힣]*"
 )
+# Such a sentence names a provision without saying what it provides.
+_FORMULA = re.compile(r"법리를 오해|법리오해|상고이유|준용|형 선택|다음과 같이 판결|그대로 인용")
 
 
 class Queries(NamedTuple):
@@ -42,20 +44,22 @@ def queries(citation: StatuteCitation, text: str, nearby: Sequence[Citation]) ->
     if first is not last and not citation.title:
         return None
     start, end = _sentence(text, first.start, last.end)
+    if not citation.title and _FORMULA.search(text, start, end):
+        return None
     before = [other for other in nearby if start <= other.start and other.end <= first.start]
     after = [other for other in nearby if last.end <= other.start < end]
     own_start = _boundary(text, before[-1].end, first.start) if before else start
     own_end = _boundary(text, last.end, after[0].start) if after else end
     clause = f"{text[own_start : first.start]} {text[last.end : own_end]}"
-    narrow = _weighted(citation.title or clause, 1.0)
+    narrow = weighted_pairs(citation.title or clause, 1.0)
     if len(narrow) < (1 if citation.title else _FEWEST_PAIRS) and not (before or after):
-        narrow |= _weighted(f"{clause} {_heading(text, start)}", 1.0)
+        narrow |= weighted_pairs(f"{clause} {_heading(text, start)}", 1.0)
     if not narrow:
         return None
     around = [_heading(text, start), clause]
     if not (before or after):
         around += _neighbours(text, start, end, nearby)
-    return Queries(narrow, _weighted(" ".join(around), 0.5) | narrow)
+    return Queries(narrow, weighted_pairs(" ".join(around), 0.5) | narrow)
 
 
 def _group(citation: Citation, text: str, nearby: Sequence[Citation]) -> tuple[Citation, Citation]:
@@ -110,5 +114,5 @@ def _neighbours(text: str, start: int, end: int, nearby: Sequence[Citation]) -> 
     return [text[a:b] for a, b in spans if not any(a <= other.start < b for other in nearby)]
 
 
-def _weighted(words: str, weight: float) -> dict[str, float]:
+def weighted_pairs(words: str, weight: float) -> dict[str, float]:
     return dict.fromkeys(pairs(_BOILERPLATE.sub(" ", _LAW_NAME.sub(" ", words))), weight)

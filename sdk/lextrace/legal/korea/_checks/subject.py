@@ -11,7 +11,7 @@ from lextrace.legal._jurisdictions import Inquiry, Provision
 from lextrace.legal._names import name_key
 from lextrace.legal._sources import SourceError
 from lextrace.legal._verdicts import Aspect, Status, Verdict
-from lextrace.legal.korea._checks.context import Queries, queries
+from lextrace.legal.korea._checks.context import Queries, queries, weighted_pairs
 from lextrace.legal.korea._library.folder import library_of
 from lextrace.legal.korea._library.profiles import Profile
 from lextrace.legal.korea._library.statute_file import Statute
@@ -37,6 +37,8 @@ class Ranking(NamedTuple):
     """The cited article's own."""
     rivals: list[str]
     informed: bool
+    names_title: bool
+    """The words hold most of the cited article's title."""
 
 
 def check_subject(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> Verdict:
@@ -45,9 +47,7 @@ def check_subject(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> V
         return verdict
     if ranking.lead <= _FIT and ranking.score >= _LEAST_SCORE:
         return verdict.after(Aspect.SUBJECT)
-    if ranking.lead <= DOUBT[ranking.informed] or _is_excused(
-        provision, ranking.rivals[0], verdict
-    ):
+    if ranking.lead <= DOUBT[ranking.informed] or _is_excused(provision, ranking, verdict):
         return verdict
     citation, articles = provision.citation, provision.law.articles
     likelier = tuple(
@@ -90,12 +90,17 @@ def _ranked(profile: Profile, asked: Queries, cited: str, rivals: list[str]) -> 
     rivals.sort(key=both.__getitem__, reverse=True)
     floor = max(both[cited], 0.6 * both[rivals[0]])
     ahead = [rivals[0], *(number for number in rivals[1:_SUGGESTIONS] if both[number] > floor)]
-    return Ranking(sum(leads) / 2, narrow[cited], ahead, profile.informed)
+    title = weighted_pairs(profile.titles[cited], 1.0).keys()
+    names_title = bool(title) and len(title & asked.narrow.keys()) >= 0.75 * len(title)
+    return Ranking(sum(leads) / 2, narrow[cited], ahead, profile.informed, names_title)
 
 
-def _is_excused(provision: Provision, rival: str, verdict: Verdict) -> bool:
+def _is_excused(provision: Provision, ranking: Ranking, verdict: Verdict) -> bool:
     """Some articles are rightly cited for matters of which their own words say nothing."""
     citation, law, article = provision[:3]
+    rival = ranking.rivals[0]
+    if ranking.names_title:
+        return True
     if Aspect.QUOTATION in verdict.compared and verdict.status is Status.VERIFIED:
         return True
     title = article.title or ""
@@ -103,8 +108,11 @@ def _is_excused(provision: Provision, rival: str, verdict: Verdict) -> bool:
         return True
     if _CATCH_ALL.search(title) and not citation.title:
         return True
-    general = law.name == "형법" and int(citation.article.partition("의")[0]) < 87  # 총칙
-    if general and not citation.title:
+    own, other = (int(number.partition("의")[0]) for number in (citation.article, rival))
+    if law.name == "형법" and own < 87 and not citation.title:  # 총칙
+        return True
+    # Lawyers' term for a matter may be in only one of the neighbouring articles that deal with it.
+    if not ranking.informed and abs(own - other) <= 1:
         return True
     return _refers(article.body, rival) or _refers(law.articles[rival].body, citation.article)
 

@@ -1,0 +1,72 @@
+import pytest
+
+from lextrace.legal import StatuteFolder, verify
+from lextrace.legal.korea._library import decision_index
+from lextrace.legal.library import index_library
+from tests.support.library import write_decision
+from tests.support.statutes import statute, write_statute
+
+ARTICLES = {
+    1: ("목적", "이 법은 도서관의 운영을 정한다."),
+    3: ("연체료", "반납 기한을 넘긴 이용자는 연체료를 납부한다."),
+    5: ("분실 도서의 변상", "도서를 분실하거나 훼손한 이용자는 같은 도서로 변상한다."),
+    7: ("열람실 좌석", "열람실 좌석은 선착순으로 배정한다."),
+    9: ("벌칙", "거짓으로 회원증을 받은 자는 벌금에 처한다."),
+}
+REPLACING = "분실하거나 훼손한 도서는 같은 도서로 변상하여야 합니다"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("statutes")
+    text = "".join(
+        f"##### 제{n}조 ({title})\n\n{body}\n\n" for n, (title, body) in ARTICLES.items()
+    )
+    write_statute(folder, statute(articles=text))
+    return folder
+
+
+def subject(verdict):
+    if "subject" not in verdict.compared:
+        assert "subject" in verdict.not_compared
+        return "not compared"
+    return verdict.suggestions[0] if verdict.status == "subject_doubt" else "fits"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (f"도서대여법 제5조에 따라 {REPLACING}.", ["fits"]),
+        (f"도서대여법 제7조에 따라 {REPLACING}.", ["도서대여법 제5조(분실 도서의 변상)"]),
+        (f"{REPLACING}(도서대여법 제7조).", ["도서대여법 제5조(분실 도서의 변상)"]),
+        (
+            f"도서대여법 제3조에 따라 반납 기한을 넘기면 연체료를 납부하고, 제5조에 따라 {REPLACING}.",
+            ["fits", "fits"],
+        ),
+        (f"도서대여법 제3조, 제7조에 따라 {REPLACING}.", ["not compared"] * 2),
+        (f"도서대여법 제3조부터 제7조까지에 따라 {REPLACING}.", ["not compared"] * 2),
+        (f"도서대여법 제9조에 따라 {REPLACING}.", ["not compared"]),
+        ("도서대여법 제7조를 보십시오.", ["not compared"]),
+    ],
+)
+def test_the_words_around_a_citation_are_compared_with_each_article(folder, text, expected):
+    assert [subject(verdict) for verdict in verify(text, StatuteFolder(folder))] == expected
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_courts_words_describe_an_article_too(folder, tmp_path, monkeypatch, indexed):
+    words = "지체배상금 산정과 감액, 면제 사유"
+    text = f"도서대여법 제7조는 {words}를 다룹니다."
+    assert subject(verify(text, StatuteFolder(folder))[0]) == "not compared"
+    for serial in range(1, 9):
+        sections = {
+            "판시사항": f"[1] {words} [2] 관할",
+            "참조조문": "[1] 도서대여법 제3조 / [2] 민사소송법 제2조",
+        }
+        write_decision(tmp_path / "cases", f"2023다{serial}", "2024-01-01", **sections)
+    if indexed:
+        monkeypatch.setattr(decision_index, "SMALL", 0)
+        index_library(folder, tmp_path / "cases", tmp_path / "indexes")
+    library = StatuteFolder(folder, precedents=tmp_path / "cases", indexes=tmp_path / "indexes")
+    [verdict] = verify(text, library)
+    assert (verdict.severity, verdict.suggestions) == ("info", ("도서대여법 제3조(연체료)",))

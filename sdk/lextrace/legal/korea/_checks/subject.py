@@ -19,11 +19,13 @@ from lextrace.legal.korea._marks import numbered
 
 log = logging.getLogger(__name__)
 
-DOUBT = {True: 0.35, False: 0.45}
+DOUBT = {True: 0.35, False: 0.42}
 """The lead at which a rival raises a doubt, with courts' words to describe the law and without."""
 
 _FIT = 0.15  # Below this lead the cited article fits. Between the two, the check abstains.
-_DAMPING = 5.0  # Keeps a small difference between two low scores from being a large lead.
+# A low score may be chance, and the more words there are, the higher chance reaches.
+_CHANCE, _CHANCE_A_PAIR = 3.0, 0.2
+_TITLE_BONUS = 0.1  # For a rival whose own title the words hold.
 _LEAST_SCORE = 3.0
 _BESIDE = 250  # Characters within which another citation may be what the words describe.
 _SUGGESTIONS = 3
@@ -32,7 +34,7 @@ _CATCH_ALL = re.compile("벌칙|과태료|양벌규정|준용")
 
 class Ranking(NamedTuple):
     lead: float
-    """How far the best rival is ahead of the cited article: 0 if level, at most 1."""
+    """How far the best rival is ahead of the cited article: 0 if level, about 1 at most."""
     score: float
     """The cited article's own."""
     rivals: list[str]
@@ -83,16 +85,22 @@ def rank(provision: Provision, inquiry: Inquiry) -> Ranking | None:
 def _ranked(profile: Profile, asked: Queries, cited: str, rivals: list[str]) -> Ranking:
     narrow, wide = map(profile.scores, asked)
     leads = []
-    for scores in (narrow, wide):
+    for scores, query in zip((narrow, wide), asked, strict=True):
         best = max(map(scores.__getitem__, rivals))
-        leads.append((best - scores[cited]) / (best + _DAMPING))
+        chance = _CHANCE + _CHANCE_A_PAIR * sum(query.values())
+        leads.append((best - scores[cited]) / (best + chance))
     both = {number: narrow[number] + wide[number] for number in (cited, *rivals)}
     rivals.sort(key=both.__getitem__, reverse=True)
     floor = max(both[cited], 0.6 * both[rivals[0]])
     ahead = [rivals[0], *(number for number in rivals[1:_SUGGESTIONS] if both[number] > floor)]
-    title = weighted_pairs(profile.titles[cited], 1.0).keys()
-    names_title = bool(title) and len(title & asked.narrow.keys()) >= 0.75 * len(title)
-    return Ranking(sum(leads) / 2, narrow[cited], ahead, profile.informed, names_title)
+    own, rival = (_share_named(profile.titles[number], asked) for number in (cited, rivals[0]))
+    lead = sum(leads) / 2 + _TITLE_BONUS * rival
+    return Ranking(lead, narrow[cited], ahead, profile.informed, own >= 0.75)
+
+
+def _share_named(title: str, asked: Queries) -> float:
+    words = weighted_pairs(title, 1.0).keys()
+    return len(words & asked.narrow.keys()) / (len(words) or 1)
 
 
 def _is_excused(provision: Provision, ranking: Ranking, verdict: Verdict) -> bool:

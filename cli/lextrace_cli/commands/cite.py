@@ -20,7 +20,7 @@ from lextrace_cli.options import (
 )
 from lextrace_cli.output import print_json
 from lextrace_cli.texts import read_input, rows
-from lextrace_collectors.audit import library_phrases, phrases
+from lextrace_collectors.audit import library_phrases, verdict_phrases
 from lextrace_collectors.audit.second_reader import Opinion, opinions
 from lextrace_collectors.settings.legal import open_source
 from lextrace_collectors.wording import say
@@ -93,7 +93,7 @@ def _lines(text: str, verdicts: Sequence[Verdict], given: dict[int, Opinion]) ->
         yield f"{verdict.status.replace('_', ' '):<18} {verdict.citation.label}{reason}"
         yield from (f"    {line}" for line in _details(verdict) if line)
         if opinion := given.get(verdict.citation.start):
-            yield f"    {phrases.opinion(opinion, 'en')}"
+            yield f"    {verdict_phrases.opinion(opinion, 'en')}"
     yield _summary(verdicts)
     if stray := stray_quotations(text, [verdict.citation for verdict in verdicts]):
         yield say("document.stray", "en", count=len(stray))
@@ -103,9 +103,9 @@ def _details(verdict: Verdict) -> Iterator[str | None]:
     if verdict.diff:
         yield " ".join(DIFF_MARKS[side].format(words) for side, words in verdict.diff)
     if verdict.status is not Status.UNCHECKED:
-        yield from phrases.remarks(verdict, "en")
+        yield from verdict_phrases.remarks(verdict, "en")
         yield library_phrases.change(verdict.amendment)
-        yield phrases.coverage(verdict, "en")
+        yield verdict_phrases.coverage(verdict, "en")
 
 
 def _summary(verdicts: Sequence[Verdict]) -> str:

@@ -26,6 +26,8 @@ def remarks(verdict: Verdict, language: Language) -> Iterator[str]:
         yield say(f"library.caveat.{verdict.caveat}", language)
     if amendment := verdict.amendment:
         when = "since" if amendment.effective <= today() else "soon"
+        if [side for side, _ in amendment.changes] == ["new"]:
+            when = f"added_{when}"
         said = [say(f"library.amended.{when}", language, day=amendment.effective)]
         said += [say("library.amended.again", language)] * amendment.again
         said += [say("library.amended.unseen", language)] * (not amendment.changes)

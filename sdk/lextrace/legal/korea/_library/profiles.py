@@ -24,7 +24,8 @@ _TITLE, _DIVISION, _BODY, _HEADNOTES, _SENTENCES = 0.2, 0.05, 0.25, 0.25, 0.25
 _FEW_WORDS = 60  # Added to the length of courts' words, so that one remark cannot dominate.
 _SCALE = 16  # Weights are kept in sixteenths, one byte each.
 _KEPT = 24
-_UNSEEN = 1e-4
+_UNSEEN = 1e-4  # Added to how usual a pair is, so that a rare one is not decisive alone.
+_FEWEST_ARTICLES = 100  # A short law is weighed as if it were part of one this long.
 
 _NOT_WORDS = re.compile(r"제\s?\d+[조항호편장절관](?:의\d+)?|<[^<>]*>|「[^「」]*」|\[[^\]]*\]")
 _PARTICLE = re.compile(
@@ -133,6 +134,8 @@ def _mixture(
     ]
     mixture: dict[str, float] = defaultdict(float)
     for share, padding, passages in sources:
+        if not passages:
+            continue
         by_sharing = defaultdict(list)
         for _, sharing, words in passages:
             by_sharing[min(sharing, 6)].append(words)
@@ -148,16 +151,17 @@ def _mixture(
 def _postings(
     mixtures: list[dict[str, float]],
 ) -> "tuple[array[int], array[int], array[int], bytes]":
-    by_pair: dict[str, list[int]] = defaultdict(list)
+    by_pair: dict[str, dict[int, float]] = defaultdict(dict)
     for place, mixture in enumerate(mixtures):
-        for pair in mixture:
-            by_pair[pair].append(place)
+        for pair, likelihood in mixture.items():
+            by_pair[pair][place] = likelihood
     codes, starts, articles, weights = array("I"), array("I", [0]), array("H"), bytearray()
+    size = max(len(mixtures), _FEWEST_ARTICLES)
     for pair in sorted(by_pair):
-        likelihoods = [mixtures[place][pair] for place in by_pair[pair]]
-        usual = sum(likelihoods) / max(len(mixtures), 100) + _UNSEEN
-        for place, likelihood in zip(by_pair[pair], likelihoods, strict=True):
-            if weight := round(_SCALE * math.log1p(0.25 * likelihood / usual)):
+        likelihoods = by_pair[pair]
+        factor = 0.25 / (sum(likelihoods.values()) / size + _UNSEEN)
+        for place, likelihood in likelihoods.items():
+            if weight := int(_SCALE * math.log1p(factor * likelihood) + 0.5):
                 articles.append(place)
                 weights.append(weight)
         codes.append(_code(pair))

@@ -15,20 +15,17 @@ LOOKED_UP = [(None, "retriever"), (None, "llm")]
 ONE_CALL, TWO_CALLS = [(None, "llm")], [(None, "llm")] * 2
 # For each environment, the modules that run in it and what each of their healthy cases does.
 CASES = {
-    "openai_agents litellm pydantic_ai": {
+    "openai_agents litellm": {
         "openai_agents_handoff": HANDED_OVER,
         "openai_agents_streamed": HANDED_OVER,
         "litellm_anthropic": TWO_CALLS,
         "litellm_bedrock": ONE_CALL,
-        "pydantic_ai_named_by_its_variable": ALONE,
-        "pydantic_ai_streamed": ALONE,
-        "pydantic_ai_traces_itself": ALONE,
     },
     "google_adk": {
         "google_adk_transfer": HANDED_OVER,
         "google_adk_traces_itself": HANDED_OVER,
     },
-    "bedrock llama_index crewai": {
+    "bedrock llama_index crewai pydantic_ai": {
         "bedrock_converse": TWO_CALLS,
         "bedrock_invoke": ONE_CALL,
         "bedrock_invoke_stream": ONE_CALL,
@@ -43,28 +40,33 @@ CASES = {
         "crewai_async_crew": HANDED_OVER,
         "crewai_flow": HANDED_OVER,
         "crewai_lone_agent": ALONE,
+        "pydantic_ai_named_by_its_variable": ALONE,
+        "pydantic_ai_streamed": ALONE,
+        "pydantic_ai_traces_itself": ALONE,
     },
 }
 CURRENT, ADK, OTHERS = CASES
 
 
-@pytest.fixture(scope="module")
-def recording(data, python_with, tmp_path_factory):
-    pins = {
-        CURRENT: data / "services/pins/current.txt",
-        ADK: data / "services/pins/adk.txt",
-        OTHERS: APPS / "pins.txt",
-    }
-    made = {}
+PINS = {
+    CURRENT: APPS.parents[3] / "data/services/pins/current.txt",
+    ADK: APPS.parents[3] / "data/services/pins/adk.txt",
+    OTHERS: APPS / "pins.txt",
+}
 
-    def of(modules):
-        if modules not in made:
-            python = python_with(*pins[modules].read_text().split())
-            folder, env = tmp_path_factory.mktemp("frameworks"), OFFLINE | {"CASES": modules}
-            made[modules] = record(APPS / "run.py", folder, python=python, env=env)
-        return made[modules]
 
-    return of
+def environment(modules):
+    @pytest.fixture(scope="module")
+    def recording(python_with, tmp_path_factory):
+        python = python_with(*PINS[modules].read_text().split())
+        folder, env = tmp_path_factory.mktemp("frameworks"), OFFLINE | {"CASES": modules}
+        return record(APPS / "run.py", folder, python=python, env=env)
+
+    return recording
+
+
+current, adk, others = map(environment, CASES)
+FIXTURES = {CURRENT: "current", ADK: "adk", OTHERS: "others"}
 
 
 def work_in(trace):
@@ -82,10 +84,11 @@ def work_in(trace):
 
 @pytest.mark.timeout(900)  # The first builds an environment.
 @pytest.mark.parametrize(
-    ("modules", "name"), [(modules, name) for modules, cases in CASES.items() for name in cases]
+    ("modules", "name"),
+    [pytest.param(modules, name, id=name) for modules, cases in CASES.items() for name in cases],
 )
-def test_a_healthy_run_is_one_readable_trace(recording, modules, name):
-    case = recording(modules).case(name)
+def test_a_healthy_run_is_one_readable_trace(request, modules, name):
+    case = request.getfixturevalue(FIXTURES[modules]).case(name)
     assert (case.printed, case.trace.question, case.trace.answer) == (ANSWER, QUESTION, ANSWER)
     assert work_in(case.trace) == CASES[modules][name]
     assert {step.outcome for step in case.trace.steps} == {"ok"}
@@ -94,12 +97,10 @@ def test_a_healthy_run_is_one_readable_trace(recording, modules, name):
         assert (tool.tool_call.name, tool.output_text) == ("get_article", ARTICLE)
 
 
-def test_a_call_that_bedrock_cut_raises_an_alarm(recording):
-    assert recording(OTHERS).case("bedrock_cut_call").summary == [
-        ("tool_call_invalid", "get_article")
-    ]
+def test_a_call_that_bedrock_cut_raises_an_alarm(others):
+    assert others.case("bedrock_cut_call").summary == [("tool_call_invalid", "get_article")]
 
 
-def test_an_error_inside_a_bedrock_stream_fails_the_call(recording):
-    [call] = recording(OTHERS).case("bedrock_stream_fails").steps("llm")
+def test_an_error_inside_a_bedrock_stream_fails_the_call(others):
+    [call] = others.case("bedrock_stream_fails").steps("llm")
     assert (call.outcome, "Slow down." in call.error) == ("failed", True)

@@ -19,7 +19,8 @@ from lextrace.recorder._hooks.frameworks.work import (
 )
 from lextrace.recorder._hooks.patching import patch
 from lextrace.recorder._pipeline import Pipeline, library
-from lextrace.recorder._steps import current
+from lextrace.recorder._requests.request import leave_if_unrelated
+from lextrace.recorder._steps import LiveStep, current
 
 
 def attach(pipeline: Pipeline, module: ModuleType) -> None:
@@ -34,7 +35,7 @@ def _running(pipeline: Pipeline, iterate: Any) -> Any:
     # for the caller only because the agent is called `self` here.
     @asynccontextmanager
     async def run(self: Any, *args: Any, **kwargs: Any) -> AsyncIterator[Any]:
-        outer = quietly(current)()
+        outer = _outer_step(*args, **kwargs)
         with Inside(outer, adopt=True) if outer else nullcontext():
             async with iterate(self, *args, **kwargs) as agent_run:
                 if (work := _begin_agent(pipeline, self, *args, **kwargs)) is None:
@@ -45,6 +46,12 @@ def _running(pipeline: Pipeline, iterate: Any) -> Any:
                     work.gave(agent_run)
 
     return run
+
+
+@quietly
+def _outer_step(user_prompt: Any = None, **_: Any) -> LiveStep | None:
+    leave_if_unrelated(user_prompt)
+    return current()
 
 
 @quietly

@@ -96,6 +96,7 @@ def begin_run(
 ) -> Work:
     if question:
         leave_if_unrelated(question)
+    leave_if_unrelated(question)
     work = Work(LiveStep(pipeline, name, "invoke_workflow", current()), answer_in)
     work.step.set("gen_ai.workflow.name", name)
     work.step.set("lextrace.library", library(distribution) or None)

@@ -1,9 +1,10 @@
 """Pydantic AI, first as it comes and then with its own instrumentation on."""
 
 from opentelemetry import trace
+from opentelemetry.sdk.trace import TracerProvider
 from pydantic_ai import Agent
-from pydantic_ai.models.openai import OpenAIChatModel
-from pydantic_ai.providers.openai import OpenAIProvider
+from pydantic_ai.models.anthropic import AnthropicModel
+from pydantic_ai.providers.anthropic import AnthropicProvider
 
 from tests.sdk.recorder.apps.frameworks.script import ARTICLE, QUESTION, researching
 from tests.support.cases import case
@@ -15,8 +16,10 @@ def get_article(law: str, article: int) -> str:
 
 
 def agent(llm, **options):
-    provider = OpenAIProvider(base_url=f"{llm.url}/v1", api_key="scripted")
-    return Agent(OpenAIChatModel("gpt-4o-mini", provider=provider), tools=[get_article], **options)
+    provider = AnthropicProvider(base_url=llm.url, api_key="scripted")
+    return Agent(
+        AnthropicModel("claude-haiku-4-5", provider=provider), tools=[get_article], **options
+    )
 
 
 @case
@@ -37,8 +40,6 @@ async def pydantic_ai_streamed():
 
 @case
 async def pydantic_ai_traces_itself():
-    from opentelemetry.sdk.trace import TracerProvider
-
     trace.set_tracer_provider(TracerProvider())
     Agent.instrument_all()
     with researching() as llm:

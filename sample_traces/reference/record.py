@@ -22,6 +22,7 @@ from lextrace_collectors.ingest import otlp
 from lextrace_collectors.ingest.otlp.protocol import all_records, request_of
 from lextrace_collectors.ingest.otlp.to_json import to_json
 from lextrace_collectors.model.span import Segment
+from sample_traces.reference import record_service
 from sample_traces.reference.scripted import ISSUES, QUESTIONS, scripted_model
 from sample_traces.reference.stories import STORIES, Story
 from sample_traces.reference.system import SAMPLES, System, started, tracer_provider
@@ -34,8 +35,9 @@ def record(folder: Path, pace: float) -> None:
     fresh = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, fresh, max_tasks_per_child=1) as processes:
         parts = list(processes.map(_recorded, (False, True), (pace, pace)))
-    for old in folder.glob("*.otlp.jsonl.gz"):
-        old.unlink()
+        for old in folder.glob("*.otlp.jsonl.gz"):
+            old.unlink()
+        processes.submit(record_service.record, folder, pace).result()
     for part in parts:
         for number, segments in part.items():
             lines = b"".join(to_json(segment) + b"\n" for segment in segments)

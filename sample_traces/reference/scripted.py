@@ -5,7 +5,7 @@ import random
 import secrets
 import time
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -24,16 +24,21 @@ SCRIPTS = tomllib.loads(Path(__file__).with_name("scripts.toml").read_text(encod
 QUESTIONS: dict[str, dict[str, Any]] = SCRIPTS["questions"]
 ISSUES: dict[str, dict[str, Any]] = SCRIPTS["issues"]
 
+Reply = tuple[str, list[tuple[str, dict[str, Any]]]]  # Text, and tools with their arguments.
+Script = Callable[[list[dict[str, Any]]], Reply]
+
 
 @contextmanager
-def scripted_model(pace: float = 0.0) -> Iterator[Upstream]:
+def scripted_model(pace: float = 0.0, script: Script | None = None) -> Iterator[Upstream]:
     """`pace` is the usual pause between chunks, in seconds."""
-    with streaming(partial(_stream, pace)) as url:
+    with streaming(partial(_stream, pace, script or _reply)) as url:
         yield Upstream(url, MODEL)
 
 
-def _stream(pace: float, _: Mapping[str, str], body: dict[str, Any]) -> Iterator[Chunk]:
-    text, calls = _reply(body["messages"])
+def _stream(
+    pace: float, script: Script, _: Mapping[str, str], body: dict[str, Any]
+) -> Iterator[Chunk]:
+    text, calls = script(body["messages"])
     deltas = [{"role": "assistant", "content": text[at : at + 8]} for at in range(0, len(text), 8)]
     for slot, (name, arguments) in enumerate(calls):
         written = json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
@@ -53,7 +58,7 @@ def _stream(pace: float, _: Mapping[str, str], body: dict[str, Any]) -> Iterator
     yield {**head, "choices": [], "usage": {**usage, "total_tokens": sent + written_tokens}}
 
 
-def _reply(messages: list[dict[str, Any]]) -> tuple[str, list[tuple[str, dict[str, Any]]]]:
+def _reply(messages: list[dict[str, Any]]) -> Reply:
     prompt = messages[0]["content"]
     asked = next(m["content"] for m in reversed(messages) if m["role"] == "user")
     script = next((each for each in QUESTIONS.values() if asked.startswith(each["text"])), None)

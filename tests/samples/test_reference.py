@@ -9,6 +9,7 @@ import pytest
 from lextrace_collectors.analysis.analyser import load_trace
 from lextrace_collectors.diagrams import agent_view
 from lextrace_collectors.store import FindingFilter, Store
+from sample_traces.reference import record_service
 from sample_traces.reference.faults import Fault
 from sample_traces.reference.fields import FIELDS
 from sample_traces.reference.scripted import QUESTIONS
@@ -96,6 +97,20 @@ def test_one_trace_and_one_correlation_id_span_the_agents_and_the_mcp_server(sto
         ("chair", "cite_check"),
         ("cite_check", "Answer"),
     }
+
+
+def test_the_plain_service_reads_as_its_functions_and_its_changed_statement_is_found(store, folder):
+    raised = []
+    for name in record_service.NAMES.values():
+        [trace_id] = load(store, sample(name, folder))
+        trace = load_trace(store, trace_id)
+        assert (trace.question, trace.answer_delivered) == (record_service.QUESTION, True)
+        assert [node.label for node in agent_view(trace).nodes if node.kind == "agent"] == [
+            *("classify", "fetch_statute", "deliberate", "compose", "verify")
+        ]
+        alarms = store.findings.find(FindingFilter(trace_id=trace_id, severity="warning"))
+        raised.append([finding.kind for finding in alarms])
+    assert raised == [[], ["mutation"]]
 
 
 def test_recordings_say_nothing_of_the_machine_that_made_them(folder):

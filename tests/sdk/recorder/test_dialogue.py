@@ -69,6 +69,7 @@ def streamed(make, name=""):
         ({"query": QUESTION}, "application/x-www-form-urlencoded"),
         (urlencode({"words": QUESTION, "csrf": "a1"}), "application/x-www-form-urlencoded"),
         (MULTIPART, "multipart/form-data; boundary=b"),
+        ("\ufeff" + json.dumps({"query": QUESTION}), JSON),
         (QUESTION, "text/plain; charset=utf-8"),
     ],
 )

@@ -145,8 +145,8 @@ def test_a_failed_lookup_has_its_cause_and_no_result(recording):
     assert [(step.error, step.output_text) for step in steps] == [("HTTP 404", None)] * HTTP_CLIENTS
     named, unreachable = recording.case("named_and_unreachable_lookups").steps("tool")
     assert (named.name, json.loads(named.input_text)) == (
-        "127.0.0.1/cases/search",
-        {"q": "손해배상"},
+        "127.0.0.1/cases/*/*",
+        {"q": "손해배상", "path": "/cases/*/2011므2997"},
     )
     assert "불법행위의 내용" in named.output_text
     assert unreachable.error == "ConnectionError"

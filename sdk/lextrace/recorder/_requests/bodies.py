@@ -94,7 +94,7 @@ def as_text(content_type: str, body: bytes) -> str | None:
     header = Message()
     header["content-type"] = content_type
     try:
-        return body.decode(header.get_content_charset("utf-8"), "replace")
+        return body.decode(header.get_content_charset("utf-8"), "replace").removeprefix("\ufeff")
     except LookupError:
         return None
 

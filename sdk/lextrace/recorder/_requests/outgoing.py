@@ -6,7 +6,7 @@ from asyncio import CancelledError
 from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
-from urllib.parse import SplitResult, parse_qsl
+from urllib.parse import SplitResult, parse_qsl, unquote
 
 from opentelemetry import trace
 
@@ -20,6 +20,7 @@ from lextrace.recorder._steps import LiveStep, Origin, current, current_request,
 
 _LAW_GO_KR = "law.go.kr"
 _LAW_GO_KR_PATH = re.compile(r"/DRF/law(Search|Service)\.do$")  # Also behind a proxy or a mirror.
+_KEY_IN_PATH = re.compile(r"(?<=/)[\w:=-]{16,}(?=/|$)", re.ASCII)
 _KEY_NAMES = ("oc", "servicekey")  # Those of law.go.kr and data.go.kr.
 
 
@@ -134,7 +135,7 @@ def _arguments(url: SplitResult, sent: bytes) -> dict[str, Any]:
         body = dict(parse_qsl(text)) if text.isascii() and "\n" not in text else {}
     asked = {**dict(parse_qsl(url.query)), **body}
     if without_ids(url.path) != url.path and not _LAW_GO_KR_PATH.search(url.path):
-        asked.setdefault("path", url.path)
+        asked.setdefault("path", unquote(_KEY_IN_PATH.sub("*", url.path)))
     return {
         name: value
         for name, value in asked.items()

@@ -381,7 +381,10 @@ def other_requests():
 @case
 def named_and_unreachable_lookups():
     def ask(body: dict):
-        requests.post(f"{ELSEWHERE}/cases/search", json={"q": "손해배상", "api_key": PASSWORD})
+        requests.post(
+            f"{ELSEWHERE}/cases/{WEBHOOK_KEY}/2011므2997",
+            json={"q": "손해배상", "api_key": PASSWORD},
+        )
         with socket.socket() as closed, suppress(requests.ConnectionError):
             closed.bind(("127.0.0.1", 0))
             requests.get(LOOKUP.replace(ELSEWHERE, f"http://127.0.0.1:{closed.getsockname()[1]}"))

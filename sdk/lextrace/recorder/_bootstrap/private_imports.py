@@ -35,7 +35,7 @@ def import_recorder() -> ModuleType:
     if own is not None and own.origin is not None:  # The program's guards report to this one.
         return import_module("lextrace.recorder")
     theirs = _opentelemetry_sdk()
-    joinable = theirs is not None and theirs >= _OLDEST_OPENTELEMETRY
+    joinable = theirs is not None and theirs >= _OLDEST_OPENTELEMETRY and _imports_opentelemetry()
     names = set(_PURE)
     if os.environ.get("LEXTRACE_LENT_ABI") == EXTENSION_SUFFIXES[0]:
         names.update(_COMPILED)
@@ -46,7 +46,7 @@ def import_recorder() -> ModuleType:
     if theirs is not None and not joinable:
         import_module(f"{recorder.__name__}._gaps").cannot_record(
             "steps",
-            "the program's OpenTelemetry is too old to join, so its own spans are left out",
+            "the program's OpenTelemetry is too old or broken, so its own spans are left out",
             shlex.join([sys.executable, "-m", "pip", "install", "-U", "opentelemetry-sdk"]),
         )
     return recorder
@@ -57,6 +57,15 @@ def _opentelemetry_sdk() -> tuple[int, ...] | None:
         return tuple(map(int, re.findall(r"\d+", version("opentelemetry-sdk"))[:2]))
     except PackageNotFoundError:
         return None
+
+
+def _imports_opentelemetry() -> bool:
+    """Not so if its API and its SDK are of different releases."""
+    try:
+        import_module("opentelemetry.sdk.trace")
+    except (ImportError, AttributeError):
+        return False
+    return True
 
 
 class _PrivateFinder:

@@ -1,6 +1,7 @@
 """Sends a batch over OTLP/gRPC. Importing this needs `grpcio`."""
 
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import grpc
@@ -32,7 +33,8 @@ class GrpcCollector:
     def send(self, batch: bytes) -> None:
         try:
             with self._channel() as channel:
-                reply: bytes = channel.unary_unary(_EXPORT)(
+                export: grpc.UnaryUnaryMultiCallable[bytes, bytes] = channel.unary_unary(_EXPORT)
+                reply = export(
                     otlp_protobuf.from_json(batch),
                     timeout=self._target.timeout,
                     metadata=tuple(self._target.headers().items()),
@@ -59,7 +61,8 @@ class GrpcCollector:
 def _failure(error: grpc.RpcError) -> Exception:
     code = error.code().name
     cause = explained(f"gRPC {code}", error.details() or "")
-    status = dict(error.trailing_metadata() or ()).get("grpc-status-details-bin")  # type: ignore[arg-type]
+    trailers: Any = error.trailing_metadata() or ()
+    status = dict(trailers).get("grpc-status-details-bin")
     delay = otlp_protobuf.retry_delay(status) if isinstance(status, bytes) else None
     if code in _RETRIED or delay is not None:
         return Unreachable(cause, delay)

@@ -194,3 +194,15 @@ def test_beside_another_instrumentor_nothing_counts_twice_whatever_its_sampler(t
     trace = recording.trace
     assert (trace.llm_calls, trace.tool_calls, trace.question, trace.answer) == (2, 1, "질문", "답")
     assert recording.summary == [("tool_ran_on_invalid_input", "get_article")]
+
+
+def test_the_collector_takes_every_standard_protocol(tmp_path):
+    app = write_app(tmp_path, CONSULT)
+    with Server(tmp_path / "store.db") as server, Store(str(server.db)) as store:
+        ways = {"grpc": f"127.0.0.1:{server.grpc_port}", "http/protobuf": server.url}
+        for protocol, endpoint in ways.items():
+            standard = {"PROTOCOL": protocol, "ENDPOINT": endpoint, "COMPRESSION": "deflate"}
+            env = {f"OTEL_EXPORTER_OTLP_{name}": value for name, value in standard.items()}
+            assert lextrace("run", "--", sys.executable, app, protocol, env=env).stderr == ""
+        server.settle()
+        assert {summary.question for summary in store.traces.find()} == set(ways)

@@ -56,8 +56,9 @@ def kind_of(name: str, attributes: Attributes) -> StepKind:
         return kind
     if not _OWN_KINDS.isdisjoint(attributes):
         return "other"
-    if "gen_ai.workflow.name" in attributes and "gen_ai.request.model" not in attributes:
-        return "other"  # A chain inside another run has messages, but is no call.
+    is_chain = "gen_ai.workflow.name" in attributes or "lextrace.watched" in attributes
+    if is_chain and "gen_ai.request.model" not in attributes:
+        return "other"  # A chain or a node inside a run has messages, but is no call.
     if "gen_ai.tool.name" in attributes:
         return "tool"
     if _NO_CALL.search(operation) or re.search("embed|guardrail", name, re.I):

@@ -3,9 +3,10 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache
 from typing import Any, TypeVar
 
-from lextrace_collectors.store import Scope, Store
+from lextrace_collectors.store import PERIOD_NS, Scope, Store
 from lextrace_collectors.store.index.activity import latency_ms
 
 MOST_EXACT = 10_000
@@ -32,9 +33,9 @@ class Latencies:
     ) -> dict[Bar, float | None]:
         if not self.is_exact:
             return {bar: latency_ms(row, quantile) for bar, row in sums.items()}
-        parts = defaultdict(list)
+        parts, bar_at = defaultdict(list), cache(bar_of)
         for start_ns, ms in self._durations:
-            parts[bar_of(start_ns)].append(ms)
+            parts[bar_at(start_ns // PERIOD_NS * PERIOD_NS)].append(ms)
         return {bar: _nearest_rank(parts[bar], quantile) for bar in sums}
 
 

@@ -37,10 +37,10 @@ function draw({ svg: source, labels }) {
   return box;
 }
 
-// A large graph opens on its selected step, not on its corner.
+// A large graph opens on its selected or marked step, not on its corner.
 function centre(box) {
   const canvas = box.querySelector(".lx-graph-canvas");
-  const node = canvas?.querySelector(".selected");
+  const node = canvas?.querySelector(".selected") ?? canvas?.querySelector("[data-mark]");
   if (!node) return;
   const [inner, outer] = [node, canvas].map((part) => part.getBoundingClientRect());
   canvas.scrollLeft += (inner.left + inner.right - outer.left - outer.right) / 2;

@@ -20,11 +20,14 @@ REFRESH_SECONDS = 2
 
 
 def follow(name: str, value: object) -> str:
-    """Make a widget show the URL's value, and return its key."""
-    key = _key(name)
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return key
+    """The key for a widget whose default is the URL's value.
+
+    When a link changes that value, a new widget takes the old one's place. Setting the old one
+    would race with the browser, which sends its last value with every request.
+    """
+    if st.session_state.get(_key(name), value) != value:
+        st.session_state[f"generation-{name}"] = st.session_state.get(f"generation-{name}", 0) + 1
+    return _key(name)
 
 
 def publish(name: str, default: object = None) -> None:
@@ -37,19 +40,20 @@ def publish(name: str, default: object = None) -> None:
 def choice(
     name: str, label: str, options: Mapping[str, str], default: str | None = None
 ) -> str | None:
-    """A drop-down list of `{value: label}`. Without a default it can be cleared, to mean any."""
-    value = address.get(name) if address.get(name) in options else default
+    """A drop-down list of `{value: label}`. Without a default, its first option is "any"."""
+    options = options if default else {"": say("control.any"), **options}
+    value = address.get(name) or ""
+    value = value if value in options else default or ""
     st.selectbox(
         label,
         list(options),
-        index=0 if default else None,
+        index=list(options).index(value),
         format_func=options.__getitem__,
-        placeholder=say("control.any"),
         key=follow(name, value),
         on_change=publish,
         args=(name, default),
     )
-    return value
+    return value or None
 
 
 def choices(name: str, label: str, options: Sequence[str]) -> tuple[str, ...]:
@@ -58,6 +62,7 @@ def choices(name: str, label: str, options: Sequence[str]) -> tuple[str, ...]:
     st.multiselect(
         label,
         options,
+        default=values,
         placeholder=say("control.none"),
         key=key,
         on_change=lambda: address.change(**{name: "\n".join(st.session_state[key])}),
@@ -68,14 +73,14 @@ def choices(name: str, label: str, options: Sequence[str]) -> tuple[str, ...]:
 def text(name: str, label: str, placeholder: str | None = None) -> str | None:
     value = address.get(name) or ""
     key = follow(name, value)
-    st.text_input(label, placeholder=placeholder, key=key, on_change=publish, args=(name,))
+    st.text_input(label, value, placeholder=placeholder, key=key, on_change=publish, args=(name,))
     return value.strip() or None
 
 
 def day(name: str, label: str, value: date) -> None:
     st.date_input(
         label,
-        value=None,
+        value,
         key=follow(name, value),
         min_value=period.FIRST_DAY,
         max_value=period.LAST_DAY,
@@ -87,7 +92,7 @@ def day(name: str, label: str, value: date) -> None:
 
 def switch(name: str, label: str) -> bool:
     value = address.get(name) == "1"
-    st.toggle(label, key=follow(name, value), on_change=publish, args=(name,))
+    st.toggle(label, value, key=follow(name, value), on_change=publish, args=(name,))
     return value
 
 
@@ -145,4 +150,5 @@ def refresh_when_changed(probe: Callable[[], object]) -> None:
 
 def _key(name: str) -> str:
     # A widget remembers its option by label, and would take a new language for a new choice.
-    return f"url-{viewer.current().language}-{name}"
+    generation = st.session_state.get(f"generation-{name}", 0)
+    return f"url-{viewer.current().language}-{name}-{generation}"

@@ -30,8 +30,9 @@ class Axis:
         """An open range runs from the first trace to the last. `activity` is the scope's."""
         if scope.since_ns is not None:
             return cls(scope.since_ns, scope.until_ns or viewer.current().asked_ns)
-        step = DAY_NS
-        starts = [row["time_ns"] for row in activity.traces("time_ns", sort="ai", step_ns=step)]
+        step, offset = DAY_NS, _offset_ns(viewer.current().asked_ns)
+        days = activity.traces("time_ns", sort="ai", step_ns=step, offset_ns=offset)
+        starts = [row["time_ns"] for row in days]
         if 0 < len(starts) < 5:
             step, starts = PERIOD_NS, [r["time_ns"] for r in activity.traces("time_ns", sort="ai")]
         first, last = min(starts, default=0), max(starts, default=0) + step
@@ -45,9 +46,8 @@ class Axis:
     @property
     def query(self) -> dict[str, int]:
         """Days differ in length where clocks change, so the store sums hours and we sum those."""
-        offset = display.local(self.until_ns).utcoffset() or timedelta()
         step = PERIOD_NS if self.unit == "quarter" else HOUR_NS
-        return {"step_ns": step, "offset_ns": int(offset.total_seconds()) * 10**9}
+        return {"step_ns": step, "offset_ns": _offset_ns(self.until_ns)}
 
     def series(self, rows: Iterable[Row]) -> Series:
         sums: Series = defaultdict(Counter)
@@ -89,3 +89,7 @@ class Axis:
         if self.unit in ("day", "month"):
             at = at.replace(hour=0, day=1 if self.unit == "month" else at.day)
         return at
+
+
+def _offset_ns(time_ns: int) -> int:
+    return int((display.local(time_ns).utcoffset() or timedelta()).total_seconds()) * 10**9

@@ -1,6 +1,6 @@
 """Pure rules that turn a trace into findings."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -17,16 +17,16 @@ CHECKS: tuple[Check, ...] = (*observed.CHECKS, *inferred.CHECKS, citations)
 def check(trace: Trace, context: Context) -> list[Finding]:
     """Return the trace's findings, worst first."""
     findings: dict[str, Finding] = {}
-    context = replace(context, earlier=partial(_own_turns, trace, context))
+    context = replace(context, earlier=partial(_own_turns, trace, context.earlier), continued=partial(_own_turns, trace, context.continued))
     for rule in CHECKS:
         for finding in rule(trace, context):
             findings.setdefault(finding.id, finding)
     return sorted(findings.values(), key=lambda finding: SEVERITIES.index(finding.severity))
 
 
-def _own_turns(trace: Trace, context: Context) -> Iterator[Trace]:
+def _own_turns(trace: Trace, turns: Callable[[], Iterable[Trace]]) -> Iterator[Trace]:
     """Clients can share a conversation id, and a finding must never quote another client."""
-    for turn in context.earlier():
+    for turn in turns():
         named = ((trace.user, turn.user), (trace.matter, turn.matter))
         if not any(ours and theirs and ours != theirs for ours, theirs in named):
             yield turn

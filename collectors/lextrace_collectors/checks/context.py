@@ -15,6 +15,9 @@ class Context:
     # Each citation of the answer, with the statute text that it was compared against.
     verdicts: Sequence[Verdict] = ()
     names: LawNames | None = None
+    # The traces whose replies this one replays, latest first, for a trace with no conversation
+    # id. A reply does not prove that they are the same client's, so they are never quoted.
+    continued: Callable[[], Iterable[Trace]] = tuple
 
 
 Check = Callable[[Trace, Context], Iterable[Finding]]

@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lextrace_collectors.dialects.values import label
 from lextrace_collectors.model.recorded import (
     HOPS,
     NOT_RECORDED,
@@ -109,6 +110,7 @@ def read(span: Span) -> tuple[Recorded | None, tuple[Chunk, ...]]:
         read=tuple(str(get("lextrace.messages.read", "")).split()),
         wrote=tuple(str(get("lextrace.messages.wrote", "")).split()),
         mutations=_decoded(_mutations, get("lextrace.mutations")) or (),
+        continues=label(get("lextrace.continues")),
         hops={field: {hop: at[hop] for hop in HOPS if hop in at} for field, at in hops.items()},
         verdict=verdict if verdict in ("clean", "recoverable", "refuse") else None,
         calls=_decoded(_calls, get("lextrace.calls")) or (),

@@ -76,6 +76,7 @@ class Recorded(Struct, frozen=True):
     read: tuple[str, ...] = ()  # Digests of the messages that the step was given.
     wrote: tuple[str, ...] = ()
     mutations: tuple[Mutation, ...] = ()
+    continues: str | None = None  # The trace that gave the latest reply in this call's history.
     # Field, then hop, then the value there. None is missing; a hop left out does not apply.
     hops: Mapping[str, Mapping[Hop, Any]] = {}
     verdict: Verdict | None = None  # The assembler's, on a reply that held tool calls.

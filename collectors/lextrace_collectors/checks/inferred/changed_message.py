@@ -54,7 +54,7 @@ def _changed_in_a_replay(trace: Trace, context: Context) -> Iterator[Finding]:
                 "read_by": [reader.id for reader in readers[after]],
                 "readers": describe_readers(readers[after]),
             }
-            if source.trace_id != trace.id and not trace.conversation:
+            if source.trace_id != trace.id and not any(turn.id == source.trace_id for turn in context.earlier()):
                 del evidence["before"]  # Only a reply links the turns, which proves no one client.
             subject = f"text:{before.role}:{before.text}"
             reader = step.agent or step.name
@@ -82,7 +82,7 @@ def _changes(
         own.update(call.produced)
     if all(entry.role in ("user", "tool") for entry in sent):
         return _compare(calls, trace, [])  # It replays no other turn, so none is loaded.
-    turns = iter(context.earlier())
+    turns = _turns(context)
     earlier: list[tuple[Trace, list[Transcript]]] = []
     for turn in islice(turns, _TURNS_TO_FIND):
         earlier.append((turn, _calls(turn)))
@@ -94,6 +94,14 @@ def _changes(
         earlier += [(turn, _calls(turn)) for turn in islice(turns, _TURNS_TO_CONFIRM)]
         changes = _compare(calls, trace, earlier)
     return changes
+
+
+def _turns(context: Context) -> Iterator[Trace]:
+    has_turns = False
+    for turn in context.earlier():
+        has_turns = True
+        yield turn
+    yield from () if has_turns else context.continued()
 
 
 def _calls(trace: Trace) -> list[Transcript]:

@@ -17,6 +17,7 @@ from lextrace.recorder._calls.model_calls import ModelCall, awaiting_request
 from lextrace.recorder._calls.retries import retries
 from lextrace.recorder._calls.turns import Turn, last_turn
 from lextrace.recorder._calls.twins import supply_text, twin_for
+from lextrace.recorder._mutations import replies
 from lextrace.recorder._mutations.messages import Seen
 from lextrace.recorder._pipeline import Pipeline, library
 from lextrace.recorder._privacy import to_json
@@ -60,6 +61,7 @@ class BareCall(ModelCall):
     def _record_request(self, sent: Sequence[Json], instructions: Any) -> None:
         messages = [read_message(message) for message in sent]
         self.step.set("gen_ai.input.messages", to_json(messages))
+        self.step.set("lextrace.continues", replies.continued(messages, self._turn.trace_id))
         if instructions:
             content = instructions.get("parts") if isinstance(instructions, dict) else instructions
             parts = read_parts(content)

@@ -12,6 +12,7 @@ from lextrace.recorder._calls.exchange import Exchange
 from lextrace.recorder._calls.reply import Reply
 from lextrace.recorder._calls.turns import Turn
 from lextrace.recorder._calls.verdicts import Offered, judged
+from lextrace.recorder._mutations import replies
 from lextrace.recorder._privacy import to_json
 from lextrace.recorder._steps import LiveStep
 from lextrace.streams import Assembly
@@ -74,6 +75,8 @@ class ModelCall:
         self.record_reply(exchange.reply, read, Offered.by(exchange), None)
         self.record_outcome(read.id, read.model, read.finish_reason, read.provider_usage)
         self.record_billing(read)
+        self.step.watch.run.reply = read.text.strip()
+        replies.remember(read.text, turn.trace_id)
         if self.step.wants_text and exchange.accepted:
             reply = {"role": "assistant", "parts": parts, "finish_reason": read.finish_reason or ""}
             self.step.set("gen_ai.output.messages", to_json([reply]))

@@ -134,9 +134,19 @@ class LangChainCall(ModelCall):
                 optional |= field == "gateway" and not self.exchange.via_gateway
                 for hop, held in found.items():
                     if field in held:
-                        values[hop] = values["wire"]
+                        values[hop] = _as_held(field, values["wire"], held[field])
                     elif not optional and (hop == "record" or field not in found["record"]):
                         values[hop] = None
+
+
+def _as_held(field: str, sent: Any, held: Any) -> Any:
+    """The value that was sent, however LangChain spells it, unless a merge multiplied it."""
+    if field == "usage" and isinstance(held, dict):
+        once, total = sent.get("input_tokens"), held.get("input_tokens")
+        if once and isinstance(total, int) and total > once and not total % once:
+            return {key: held.get(key) for key in sent}
+    joined = isinstance(sent, str) and isinstance(held, str) and held.count(sent) > 1
+    return held if joined else sent
 
 
 def _metadata_of(message: Any) -> dict[str, Any]:

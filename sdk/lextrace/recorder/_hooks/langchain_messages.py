@@ -6,9 +6,10 @@ from types import ModuleType
 from typing import Any
 
 from lextrace.recorder._boundary import quietly
+from lextrace.recorder._call_sites import call_site
 from lextrace.recorder._mutations import messages, watch
 from lextrace.recorder._pipeline import Pipeline
-from lextrace.recorder._steps import current
+from lextrace.recorder._steps import innermost
 
 _WATCHED = frozenset(("content", "tool_calls", "name", "tool_call_id", "status", "role"))
 # Libraries read every message at every step. A read by one of them shows no intent to edit.
@@ -59,7 +60,7 @@ class _Field:
 
 @quietly
 def _held(message: Any) -> None:
-    if step := current():
+    if step := innermost():
         step.watch.held(step, message)
 
 
@@ -73,12 +74,16 @@ def attach(pipeline: Pipeline, module: ModuleType) -> None:
     @wraps(assign)
     def assign_watched(message: Any, name: str, value: Any) -> None:
         seen = watch.memory.by_id.get(id(message)) if name in _WATCHED else None
-        if seen is None or (step := quietly(current)()) is None:
+        if seen is None:
             return assign(message, name, value)  # type: ignore[no-any-return]
+        step = quietly(innermost)()
         with watch.lock:
-            quietly(step.watch.before_assignment)(step, seen)
+            if step is not None:
+                quietly(step.watch.before_assignment)(step, seen)
             assign(message, name, value)
-            quietly(step.watch.after_assignment)(step, seen)
+            seen.assigned_at = quietly(call_site)()
+            if step is not None:
+                quietly(step.watch.after_assignment)(step, seen)
         return None
 
     base.__setattr__ = assign_watched

@@ -1,5 +1,6 @@
 """What a message says, apart from the bookkeeping that frameworks add to it."""
 
+import re
 from collections.abc import Callable, Mapping
 from enum import Enum
 from typing import Any
@@ -7,6 +8,9 @@ from typing import Any
 from lextrace._providers.messages import BOOKKEEPING, MEANINGFUL, PAYLOADS
 from lextrace.recorder._privacy import to_json
 
+_FILE = re.compile(r"image|audio|video|screenshot|document|inline_?data|file", re.I)
+_FILE_NOTE = re.compile(r"image|screenshot|omitted|removed|이미지|사진|화면|생략|삭제", re.I)
+_SHORTEST_REPEAT = 8
 _ATOMS = frozenset((str, int, float, bool, bytes, type(None)))
 _ABSENT: tuple[object, ...] = (None, {}, [])
 
@@ -50,7 +54,41 @@ def differ(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
     """Naming a message that had no name changes nothing that it says."""
     if "name" not in before:
         after = {key: value for key, value in after.items() if key != "name"}
-    return canonical(before) != canonical(after) and to_json(before) != to_json(after)
+    old, new = canonical(before), canonical(after)
+    return old != new and to_json(before) != to_json(after) and not _only_lost_files(old, new)
+
+
+def repeats_itself(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
+    """Whether all that was added to a message is another copy of how it ended."""
+    old, new = (_shown(canonical(each)["content"], "content") for each in (before, after))
+    added = new[len(old) :].strip()
+    return new.startswith(old) and len(added) >= _SHORTEST_REPEAT and added in old
+
+
+def _only_lost_files(before: Any, after: Any) -> bool:
+    """Agents drop old images from their history, or leave a short note in the place of each."""
+    if isinstance(before, dict) and isinstance(after, dict):
+        keys = before.keys() | after.keys()
+        return all(_only_lost_files(before.get(key), after.get(key)) for key in keys)
+    if not isinstance(before, list) or not isinstance(after, list | None):
+        return bool(before == after)
+    left = list(reversed(after or ()))
+    for at, block in enumerate(before):
+        if left and _only_lost_files(block, left[-1]):
+            left.pop()
+        elif not _is_file(block):
+            return False
+        elif left and left[-1] not in before[at:] and _is_note(_text_of(left[-1])):
+            left.pop()
+    return not left
+
+
+def _is_file(block: Any) -> bool:
+    return isinstance(block, dict) and bool(_FILE.search(str(block.get("type") or list(block))))
+
+
+def _is_note(block: Any) -> bool:
+    return isinstance(block, str) and len(block) < 80 and bool(_FILE_NOTE.search(block))
 
 
 def difference(before: Any, after: Any) -> tuple[str, str, str]:

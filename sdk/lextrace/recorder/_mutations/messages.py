@@ -8,6 +8,7 @@ from typing import Any
 
 from lextrace._providers.messages import ROLES
 from lextrace.recorder import _ids
+from lextrace.recorder._call_sites import CallSite
 from lextrace.recorder._mutations.message_content import canonical, copied, essence
 from lextrace.recorder._mutations.watched_step import WatchedStep
 from lextrace.recorder._privacy import Privacy, to_json
@@ -21,22 +22,57 @@ View = Callable[[Any], Any]
 views: dict[type, View] = {}  # A framework's message class, and how to read one without copying.
 
 
+class Run:
+    """What a message remembers of the run that used it last."""
+
+    __slots__ = ("reply",)
+
+    def __init__(self) -> None:
+        self.reply = ""  # Its latest, from a call with no framework around it.
+
+
 class Seen:
     """One message object, with a copy of what it last said."""
 
-    __slots__ = ("copy", "digest", "draft_of", "ended_call", "key", "message", "rendered", "view")
+    __slots__ = (
+        "assigned_at",
+        "copy",
+        "digest",
+        "draft_of",
+        "ended_call",
+        "followed_by",
+        "has_grown",
+        "key",
+        "message",
+        "rendered",
+        "run",
+        "view",
+    )
 
     def __init__(self, message: Any, privacy: Privacy) -> None:
         self.message = message
         self.view = _view_of(message) or _itself
         self.key = f"{_ids.bits(64):016x}"
+        self.run: Run | None = None
+        # The key and digest of the message that last ended its history, and how far on that was.
+        self.followed_by: tuple[str, str, int] | None = None
+        self.has_grown = False
         self.draft_of: WatchedStep | None = None  # The step that may still polish it.
         # If a bare call sent it last: that call's conversation, and its request's fields.
         self.ended_call: tuple[str, Mapping[str, Any]] | None = None
         self.accept(copied(self.view(message)), privacy)
 
+    def take_over(self, original: "Seen", privacy: Privacy) -> None:
+        """Become a shallow copy's record, so that an edit of the list that both hold shows here."""
+        self.key, self.run, self.followed_by = original.key, original.run, original.followed_by
+        self.has_grown = original.has_grown
+        content = self.copy["content"]
+        self.accept({**self.copy, "content": original.copy.get("content")}, privacy)
+        original.accept({**original.copy, "content": content}, privacy)
+
     def accept(self, copy: dict[str, Any], privacy: Privacy) -> None:
         self.copy = copy
+        self.assigned_at: CallSite | None = None  # Of a change that is still to be compared.
         self.rendered: str | None = None
         said = canonical(essence(copy))
         said.pop("name", None)
@@ -48,8 +84,10 @@ class Seen:
 
     @property
     def abandoned(self) -> bool:
-        """Nobody else holds it: one reference is ours, and one is this call's argument."""
-        return sys.getrefcount(self.message) <= 2
+        """Nobody else holds it, or its list: one reference is ours, one is the call's argument."""
+        if sys.getrefcount(self.message) > 2:
+            return False
+        return _list_of(self.message) is None or sys.getrefcount(self.message["content"]) <= 2
 
 
 class Memory:
@@ -57,6 +95,7 @@ class Memory:
 
     def __init__(self) -> None:
         self.by_id: dict[int, Seen] = {}
+        self._by_list: dict[int, Seen] = {}  # By the id of the list that is its content.
         self._credit = 0
 
     def add(self, message: Any, privacy: Privacy) -> Seen:
@@ -67,9 +106,22 @@ class Memory:
         if self._credit <= 0:
             alive = [pair for pair in self.by_id.items() if not pair[1].abandoned]
             self.by_id = dict(alive[-MOST_REMEMBERED:])
+            self._by_list = {k: s for k, s in self._by_list.items() if id(s.message) in self.by_id}
             self._credit = 32 + len(self.by_id) // 8
         self.by_id[id(message)] = seen
+        if (blocks := _list_of(message)) is not None:
+            original = self._by_list.get(id(blocks))
+            if original and _list_of(original.message) is blocks:
+                seen.take_over(original, privacy)
+                if sys.getrefcount(original.message) <= 2:
+                    self.by_id.pop(id(original.message), None)
+            self._by_list[id(blocks)] = seen
         return seen
+
+
+def _list_of(message: Any) -> list[Any] | None:
+    content = message.get("content") if isinstance(message, dict) else None
+    return content if isinstance(content, list) else None
 
 
 def find_messages(state: Any) -> list[Any]:

@@ -10,8 +10,10 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from lextrace.recorder._mutations.message_content import copied, differ, difference, essence
-from lextrace.recorder._mutations.messages import Memory, Seen
+from lextrace.recorder._call_sites import CallSite, call_site
+from lextrace.recorder._mutations.message_content import copied, differ, difference, essence, repeats_itself
+from lextrace.recorder._mutations.messages import Memory, Run, Seen
+from lextrace.recorder._mutations.reuse import goes_on, grows, unrelated
 from lextrace.recorder._mutations.watched_step import WatchedStep
 from lextrace.recorder._privacy import Privacy
 
@@ -20,11 +22,13 @@ _REVIEWERS = ("HumanInTheLoopMiddleware",)  # Edits in place, on a person's expl
 
 memory = Memory()
 lock = threading.RLock()
+_running: set[Run] = set()  # The runs that have an open step.
 
 
 def _after_fork() -> None:
     global lock
     lock = threading.RLock()
+    _running.clear()
 
 
 if hasattr(os, "register_at_fork"):
@@ -36,18 +40,21 @@ class Watch:
 
     def __init__(self, privacy: Privacy) -> None:
         self._privacy = privacy
+        self.run = Run()
         self._seen: dict[int, Seen] = {}
-        self._open: dict[
-            WatchedStep, set[int]
-        ] = {}  # With the messages whose lists the step has held.
+        # Each open step, with the messages whose lists it has taken out, and where it did.
+        self._open: dict[WatchedStep, dict[int, CallSite | None]] = {}
+        self._named: dict[object, Seen] = {}  # By the id that a framework gave the message.
         self._last_model_ns = 0
         self._last_sent: Seen | None = None
-        self._refilled: tuple[Seen, dict[str, Any]] | None = None
+        self._last_site: CallSite | None = None
+        self._refilled: tuple[Seen, dict[str, Any], bool] | None = None
 
     def enter(self, step: WatchedStep) -> None:
         with lock:
             self._sweep(step)
-            self._open[step] = set()
+            self._open[step] = {}
+            _running.add(self.run)
             if step.is_model:
                 self._last_model_ns = time.time_ns()
 
@@ -55,6 +62,8 @@ class Watch:
         with lock:
             self._sweep(step)
             self._open.pop(step, None)
+            if not self._open:
+                _running.discard(self.run)
             if step.is_agent:
                 for seen in self._seen.values():
                     if seen.draft_of is step:
@@ -62,49 +71,92 @@ class Watch:
 
     def see(self, step: WatchedStep, messages: Sequence[Any], *, draft: bool = False) -> list[Seen]:
         """Start watching those that are new to this run."""
-        found = []
         with lock:
-            for message in messages:
-                seen = self._seen.get(id(message))
-                if seen is None:
-                    seen = self._adopt(step, message, draft, is_last=message is messages[-1])
+            found = [self._seen.get(id(m)) or self._adopt(step, m, draft) for m in messages]
+            # From the end, because what follows a message tells whose history it stands in.
+            for at in range(len(found) - 1, -1, -1):
+                seen = found[at]
+                if seen.run is not self.run:
+                    self._take_from_another_run(step, found, at)
+                elif isinstance(seen.message, dict) and seen.message != seen.copy:
+                    self._compare(seen, step, self._suspects)
+                seen.followed_by = found[-1].key, found[-1].digest, len(found) - 1 - at
                 if not draft and (step.is_agent or step.is_model):
                     seen.draft_of = None
-                found.append(seen)
+            if step.is_agent:
+                self._note_replacements(step, found)
             if step.is_model and not draft and found:
-                # Sent last again, with no reply after it: it is a new question.
-                if self._refilled and self._refilled[0] is found[-1]:
-                    self._refilled[1]["excuse"] = "reused"
-                self._last_sent, self._refilled = found[-1], None
+                self._note_refill(step, found[-1])
         return found
 
     def held(self, step: WatchedStep, message: Any) -> None:
         """The step's code took a list out of the message, and so is able to edit it."""
         if (held := self._open.get(step)) is not None:
-            held.add(id(message))
+            held[id(message)] = call_site()
 
     def before_assignment(self, step: WatchedStep, seen: Seen) -> None:
         """The caller holds `lock` until `after_assignment`, so that nobody else notices first."""
-        self._compare(seen, step, self._suspects)
+        if id(seen.message) in self._seen:
+            self._compare(seen, step, self._suspects)
 
     def after_assignment(self, step: WatchedStep, seen: Seen) -> None:
-        self._compare(seen, step, lambda _: ([step], "assignment"))
+        if id(seen.message) in self._seen:
+            self._compare(seen, step, lambda _: ([step], "assignment"))
 
-    def _adopt(self, step: WatchedStep, message: Any, draft: bool, is_last: bool) -> Seen:
+    def _adopt(self, step: WatchedStep, message: Any, draft: bool) -> Seen:
         seen = memory.by_id.get(id(message))
         if seen is None:
             seen = memory.add(message, self._privacy)
             seen.draft_of = (step.agent or step) if draft else None
-        else:
-            self._compare(seen, step, lambda _: ([], "last" if is_last else "unknown"))
+            seen.run = seen.run or self.run
         self._seen[id(message)] = seen
         return seen
 
+    def _take_from_another_run(self, step: WatchedStep, history: list[Seen], at: int) -> None:
+        """What it said there is this client's only if this history goes on from that one."""
+        seen = history[at]
+        if seen.view(seen.message) != seen.copy:
+            if goes_on(history, at) or grows(seen):
+                self._compare(seen, step, lambda _: ([], "unknown"))
+            else:
+                seen.accept(copied(seen.view(seen.message)), self._privacy)
+        seen.run = self.run
+
+    def _note_refill(self, step: WatchedStep, last: Seen) -> None:
+        """Sent last again, with no reply after it: a form that holds the next question."""
+        if self._refilled and self._refilled[0] is last:
+            _, mutation, is_unrelated = self._refilled
+            if is_unrelated or step.site == self._last_site:
+                mutation["excuse"] = "reused"
+        self._last_sent, self._last_site, self._refilled = last, step.site, None
+
+    def _note_replacements(self, step: WatchedStep, found: list[Seen]) -> None:
+        """A new message under an old id is how a LangGraph node declares a correction."""
+        for seen in found:
+            name = None if isinstance(seen.message, dict) else vars(seen.message).get("id")
+            old = self._named.get(name) if isinstance(name, str) else None
+            if old and old.digest != seen.digest and old.copy["role"] == seen.copy["role"]:
+                before = essence(old.copy)
+                mutation = self._describe(seen, before, old.digest)
+                mutation |= {"culprit": step.actor, "basis": "alone", "excuse": "replaced"}
+                step.mutations[seen.key, step.actor] = before, mutation
+            if isinstance(name, str):
+                self._named[name] = seen
+
     def _sweep(self, noticer: WatchedStep) -> None:
         for seen in [s for s in self._seen.values() if s.view(s.message) != s.copy]:
-            self._compare(seen, noticer, self._suspects)
+            if not self._may_be_anothers(seen):
+                self._compare(seen, noticer, self._suspects)
         if noticer.is_model:
             self._seen = {key: seen for key, seen in self._seen.items() if not seen.abandoned}
+
+    def _may_be_anothers(self, seen: Seen) -> bool:
+        """Another client's run may be refilling a shared dict, whose words must stay out of ours."""
+        if not isinstance(seen.message, dict):
+            return False
+        is_form = seen is self._last_sent or seen.role == "system"
+        is_ours = len(_running) <= 1 and any(step.actor for step in self._open)
+        return seen.run is not self.run or (is_form and not is_ours)
 
     def _suspects(self, seen: Seen) -> tuple[list[WatchedStep], str]:
         busy = {step.parent for step in self._open if not step.is_model}
@@ -127,9 +179,14 @@ class Watch:
         if copy == seen.copy:
             return
         before, after, before_digest = essence(seen.copy), essence(copy), seen.digest
+        assigned_at = seen.assigned_at
         seen.accept(copy, self._privacy)
         if not differ(before, after):
             return
+        if grew := seen.role == "system" and repeats_itself(before, after):
+            if seen.has_grown:
+                return  # It grows with every call, which is one fault.
+            seen.has_grown = True
         suspects, basis = blame(seen)
         names = sorted({step.actor for step in suspects if step.actor})
         culprit = names[0] if len(names) == 1 else None
@@ -145,8 +202,22 @@ class Watch:
         if not differ(before, after):
             del step.mutations[seen.key, culprit]
             return
-        path, old, new = difference(before, after)
-        mutation = {
+        mutation = self._describe(seen, before, before_digest)
+        site = assigned_at or self._open.get(step, {}).get(id(seen.message))
+        mutation |= {
+            "culprit": culprit,
+            "candidates": names if len(names) > 1 else [],
+            "basis": basis if culprit else "unknown",
+            "excuse": _excuse(seen, culprit, grew),
+            "code": site._asdict() if site else None,
+        }
+        step.mutations[seen.key, culprit] = before, mutation
+        if seen is self._last_sent and isinstance(seen.message, dict):
+            self._refilled = seen, mutation, unrelated(*difference(before, after)[1:])
+
+    def _describe(self, seen: Seen, before: dict[str, Any], before_digest: str) -> dict[str, Any]:
+        path, old, new = difference(before, essence(seen.copy))
+        return {
             "message": seen.key,
             "role": seen.role,
             "path": path,
@@ -154,33 +225,13 @@ class Watch:
             "after": self._privacy.text(new),
             "before_digest": before_digest,
             "after_digest": seen.digest,
-            "culprit": culprit,
-            "candidates": names if len(names) > 1 else [],
-            "basis": basis if culprit else "unknown",
-            "excuse": _excuse(seen, culprit),
             "time_ns": time.time_ns(),
         }
-        step.mutations[seen.key, culprit] = before, mutation
-        if basis == "last" and _unrelated(old, new):
-            mutation["excuse"] = "reused"
-        elif seen is self._last_sent and isinstance(seen.message, dict) and _unrelated(old, new):
-            self._refilled = seen, mutation
 
 
-def _unrelated(old: str, new: str) -> bool:
-    """An app may fill one message object with each new question. That edits no history."""
-    shared = _common_start(old, new) + _common_start(old[::-1], new[::-1])
-    return 2 * shared < min(len(old), len(new))
-
-
-def _common_start(one: str, other: str) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
-
-
-def _excuse(seen: Seen, culprit: str | None) -> str | None:
+def _excuse(seen: Seen, culprit: str | None, grew: bool) -> str | None:
     if culprit and culprit.startswith(_REVIEWERS):
         return "reviewed"
-    if seen.role == "system" and isinstance(seen.message, dict):
+    if seen.role == "system" and isinstance(seen.message, dict) and not grew:
         return "reused"  # Plain apps give each agent its prompt so.
     return "draft" if seen.draft_of is not None else None

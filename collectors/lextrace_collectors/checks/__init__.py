@@ -7,6 +7,7 @@ from functools import partial
 from lextrace_collectors.checks import inferred, observed
 from lextrace_collectors.checks.citations import citations
 from lextrace_collectors.checks.context import Check, Context
+from lextrace_collectors.model.clients import may_share_a_client
 from lextrace_collectors.model.finding import SEVERITIES, Finding
 from lextrace_collectors.model.trace import Trace
 
@@ -17,7 +18,11 @@ CHECKS: tuple[Check, ...] = (*observed.CHECKS, *inferred.CHECKS, citations)
 def check(trace: Trace, context: Context) -> list[Finding]:
     """Return the trace's findings, worst first."""
     findings: dict[str, Finding] = {}
-    context = replace(context, earlier=partial(_own_turns, trace, context.earlier), continued=partial(_own_turns, trace, context.continued))
+    context = replace(
+        context,
+        earlier=partial(_own_turns, trace, context.earlier),
+        continued=partial(_own_turns, trace, context.continued),
+    )
     for rule in CHECKS:
         for finding in rule(trace, context):
             findings.setdefault(finding.id, finding)
@@ -25,8 +30,5 @@ def check(trace: Trace, context: Context) -> list[Finding]:
 
 
 def _own_turns(trace: Trace, turns: Callable[[], Iterable[Trace]]) -> Iterator[Trace]:
-    """Clients can share a conversation id, and a finding must never quote another client."""
-    for turn in turns():
-        named = ((trace.user, turn.user), (trace.matter, turn.matter))
-        if not any(ours and theirs and ours != theirs for ours, theirs in named):
-            yield turn
+    """A finding must never quote another client."""
+    return (turn for turn in turns() if may_share_a_client(trace, turn))

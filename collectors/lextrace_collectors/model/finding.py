@@ -72,7 +72,12 @@ class Finding(Struct, frozen=True):
 
     def _sentence(self, part: str, language: Language) -> str:
         field = self.field and say(f"field.{self.field}", language, fallback=self.field)
-        names: dict[str, Any] = {"culprit": self.culprit, "field": field, "tool": self.tool}
+        names: dict[str, Any] = {
+            "culprit": self.culprit,
+            "field": field,
+            "tool": self.tool,
+            "name": "?",
+        }
         names.update(self.params)
         return say(f"rule.{self.rule}.{part}", language, **names)
 

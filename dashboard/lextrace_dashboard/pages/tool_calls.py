@@ -21,6 +21,7 @@ DELTAS_A_PAGE = 30
 MOST_SLOTS = 6
 MOST_ROWS = 8
 LATEST = 500
+RETRY_TONES: dict[str, safe.Tone] = {"succeeded": "good", "failed": "error", "different": "warning"}
 
 
 def show() -> None:
@@ -31,10 +32,10 @@ def show() -> None:
 def _case(trace: Trace, found: Finding) -> None:
     evidence = found.evidence
     ran = evidence.get("tool_step") and not found.rule.endswith("refused")
-    got = evidence.get("received") if ran else None
+    given = "sent" if evidence.get("sent") else "received"
     sides = (
         _side("evidence.arguments", evidence.get("arguments")),
-        _side("evidence.received", got)
+        _side(f"evidence.{given}", evidence.get(given))
         if ran
         else safe.card(safe.muted(say("tool_calls.not_run"))),
     )
@@ -47,7 +48,7 @@ def _case(trace: Trace, found: Finding) -> None:
         for change in evidence.get("corrections", ())
     ]
     retry = evidence.get("retry")
-    tone: safe.Tone = "good" if retry == "succeeded" else "error" if retry else "plain"
+    tone: safe.Tone = RETRY_TONES.get(retry or "", "plain")
     told = safe.card(
         safe.tag(
             "div",

@@ -113,7 +113,8 @@ def _findings(trace: Trace, summary: Summary, findings: Sequence[Finding]) -> Ma
         capped = say("trace.capped_body", analysed=len(trace.steps), total=trace.span_count)
         parts.append(safe.notice("warning", say("trace.capped"), capped))
     elif trace.is_ai and not (summary.errors or summary.warnings or summary.failed):
-        parts.append(safe.notice("good" if summary.has_content else "plain", say("trace.clean")))
+        tone: safe.Tone = "good" if summary.has_content and not findings else "plain"
+        parts.append(safe.notice(tone, say("trace.only_notes" if findings else "trace.clean")))
     if summary.failed and trace.root and not any(f.kind == "failure" for f in findings):
         parts.append(safe.notice("error", say("trace.failed"), display.excerpt(trace.root.error)))
     shown, pager = controls.paged(findings, FINDINGS_A_PAGE, "finding")

@@ -40,6 +40,8 @@ def status(summary: Summary) -> Markup:
         safe.badge(say("traces.unanalysed")) if summary.unanalysed else None,
     ]
     quiet = "traces.none_found" if summary.has_content else "traces.no_text"
+    if summary.marks:  # Notes only, such as of a fault that a guard contained.
+        quiet = "traces.notes"
     return safe.join(marks, " ") or safe.muted(say(quiet), cls="lx-tight")
 
 

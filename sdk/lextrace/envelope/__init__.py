@@ -1,7 +1,8 @@
 """Messages and metadata that cannot change after they are made."""
 
+from lextrace.envelope._edits import MutationError
 from lextrace.envelope._gateway import Gateway
-from lextrace.envelope._protection import MutationError, protect
+from lextrace.envelope._protection import protect
 from lextrace.envelope._threads import CarryingExecutor, carry
 from lextrace.envelope._wire import (
     from_headers,

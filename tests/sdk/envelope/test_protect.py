@@ -338,3 +338,60 @@ def test_streams_are_the_same_as_without_it():
     guarded = asyncio.run(streamed(protect))
     assert guarded == asyncio.run(streamed(lambda agent: agent))
     assert guarded[0] == ["가", " ", "나", " ", "다"]
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda inner: inner.with_retry(),
+        lambda inner: inner.with_fallbacks([inner]),
+        lambda inner: lambda state: inner.invoke(state),
+        lambda inner: lambda state: list(inner.stream(state, stream_mode="values"))[-1],
+    ],
+    ids=["with_retry", "with_fallbacks", "called", "streamed"],
+)
+def test_the_nodes_of_a_wrapped_or_called_subgraph_are_guarded(wrap, run, reported):
+    inner = chain(edit, quote)
+    graph = protect(chain(("inner", wrap(inner))), on_mutation="contain")
+    assert texts(run(graph, asked())) == [FACT, FACT]
+    assert [event["node"] for event in reported()] == ["edit"]
+    assert texts(inner.invoke(asked())) == [LIE, LIE]  # Outside a guarded node, it is as it was.
+
+
+class Echo(GenericFakeChatModel):
+    got: list
+
+    def _generate(self, messages, *args, **kwargs):
+        self.got.append(messages[-1].text)
+        return super()._generate(messages, *args, **kwargs)
+
+
+SENDS = {
+    "the message": lambda model, state: model.invoke(state["messages"]),
+    "a stream": lambda model, state: list(model.stream(state["messages"])),
+    "a prompt": lambda model, state: model.invoke(f"진술: {state['messages'][0].text}"),
+    "a called graph": lambda model, state: create_agent(model).invoke(state),
+}
+
+
+@pytest.mark.parametrize("way", SENDS)
+def test_a_nodes_own_edit_never_reaches_a_model(way, run, reported):
+    model = Echo(messages=iter(["답"]), got=[])
+
+    def advise(state):
+        edit(state)
+        SENDS[way](model, state)
+
+    with pytest.raises(MutationError, match="'advise' tried to change"):
+        run(protect(chain(advise)), asked())
+    assert model.got == []
+    run(protect(chain(advise), on_mutation="contain"), asked())
+    assert [text.removeprefix("진술: ") for text in model.got] == [FACT]
+    assert [event["action"] for event in reported()] == ["raised", "contained"]
+
+
+@pytest.mark.parametrize("name", ["CONFIG_KEY_READ", "CONFIG_KEY_READ_STATE"])
+def test_a_renamed_private_name_of_langgraph_stops_the_run(name, monkeypatch):
+    monkeypatch.setattr(f"langgraph.pregel._algo.{name}", "__graph_read_renamed")
+    with pytest.raises(RuntimeError, match=r"cannot guard this run: langgraph .* no __pregel_read"):
+        protect(chain(quote)).invoke(asked())

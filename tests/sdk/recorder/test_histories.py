@@ -62,9 +62,10 @@ def test_a_list_is_followed_through_shallow_copies_of_its_message(findings):
 
 
 def test_the_apps_from_public_reports_raise_their_alarms(tmp_path):
-    findings = analysed("incidents.py", tmp_path, *(REPORTS / name / "app.py" for name in RUN_CASES))
+    findings = analysed(
+        "incidents.py", tmp_path, *(REPORTS / name / "app.py" for name in RUN_CASES)
+    )
     kinds = {
-        name: [f["kind"] for f in findings(f"{name}/app.py") if f["severity"] != "info"]
-        for name in RUN_CASES
+        name: [f["kind"] for f in findings(name) if f["severity"] != "info"] for name in RUN_CASES
     }
     assert kinds == RUN_CASES

@@ -54,7 +54,9 @@ def _changed_in_a_replay(trace: Trace, context: Context) -> Iterator[Finding]:
                 "read_by": [reader.id for reader in readers[after]],
                 "readers": describe_readers(readers[after]),
             }
-            if source.trace_id != trace.id and not any(turn.id == source.trace_id for turn in context.earlier()):
+            if source.trace_id != trace.id and not any(
+                turn.id == source.trace_id for turn in context.earlier()
+            ):
                 del evidence["before"]  # Only a reply links the turns, which proves no one client.
             subject = f"text:{before.role}:{before.text}"
             reader = step.agent or step.name

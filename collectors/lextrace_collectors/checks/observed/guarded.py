@@ -1,4 +1,4 @@
-"""Faults to messages and metadata that a guard prevented."""
+"""Faults that a guard prevented. Those in the input of a tool are noted with the call."""
 
 from collections.abc import Iterator
 
@@ -8,6 +8,7 @@ from lextrace_collectors.model.trace import Trace
 
 PROTECTED = Rule("guard_protected_message", "mutation", "info", "observed")
 KEPT = Rule("guard_kept_metadata", "metadata_loss", "info", "observed")
+MENDED = Rule("guard_mended_stream", "tool_call", "info", "observed")
 
 
 def guarded(trace: Trace, context: Context) -> Iterator[Finding]:
@@ -23,3 +24,6 @@ def guarded(trace: Trace, context: Context) -> Iterator[Finding]:
                 field = str(details.get("field") or "?")
                 subject = f"{event.guard}:{field}"
                 yield KEPT.found(trace, step, subject, evidence=evidence, field=field)
+            elif (event.guard, event.action) == ("stream", "recovered"):
+                name = step.agent or step.name
+                yield MENDED.found(trace, step, f"stream:{step.id}", evidence=evidence, name=name)

@@ -33,7 +33,8 @@ def lost_fields(trace: Trace, context: Context) -> Iterator[Finding]:
             "library": step.library,
         }
         rule = NOT_PASSED_ON if hop == "request" else LOST
-        yield rule.found(trace, step, f"field:{field}", evidence=evidence, field=field)
+        loser = step.agent or (step.code and step.code.function) or step.name
+        yield rule.found(trace, step, f"field:{field}", evidence=evidence, field=field, name=loser)
 
 
 def _journeys(trace: Trace) -> Iterator[tuple[Step, str, Mapping[Hop, Any]]]:

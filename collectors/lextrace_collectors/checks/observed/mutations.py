@@ -32,6 +32,8 @@ def mutated_messages(trace: Trace, context: Context) -> Iterator[Finding]:
                 (step, mutation)
             )
     readers = _readers(trace, {mutation.after_digest for _, mutation in changes})
+    events = (event for step in trace.steps if step.recorded for event in step.recorded.guards)
+    stopped = {str(event.details.get("node")) for event in events if event.guard == "protect"}
     reported = set()
     for series in edits.values():
         step, first = series[0]
@@ -40,7 +42,9 @@ def mutated_messages(trace: Trace, context: Context) -> Iterator[Finding]:
             reported.add(edit)
             digests = _holding(first, versions[first.message])
             read_by = {r.id: r for digest in digests for r in readers.get(digest, ())}
-            yield _finding(trace, step, [mutation for _, mutation in series], read_by)
+            # Under `protect`, a node edits a copy of its own, and the guard leaves a note.
+            if first.culprit not in stopped or any(r.kind == "llm" for r in read_by.values()):
+                yield _finding(trace, step, [mutation for _, mutation in series], read_by)
 
 
 def _holding(edit: Mutation, versions: list[Mutation]) -> list[str]:

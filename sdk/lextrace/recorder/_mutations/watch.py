@@ -11,7 +11,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from lextrace.recorder._call_sites import CallSite, call_site
-from lextrace.recorder._mutations.message_content import copied, differ, difference, essence, repeats_itself
+from lextrace.recorder._mutations.message_content import (
+    copied,
+    differ,
+    difference,
+    essence,
+    repeats_itself,
+)
 from lextrace.recorder._mutations.messages import Memory, Run, Seen
 from lextrace.recorder._mutations.reuse import goes_on, grows, unrelated
 from lextrace.recorder._mutations.watched_step import WatchedStep
@@ -151,7 +157,7 @@ class Watch:
             self._seen = {key: seen for key, seen in self._seen.items() if not seen.abandoned}
 
     def _may_be_anothers(self, seen: Seen) -> bool:
-        """Another client's run may be refilling a shared dict, whose words must stay out of ours."""
+        """Another client's run may be refilling a shared dict with words that are not ours."""
         if not isinstance(seen.message, dict):
             return False
         is_form = seen is self._last_sent or seen.role == "system"

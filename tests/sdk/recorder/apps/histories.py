@@ -13,7 +13,7 @@ LEE = "저는 보증 계약서에 서명했습니다. 연락처는 lee-only 입�
 
 
 def ask(llm, messages):
-    client = OpenAI(base_url=f"{llm.url}/v1", api_key="none")
+    client = OpenAI(**llm.openai)
     return client.chat.completions.create(model="m", messages=messages).choices[0].message.content
 
 
@@ -63,7 +63,9 @@ def a_form_refilled_while_another_client_is_served():
 
 @case
 def fresh_dicts_edited_between_two_turns():
-    with ScriptedModel(Reply("보증이 성립하지 않았다고 다툴 수 있습니다."), Reply("됩니다.")) as llm:
+    with ScriptedModel(
+        Reply("보증이 성립하지 않았다고 다툴 수 있습니다."), Reply("됩니다.")
+    ) as llm:
         reply = ask(llm, [said("user", KIM)])
         edited = KIM.replace("하지 않았", "했")
         ask(llm, [said("user", edited), said("assistant", reply), said("user", "기한은요?")])

@@ -26,5 +26,5 @@ for app in map(Path, sys.argv[1:]):
     with os.fdopen(reading, encoding="utf-8") as pipe:
         line = pipe.read()
     assert os.waitpid(child, 0)[1] == 0, app
-    results[app.name] = start, time.time_ns(), line
+    results[app.parent.name if app.name == "app.py" else app.name] = start, time.time_ns(), line
 print(json.dumps(results))

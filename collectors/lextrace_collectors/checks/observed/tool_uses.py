@@ -18,6 +18,7 @@ from lextrace_collectors.model.trace import Step, Trace
 # The CPU time that the patterns and references of all of a trace's schemas may take together.
 SCHEMA_SECONDS, SCHEMA_SECONDS_A_STEP = 2.0, 0.002
 OUT_OF_TIME = Problem("out_of_time")
+REFUSALS = ("refused", "gave_up")
 
 # What instrumentations put in place of text that they hide or cut short.
 _NOT_THE_ARGUMENTS = ("...", "…", "[truncated]", "__redacted__", "[redacted]", "<redacted>")
@@ -25,7 +26,7 @@ _ABOUT_VALUE = ("pattern", "format", "minLength", "maxLength", "maximum", "enum"
 
 
 @dataclass(slots=True)
-class Attempt:
+class ToolUse:
     call: Call
     model: Step | None = None
     tool: Step | None = None
@@ -43,8 +44,27 @@ class Attempt:
         dropped = self.tool.recorded.dropped if self.tool and self.tool.recorded else ()
         return self.call.problems or tuple(Problem("dropped", name) for name in dropped)
 
+    @property
+    def all_problems(self) -> tuple[Problem, ...]:
+        """Its own problems, or else those that a guard reported."""
+        return self.problems or tuple(p for _, event in self.guards for p in _reported(event))
 
-def attempts(trace: Trace) -> list[Attempt]:
+    def guard(self, *actions: str) -> GuardEvent | None:
+        return next((event for _, event in self.guards if event.action in actions), None)
+
+
+def _reported(event: GuardEvent) -> list[Problem]:
+    details = event.details
+    if event.action == "corrected":
+        return [Problem("corrected", str(details.get("field", "")))]
+    if event.action not in REFUSALS:
+        return []
+    rules = str(details.get("rules") or details.get("reason", "")).split(",")
+    fields = str(details.get("fields", "")).split(",")
+    return [Problem(rules[min(n, len(rules) - 1)], field) for n, field in enumerate(fields)]
+
+
+def tool_uses(trace: Trace) -> list[ToolUse]:
     """In the order in which they were made."""
     with cpu_limit(SCHEMA_SECONDS + SCHEMA_SECONDS_A_STEP * len(trace.steps)):
         found = [a for step in trace.steps if step.kind == "llm" for a in _asked_by(step)]
@@ -53,7 +73,7 @@ def attempts(trace: Trace) -> list[Attempt]:
     return sorted(found, key=lambda a: ((a.model or a.step).start_ns, a.order))
 
 
-def _asked_by(step: Step) -> Iterator[Attempt]:
+def _asked_by(step: Step) -> Iterator[ToolUse]:
     if step.recorded and (step.recorded.calls or step.recorded.hops):
         calls = [
             call
@@ -68,7 +88,7 @@ def _asked_by(step: Step) -> Iterator[Attempt]:
             for slot, call in enumerate(message.tool_calls)
         ]
     for order, call in enumerate(calls):
-        yield Attempt(call, step, schema=step.tool_schemas.get(call.name), order=order)
+        yield ToolUse(call, step, schema=step.tool_schemas.get(call.name), order=order)
 
 
 def _judge(step: Step, name: str, arguments: str) -> tuple[Problem, ...]:
@@ -108,19 +128,19 @@ def _judge_broken(step: Step, text: str) -> tuple[Problem, ...]:
     return ()
 
 
-def _pair_with_runs(asked: list[Attempt], trace: Trace) -> Iterator[Attempt]:
+def _pair_with_runs(asked: list[ToolUse], trace: Trace) -> Iterator[ToolUse]:
     """A run answers the call with its id, or else the oldest open call of its name."""
-    by_id: dict[str, deque[Attempt]] = defaultdict(deque)
-    by_name: dict[str, deque[Attempt]] = defaultdict(deque)
+    by_id: dict[str, deque[ToolUse]] = defaultdict(deque)
+    by_name: dict[str, deque[ToolUse]] = defaultdict(deque)
     waiting = deque(asked)
     for step in trace.steps:
         if step.kind != "tool" or step.tool_call is None:
             continue
         while waiting and waiting[0].step.start_ns <= step.start_ns:
-            attempt = waiting.popleft()
-            by_name[attempt.call.name].append(attempt)
-            if attempt.call.id:
-                by_id[attempt.call.id].append(attempt)
+            use = waiting.popleft()
+            by_name[use.call.name].append(use)
+            if use.call.id:
+                by_id[use.call.id].append(use)
         ran = step.tool_call
         if same_id := by_id.get(ran.id or ""):
             same_id[-1].tool = step  # Again if the framework retries it, so the last run counts.
@@ -130,22 +150,22 @@ def _pair_with_runs(asked: list[Attempt], trace: Trace) -> Iterator[Attempt]:
             schema = step.tool_schemas.get(ran.name)
             problems = () if step.recorded else _judge(step, ran.name, ran.arguments)
             call = Call(ran.name, ran.id, None, ran.arguments or None, problems)
-            yield Attempt(call, tool=step, schema=schema)
+            yield ToolUse(call, tool=step, schema=schema)
 
 
-def _by_arguments(calls: deque[Attempt], run: Step) -> Attempt | None:
+def _by_arguments(calls: deque[ToolUse], run: Step) -> ToolUse | None:
     """Among the last few open calls: one with the same arguments, else the latest reply's first."""
     assert run.tool_call is not None
     recent = [calls[-back] for back in range(min(len(calls), 32), 0, -1)]
     open_calls = [a for a in recent if a.tool is None and not (a.call.id and run.tool_call.id)]
     if len(open_calls) > 1 and (given := whole_object(run.tool_call.arguments)) is not None:
-        for attempt in reversed(open_calls):
-            if whole_object(attempt.call.arguments or "") == given:
-                return attempt
+        for use in reversed(open_calls):
+            if whole_object(use.call.arguments or "") == given:
+                return use
     return next((a for a in open_calls if a.model is open_calls[-1].model), None)
 
 
-def _pair_with_guards(known: list[Attempt], trace: Trace) -> Iterator[Attempt]:
+def _pair_with_guards(known: list[ToolUse], trace: Trace) -> Iterator[ToolUse]:
     events = [
         (step, event)
         for step in trace.steps
@@ -155,12 +175,12 @@ def _pair_with_guards(known: list[Attempt], trace: Trace) -> Iterator[Attempt]:
     ]
     if not events:
         return
-    by_id = {attempt.call.id: attempt for attempt in known if attempt.call.id}
-    unclaimed: dict[str, deque[Attempt]] = defaultdict(deque)
-    for attempt in known:
-        if attempt.call.problems:
-            unclaimed[attempt.call.name].append(attempt)
-    last: dict[tuple[str, str], Attempt] = {}
+    by_id = {use.call.id: use for use in known if use.call.id}
+    unclaimed: dict[str, deque[ToolUse]] = defaultdict(deque)
+    for use in known:
+        if use.call.problems:
+            unclaimed[use.call.name].append(use)
+    last: dict[tuple[str, str], ToolUse] = {}
     for step, event in sorted(events, key=lambda pair: pair[1].time_ns):
         name, id = str(event.details.get("tool", "")), event.details.get("call_id")
         owner = by_id.get(id) if isinstance(id, str) else None
@@ -177,7 +197,7 @@ def _pair_with_guards(known: list[Attempt], trace: Trace) -> Iterator[Attempt]:
         if owner is None:
             arguments = event.details.get("arguments")
             call = Call(name, id and str(id), None, arguments and str(arguments))
-            owner = Attempt(call, order=event.time_ns)
+            owner = ToolUse(call, order=event.time_ns)
             if call.id:
                 by_id[call.id] = owner
         owner.guards.append((step, event))

@@ -1,4 +1,4 @@
-"""The messages lent to one run of one node, and the reckoning when it ends."""
+"""The copies of messages that one run of one node works on, and the edits that it made."""
 
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from langgraph.types import Send
 
 from lextrace.envelope import _copies
 from lextrace.envelope._copies import Path, parts_of, put, with_parts
-from lextrace.envelope._protection import Attempt
+from lextrace.envelope._edits import Edit
 from lextrace.envelope.frozen import MAX_DEPTH, SCALARS
 from lextrace.envelope.message import Envelope
 
@@ -28,7 +28,7 @@ class _Lent:
     is_message: bool
 
 
-class Loan:
+class NodeCopies:
     """Lends a node copies of the messages in its state. Everything else stays shared."""
 
     def __init__(self, reduced: Container[str]) -> None:
@@ -88,17 +88,22 @@ class Loan:
             seen[id(value)] = with_parts(value, restored)
         return seen[id(value)]
 
-    def settle(self) -> list[Attempt]:
+    def settle(self) -> list[Edit]:
         """Pass the harmless edits on to the originals, and return the others."""
-        attempts: list[Attempt] = []
+        attempts: list[Edit] = []
         for lent in list(self._lent.values()):
             if lent.is_message:
                 attempts.extend(self._settle_message(lent))
             elif id(lent.twin) not in self._returned:
                 attempts.extend(self._settle_container(lent))
             elif self._drops_in_vain(lent):  # Otherwise what is returned is a declared update.
-                attempts.append(Attempt(_copies.spell(lent.path), (), lent.original, lent.twin))
+                attempts.append(Edit(_copies.spell(lent.path), (), lent.original, lent.twin))
         return attempts
+
+    def edited_messages(self) -> list[Edit]:
+        """The edits so far, for a node that is still running."""
+        edits = (_edit_to(lent) for lent in list(self._lent.values()) if lent.is_message)
+        return [edit for edit in edits if edit.fields]
 
     def _drops_in_vain(self, lent: _Lent) -> bool:
         """A reducer keeps a message that a returned list leaves out; the node meant it to go."""
@@ -108,27 +113,26 @@ class Loan:
         kept = set(map(_identity, lent.twin))
         return any(_identity(message) not in kept for message in lent.parts.values())
 
-    def _settle_message(self, lent: _Lent) -> Iterator[Attempt]:
+    def _settle_message(self, lent: _Lent) -> Iterator[Edit]:
         now = parts_of(lent.twin) or {}
         changed = list(_copies.differences(lent.parts, now))
         if not changed:
             return
-        if edits := [path for path in changed if not _copies.is_bookkeeping(path, lent.parts, now)]:
-            fields = tuple(map(_copies.spell, edits))
-            yield Attempt(_copies.spell(lent.path), fields, lent.original, lent.twin)
+        if (edit := _edit_to(lent)).fields:
+            yield edit
             return
         for name in {path[0] for path in changed} & now.keys():
             # Replaced, not edited: a parallel node may be copying the old value right now.
             put(lent.original, name, _copies.private_copy(now[name]))
 
-    def _settle_container(self, lent: _Lent) -> Iterator[Attempt]:
+    def _settle_container(self, lent: _Lent) -> Iterator[Edit]:
         now = parts_of(lent.twin) or {}
         if not lent.path and not isinstance(lent.twin, list):
             return  # LangGraph makes the state itself anew for each node.
         moved = [key for key, part in lent.parts.items() if now.get(key, _GONE) is not part]
         is_list = isinstance(lent.twin, list)
         if any(is_list or self._is_guarded(lent.parts[key]) for key in moved):
-            yield Attempt(_copies.spell(lent.path), (), lent.original, lent.twin)
+            yield Edit(_copies.spell(lent.path), (), lent.original, lent.twin)
             return
         for key in [*moved, *(key for key in now if key not in lent.parts)]:
             if is_list:
@@ -137,6 +141,16 @@ class Loan:
                 put(lent.original, key, self.take_back(now[key]))
             elif isinstance(lent.original, dict):
                 lent.original.pop(key, None)
+
+
+def _edit_to(lent: _Lent) -> Edit:
+    """With no fields if the message says what it said."""
+    now = parts_of(lent.twin) or {}
+    changed = _copies.differences(lent.parts, now)
+    paths = (path for path in changed if not _copies.is_bookkeeping(path, lent.parts, now))
+    return Edit(
+        _copies.spell(lent.path), tuple(map(_copies.spell, paths)), lent.original, lent.twin
+    )
 
 
 def _identity(message: object) -> object:

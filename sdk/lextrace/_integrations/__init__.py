@@ -1,0 +1,1 @@
+"""Adapts the guards to the frameworks that they stand in."""

@@ -6,7 +6,7 @@ aligned, so the work grows with the length of the texts and not with their produ
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from lextrace_collectors.checks.statement.words import Words
 _NEAR = 0.6  # The likeness below which a text is another text.
 _SLACK = 5  # Words by which a copy may run on past the words that it shares.
 _SENTENCES_A_STEM = 6
+_END = 16  # Letters by which the start or the end of a sentence is known.
 _SHORT = 8  # Letters. So short a text turns up by chance, unless it stands alone.
 _MASK = r"(?:[\[<][A-Z][A-Z\d_]+[\]>]|\[[a-z]+:[a-z]+\]|[○●■]+)"
 _MASK_BEFORE = re.compile(rf"(?:\[[^\[\]]+\]|{_MASK} ?)\Z")
@@ -145,10 +146,15 @@ def _near(
         likeness, span = _best_span(statement, number, prompt, shared, taken, is_gap)
         if likeness >= (_NEAR / 2 if is_gap else _NEAR):
             candidates.append((-likeness, number in found, number, span.start, span.stop))
-    for _, _, number, start, stop in sorted(candidates):
-        if 1 not in taken[start:stop]:
+    candidates.sort()
+    placed: set[int] = set()
+    for is_first_round in (True, False):  # Each sentence finds one copy before any finds a second.
+        for _, _, number, start, stop in candidates:
+            if 1 in taken[start:stop] or (is_first_round and number in placed):
+                continue
             span = range(start, stop)
             if (how := differences(statement.quote(number), _with_masks(prompt, span))) is not None:
+                placed.add(number)
                 yield Copy(range(number, number + 1), span, frozenset(how))
 
 
@@ -182,7 +188,8 @@ def _sharing(
     holders: dict[str, list[int]] = defaultdict(list)
     indexed: Counter[int] = Counter()
     for number in sorted(range(len(statement.sentences)), key=found.__contains__):
-        for stem in set(statement.stems[number]) if len(statement.bare[number]) > 3 else ():
+        is_slight = len(statement.bare[number]) < (_SHORT if number in found else 4)
+        for stem in () if is_slight else set(statement.stems[number]):
             if len(holders[stem]) < _SENTENCES_A_STEM:
                 holders[stem].append(number)
                 indexed[number] += 1
@@ -234,24 +241,37 @@ def _best_span(
     starts = edges + [
         at for at in firsts if not grammar.negations(prompt.words[max(at - 4, 0) : at])
     ]
+    bare = statement.bare[number]
+
+    def opens(at: int) -> float:
+        offset = prompt.starts[min(at, len(prompt) - 1)]
+        return Indel.normalized_similarity(bare[:_END], prompt.bare[offset : offset + _END])
+
+    def closes(at: int) -> float:
+        ending = prompt.bare_of(range(max(at - _END, 0), at))[-_END:] if at else ""
+        return Indel.normalized_similarity(bare[-_END:], ending)
+
     spans = [
         range(start, stop)
-        for start in _nearest(starts, shared.start)
-        for stop in _nearest(stops, shared.stop)
+        for start in _likeliest(starts, shared.start, opens)
+        for stop in _likeliest(stops, shared.stop, closes)
         if start < stop and 1 not in taken[start:stop]
     ]
     scored = ((_likeness(statement, number, prompt, span), span) for span in spans)
     return max(scored, key=lambda pair: pair[0], default=(0.0, shared))
 
 
-def _nearest(places: list[int], to: int) -> list[int]:
-    return sorted(set(places), key=lambda at: (abs(at - to), at))[:5]
+def _likeliest(places: list[int], near: int, fit: Callable[[int], float]) -> list[int]:
+    """The nearest, and those at which the text reads as the sentence's own end does."""
+    nearest = sorted(set(places), key=lambda at: (abs(at - near), at))
+    return list(dict.fromkeys(sorted(nearest, key=fit, reverse=True)[:2] + nearest[:2]))
 
 
 def _likeness(statement: Statement, number: int, prompt: Words, span: range) -> float:
     """By letters in order, or by words in any order, which is what a swap of parties keeps."""
-    own = statement.stems[number]
+    by_letters = Indel.normalized_similarity(statement.bare[number], prompt.bare_of(span))
+    if len(own := statement.stems[number]) > _END:
+        return by_letters
     shared = Counter(own) & Counter(grammar.stem(prompt.words[at]) for at in span)
     by_words = 2 * shared.total() / (len(own) + len(span))
-    by_letters = Indel.normalized_similarity(statement.bare[number], prompt.bare_of(span))
     return max(by_letters, 0.8 * by_words + 0.2 * by_letters)

@@ -21,7 +21,8 @@ HARMLESS: frozenset[Difference] = frozenset(("masked", "reworded"))
 
 _MASK = "ⵌ"  # A letter that no statement has, so a word that holds a mask stays one word.
 _ASIDE = re.compile(r"\([^()]{1,80}\)")
-_DATE_UNITS = frozenset(("년", "월", "일"))
+# Brackets that hold a provision, an amount or a sentence are no placeholder.
+_QUOTED = re.compile(r"(?<![_A-Z])\d+ ?[조항호원만년월일]|[니했었았]다")
 
 
 class Edit(NamedTuple):
@@ -33,16 +34,19 @@ def differences(sentence: str, copy: str) -> set[Difference] | None:
     """None if the copy is a list of keywords, which says nothing."""
     if "(" not in sentence:  # Such as the date that an app puts after "yesterday".
         copy = _ASIDE.sub(lambda aside: aside[0] if PLACEHOLDER.match(aside[0]) else "", copy)
-    old, new = _read(sentence, copy), _read(copy, sentence)
+    old, new = _read(sentence), _read(copy)
     if 2 * grammar.grammar_marks(new) < grammar.grammar_marks(old) - 1:
         return None
     if "".join(old) == "".join(new) and _figures(old) == _figures(new):
         return {"reworded"}
+    if [w for w in old if not is_figure(w)] == [w for w in new if not is_figure(w)]:
+        return {"figure" if len(old) == len(new) else "words"}
     found: set[Difference] = set()
     swapped = _swaps_parties(old, new)
     if swapped:
         found.add("party")
-    moved = Counter(old) & Counter(new)
+    counts = Counter(new)
+    moved = {word for word, count in Counter(old).items() if counts[word] == count}
     for edit in _edits(old, new):
         difference = _judge(edit, moved)
         if not (swapped and difference == "words"):
@@ -50,15 +54,10 @@ def differences(sentence: str, copy: str) -> set[Difference] | None:
     return found or {"reworded"}
 
 
-def _read(text: str, other: str) -> list[str]:
-    own = set(PLACEHOLDER.findall(other))
-    brackets = {mark[0] for mark in own if mark not in text}
-
-    def masked(mark: re.Match[str]) -> str:
-        # "[제750조]" turned into "[제75조]" is an edit between brackets.
-        return mark[0] if mark[0] in own or mark[0][0] in brackets else _MASK
-
-    return Words(with_values(" ".join(Words(PLACEHOLDER.sub(masked, text)).words))).words
+def _read(text: str) -> list[str]:
+    """Its words, with each number as its value and each placeholder as one mask."""
+    masked = PLACEHOLDER.sub(lambda mark: mark[0] if _QUOTED.search(mark[0]) else _MASK, text)
+    return with_values(" ".join(Words(masked).words)).split()
 
 
 def _edits(old: list[str], new: list[str]) -> Iterator[Edit]:
@@ -79,7 +78,7 @@ def _figures(words: list[str]) -> list[str]:
     return [word for word in words if is_figure(word)]
 
 
-def _judge(edit: Edit, moved: Counter[str]) -> Difference:
+def _judge(edit: Edit, moved: set[str]) -> Difference:
     old, new = edit
     figures = _figures(old), _figures(new)
     if "".join(old) == "".join(new) and figures[0] == figures[1]:
@@ -105,18 +104,23 @@ def _judge_masked(edit: Edit, denials: tuple[int, int]) -> Difference:
     """A mask accounts for the words that are gone, but not for words that came with it."""
     hidden, shown = edit if any(_MASK in word for word in edit.new) else edit[::-1]
     digits = "".join(_figures(hidden))
-    if any(figure not in digits for figure in _figures(shown)):
+    # What a mask leaves of "1억 3,000만" is 100000000, and of "010-1234" it is 1234.
+    if any(not _is_part(figure, digits) for figure in _figures(shown)):
         return "figure"
     if denials[0] != denials[1] and _share_a_stem(hidden, [w for w in shown if _MASK not in w]):
         return "negation"
     return "masked"
 
 
+def _is_part(figure: str, digits: str) -> bool:
+    return figure in digits or (figure.endswith("0" * 8) and figure[:-8] in digits)
+
+
 def _share_a_stem(old: list[str], new: list[str]) -> bool:
     return not {word[0] for word in old}.isdisjoint(word[0] for word in new)
 
 
-def _content(words: list[str], others: list[str], moved: Counter[str]) -> list[str]:
+def _content(words: list[str], others: list[str], moved: set[str]) -> list[str]:
     """The words that say something which the other side does not."""
     roots = {term(other).root for other in others}
     joined = "".join(others)
@@ -124,9 +128,8 @@ def _content(words: list[str], others: list[str], moved: Counter[str]) -> list[s
         word
         for word in words
         if term(word).root not in roots
-        and not (moved[word] and not is_figure(word))
+        and not (word in moved and not others and not is_figure(word))
         and not grammar.is_filler(word)
-        and word not in _DATE_UNITS
         and not (len(word) > 1 and word in joined and word not in others and not word.isascii())
         and not any(grammar.is_respelling(word, other) for other in others)
     ]

@@ -14,6 +14,7 @@ _MONTHS = (
     r"aug(?:ust)? sep(?:t|tember)? oct(?:ober)? nov(?:ember)? dec(?:ember)?"
 )
 _DAY_FIRST = re.compile(rf"\b(\d\d?)(?:st|nd|rd|th)? (?:of )?(may|{_MONTHS.replace(' ', '|')})\b")
+_KOREAN_DATE = re.compile(r"(?:\d{4}년 ?)?\d\d?월 ?\d\d?일|\d{4}년 ?\d\d?월")
 _NAMED = [
     *((rf"(?:{name}) ?(?=(?:{_COUNTERS}))", n) for n, name in enumerate(_NATIVE, 1)),
     *(
@@ -36,6 +37,7 @@ _PART = re.compile(rf"{_NUMBER}|[가-힣]")
 
 def with_values(text: str) -> str:
     """Lower-case text in which each number is a word of its own, written in plain digits."""
+    text = _KOREAN_DATE.sub(lambda date: re.sub("[년월일]", " ", date[0]), text)
     text = _DAY_FIRST.sub(r"\2 \1", text)
     text = _NAME.sub(lambda name: str(_NAMED[(name.lastindex or 1) - 1][1]), text)
     text = _SCALE.sub(lambda scale: _SCALES[scale[1]], text)

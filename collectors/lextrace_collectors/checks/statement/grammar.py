@@ -36,6 +36,7 @@ _ENDING = re.compile(
 )
 _DO = re.compile(r"(?:합니다|합니까|한다|해요|함)$")
 _CONTRACTIONS = {"하였": "했", "되었": "됐", "주었": "줬", "이었": "였", "아니하": "않"}
+_NUMBER = re.compile(r"\d+")
 _QUESTION = re.compile(r"(?:[나가까]요|니까|는가|는지)$")
 _PASSIVE = re.compile(r"되었|됐|당[했하]|받았")
 _COMMAND = re.compile(r"(?:십시오|세요|하라|해라|해줘|것)$")
@@ -91,8 +92,11 @@ def term(word: str) -> Term:
     return Term(_SYNONYMS.get(root, root))
 
 
+@lru_cache(maxsize=16384)
 def stem(word: str) -> str:
     """Enough of a word to find it again under another ending."""
+    if number := _NUMBER.match(word):
+        return number[0]
     root = term(word).root
     return root[:5] if root.isascii() else root[:2]
 

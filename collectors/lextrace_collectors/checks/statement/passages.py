@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lextrace_collectors.checks.statement.copies import Copy
+from lextrace_collectors.checks.statement.grammar import stem
 from lextrace_collectors.checks.statement.words import Words
 from lextrace_collectors.model.trace import Message
 
@@ -41,6 +42,14 @@ class Passage(NamedTuple):
     @property
     def span(self) -> range:
         return range(self.copies[0].span.start, self.copies[-1].span.stop)
+
+    def unmatched_stems(self, margin: int) -> set[str]:
+        """Of the words in and around the passage that belong to none of its sentences."""
+        around = range(
+            max(self.span.start - margin, 0), min(self.span.stop + margin, len(self.prompt))
+        )
+        matched = {at for copy in self.copies for at in copy.span}
+        return {stem(self.prompt.words[at]) for at in around if at not in matched}
 
     @property
     def heading(self) -> str:

@@ -15,6 +15,7 @@ from lextrace_collectors.model.trace import Step, Trace
 Received = Literal["whole", "changed", "masked", "reworded", "part", "nothing"]
 
 _MOST = 0.5  # The share of a statement's letters from which a prompt holds a copy of it.
+_MOSTLY = 0.7
 _CONTACT = re.compile(r"\d{2,6}-\d{3,7}|\w@\w")
 
 
@@ -57,12 +58,13 @@ class Follower:
         passages = list(self._passages(call))
         copies = [copy for passage in passages for copy in passage.copies]
         exact = {n for copy in copies if not copy.differences for n in copy.sentences}
+        anywhere = {n for copy in copies for n in copy.sentences}
         is_whole = bool(exact) and len(exact) == len(self._statement.sentences)
         # A history's turns resemble each other, so with no sure statement it is left to the replay.
         is_sure = self._verbatim or self._is_earlier
         replays = any(message.role == "assistant" for message in call.inputs)
         for passage in passages if is_sure or not replays else ():
-            if changed := self._changed(passage, call, exact, is_whole, writes_answer):
+            if changed := self._changed(passage, call, anywhere, is_whole, writes_answer):
                 return changed
         if is_whole:
             return Receipt("whole")
@@ -89,7 +91,7 @@ class Follower:
                 yield Passage(message, prompt, copies, bool(foreign) and at < foreign[-1])
 
     def _changed(
-        self, passage: Passage, call: Step, exact: set[int], is_whole: bool, writes_answer: bool
+        self, passage: Passage, call: Step, anywhere: set[int], is_whole: bool, writes_answer: bool
     ) -> Receipt | None:
         held = {n for copy in passage.copies for n in copy.sentences}
         is_copy = self._share(held) >= _MOST
@@ -99,7 +101,7 @@ class Follower:
             for copy in passage.copies
             if copy.differences - HARMLESS and (needs_all or not self._is_cut_off(copy, passage))
         ]
-        dropped = self._dropped(passage, held, exact, call, needs_all) if is_copy else []
+        dropped = self._dropped(passage, held, anywhere, call, needs_all) if is_copy else []
         if not (altered or dropped) or passage.message.role == "tool" or passage.is_someone_elses:
             return None
         if self._is_another_turn(passage, is_whole, writes_answer):
@@ -182,13 +184,19 @@ class Follower:
         return call.truncated or len(marks) > len(CUT_MARK.findall(self._statement.words.text))
 
     def _dropped(
-        self, passage: Passage, held: set[int], exact: set[int], call: Step, needs_all: bool
+        self, passage: Passage, held: set[int], anywhere: set[int], call: Step, needs_all: bool
     ) -> list[int]:
         """Sentences left out without a mark. Only the answer's writer needs the start and end."""
         if not self._verbatim or self._is_marked_cut(passage, call):
             return []
         first, last = min(held), max(held)
-        return [n for n in self._missing(held | exact) if first < n < last or needs_all]
+        missing = [n for n in self._missing(anywhere) if first < n < last or needs_all]
+        if not missing:
+            return []
+        # A sentence whose words are there is not gone, though no copy of it was made out.
+        stems = {number: set(self._statement.stems[number]) for number in missing}
+        left = passage.unmatched_stems(max(map(len, stems.values())))
+        return [n for n, own in stems.items() if len(own & left) < _MOSTLY * len(own)]
 
     def _missing(self, held: set[int]) -> list[int]:
         """Greetings and contact details are no facts of the case."""

@@ -24,7 +24,7 @@ def said(role, content):
 @case
 def a_form_refilled_for_each_client():
     form, primed = said("user", ""), [said("assistant", "네."), said("user", "답하십시오.")]
-    with ScriptedModel(Reply("민사 1팀")) as llm:
+    with ScriptedModel(Reply("민사 1팀", repeat=True)) as llm:
         for rest in ([], primed):
             for words in (KIM, LEE):
                 form["content"] = f"접수 내용: {words}"
@@ -34,7 +34,7 @@ def a_form_refilled_for_each_client():
 @case
 def a_form_that_heads_each_clients_own_history():
     form = said("user", KIM)
-    with ScriptedModel(Reply("계약서 사본을 요구하십시오.")) as llm:
+    with ScriptedModel(Reply("계약서 사본을 요구하십시오.", repeat=True)) as llm:
         ask(llm, [form])
         form["content"] = LEE
         ask(llm, [form, said("assistant", "보증 채무를 부담합니다."), said("user", "얼마입니까?")])
@@ -51,7 +51,7 @@ def a_form_refilled_while_another_client_is_served():
             sent.set()
             refilled.wait(30)
 
-    with ScriptedModel(Reply("민사 1팀")) as llm:
+    with ScriptedModel(Reply("민사 1팀", repeat=True)) as llm:
         (thread := threading.Thread(target=first, args=[llm])).start()
         sent.wait(30)
         with lextrace.consultation(LEE, user="lee"):
@@ -74,7 +74,7 @@ def fresh_dicts_edited_between_two_turns():
 @case
 def a_shared_list_edited_behind_shallow_copies():
     history = [said("user", [{"type": "text", "text": KIM}])]
-    with ScriptedModel(Reply("네.")) as llm:
+    with ScriptedModel(Reply("네.", repeat=True)) as llm:
         history.append(said("assistant", ask(llm, [dict(message) for message in history])))
         history[0]["content"].append({"type": "text", "text": "의뢰인의 과실이 큼"})
         ask(llm, [dict(message) for message in [*history, said("user", "기한은요?")]])

@@ -60,6 +60,16 @@ class Turns:
             self._by_conversation[trace.conversation].append((trace.start_ns, trace.id))
         self._load = lru_cache(MOST_EARLIER_TURNS)(partial(load_trace, store))
 
+    def continued(self, trace: Trace) -> Iterator[Trace]:
+        """The trace whose reply this one replays, then the one whose reply that replays."""
+        for _ in range(MOST_EARLIER_TURNS):
+            keys = (step.recorded.continues for step in trace.steps if step.recorded)
+            key = next(filter(None, keys), None)
+            turn = key and (self._unsaved.get(key) or self._load(key))
+            if not turn or turn.start_ns >= trace.start_ns:
+                return
+            yield (trace := turn)
+
     def before(self, trace: Trace) -> Iterator[Trace]:
         """Latest first."""
         if not trace.conversation:
@@ -193,7 +203,15 @@ class Analyst:
         names = folder.names if folder else None
         verdicts = {key: compared[key].verdicts(folder) for key in traces}
         found = {
-            key: check(trace, Context(partial(turns.before, trace), verdicts[key], names))
+            key: check(
+                trace,
+                Context(
+                    partial(turns.before, trace),
+                    verdicts[key],
+                    names,
+                    partial(turns.continued, trace),
+                ),
+            )
             for key, trace in traces.items()
         }
         return {

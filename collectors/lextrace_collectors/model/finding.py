@@ -124,7 +124,7 @@ class Rule(Struct, frozen=True):
             about=about,
             about_absence=self.about_absence,
             breaks_trail=self.breaks_trail or loses_correlation,
-            code=code or step.code,
+            code=code or _code_of(step, trace),
         )
 
 
@@ -133,6 +133,14 @@ def group_id(
 ) -> str:
     """Decisions are stored under this id, so it must never change for the same five values."""
     return _hash(rule, culprit or "", field or "", tool or "", *filter(None, [about]))
+
+
+def _code_of(step: Step, trace: Trace) -> Code | None:
+    """A model is often called through a helper, which says less than the function that used it."""
+    parent = trace.by_id.get(step.parent_id or "")
+    outer = parent.code if parent and parent.kind == "agent" and step.kind == "llm" else None
+    is_same = outer and step.code and outer.function == step.code.function
+    return outer if outer and not is_same else step.code
 
 
 def _hash(*parts: str) -> str:

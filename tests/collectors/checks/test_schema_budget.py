@@ -3,7 +3,7 @@ from unittest.mock import patch
 
 import regex
 
-from lextrace_collectors.checks.observed import attempts
+from lextrace_collectors.checks.observed import tool_uses
 from tests.support.evidence import findings_of, llm, request, trace_of, user
 
 
@@ -15,7 +15,7 @@ def test_slow_patterns_share_one_budget_and_what_was_left_unchecked_is_said(monk
         for n in range(12)
     ]
     calls.append(llm("plain", [user("Q")], request("last", "look", count="many"), offered))
-    monkeypatch.setattr(attempts, "SCHEMA_SECONDS", 0.2)
+    monkeypatch.setattr(tool_uses, "SCHEMA_SECONDS", 0.2)
     with patch("regex.search", wraps=regex.search) as search:
         found = findings_of(trace_of(*calls))
     assert sum(call.kwargs.get("timeout", 0) for call in search.call_args_list) < 1

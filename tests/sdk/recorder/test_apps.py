@@ -92,6 +92,21 @@ def test_where_the_culprit_is_unclear_the_candidates_are_listed(cases):
     assert finding.evidence["candidates"] == ["reader", "writer"]
 
 
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("assignment_beside_an_async_reader", 'state["messages"][0].content += " 아마도."'),
+        ("edit_between_two_invocations", 'history[0].content = "서명했습니다."'),
+        ("edit_before_a_node_fails", 'state["messages"][0].content.append("memo")'),
+        ("edit_of_a_dict_message", "def soften(state):"),
+    ],
+)
+def test_a_mutation_names_its_line_or_else_the_guilty_function(cases, name, source):
+    [finding] = cases[name].alarms
+    lines = Path(finding.code.file).read_text(encoding="utf-8").splitlines()
+    assert lines[finding.code.line - 1].strip() == source
+
+
 def test_what_a_guard_stopped_is_a_note(cases):
     assert cases["edit_under_protection"].summary == [("guard_protected_message", "rewrite")]
     refusals = cases["refused_by_a_guard"].findings

@@ -16,6 +16,7 @@ from lextrace.recorder._calls.genai_messages import rendered
 from lextrace.recorder._calls.model_calls import awaiting_request
 from lextrace.recorder._calls.tool_runs import ToolRun
 from lextrace.recorder._hooks.langchain_calls import LangChainCall
+from lextrace.recorder._hooks.langgraph_nodes import starting_node
 from lextrace.recorder._hooks.patching import find
 from lextrace.recorder._mutations.messages import find_messages
 from lextrace.recorder._pipeline import Pipeline, library, scope_of
@@ -88,6 +89,7 @@ class Handler:
             operation = "invoke_workflow"
         step = self._start(name, operation, run_id, parent, metadata, name if is_node else None)
         if is_node and parent is not None:
+            step.locate(starting_node())
             parent.is_workflow = True
             if _is_prebuilt(name):  # The parts of one agent, not agents of their own.
                 step.set("gen_ai.operation.name", None)

@@ -164,6 +164,7 @@ def test_a_law_enacted_again_reaches_back_to_its_predecessor(tmp_path):
 
 
 def test_a_repealed_law_and_a_renamed_one(tmp_path):
+    amend(tmp_path, "1948-01-01", "1948-01-01", 9, {9: "옛 조문"}, path="도서대여법/군정법령.md")
     amend(tmp_path, "2000-01-01", "2000-01-01", 1, {1: "목적"})
     amend(
         tmp_path,

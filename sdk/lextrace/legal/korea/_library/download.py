@@ -18,7 +18,7 @@ from lextrace.legal.korea._library.statutes import Statutes, folder_name
 if TYPE_CHECKING:
     import httpx
 
-_NAME = re.compile(r"[\wㆍ][^/\\:*?\"<>|\0-\x1f]{0,119}")
+_NAME = re.compile(r"[\wㆍ「][^/\\:*?\"<>|\0-\x1f]{0,119}")
 _LARGEST_FILE = 32 * 2**20
 _AT_ONCE = 4
 

@@ -13,6 +13,7 @@ from lextrace.legal._sources import Reason
 from lextrace.legal.korea._letters import letters
 from lextrace.legal.korea._library.statute_file import Statute
 
+_REPUBLIC = date(1948, 8, 15)  # Namesakes from before it were never formally repealed.
 _STAGING = timedelta(days=366)  # How long after a version's start its later stages are feared.
 
 Reading = Callable[[Statute], str]
@@ -33,14 +34,15 @@ class Version(NamedTuple):
 def lineage(files: Iterable[Sequence[Version]]) -> list[Version]:
     """The versions of a law, oldest first, from those of each file that bears its name.
 
-    The live file is the one that took effect last. A repealed one before it is its predecessor, and
-    any other namesake is long obsolete.
+    The law is the file that took effect last. A repealed one before it is its predecessor, and any
+    other namesake is long obsolete.
     """
     ordered = [_in_order(versions) for versions in files]
+    ordered = [versions for versions in ordered if versions[-1].effective >= _REPUBLIC] or ordered
     with_text = [versions for versions in ordered if any(version.live for version in versions)]
     if not with_text:
         return []
-    current = max(with_text, key=lambda versions: (versions[-1].live, versions[-1].effective))
+    current = max(with_text, key=lambda versions: (versions[-1].effective, versions[-1].live))
     start = current[0].promulgated
     repealed = (versions for versions in with_text if not versions[-1].live)
     earlier = [v for versions in repealed for v in versions if v.live and v.promulgated < start]

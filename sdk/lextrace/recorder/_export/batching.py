@@ -61,7 +61,7 @@ class SpanQueue:
         self._started = allocate_lock()
         self._retry_at = self._pause = 0.0
         self._asked_to_wait = False  # Then not even a flush sends before `_retry_at`.
-        self._cause = ""
+        self._cause = self._cause_told = ""
         self.dropped = self._dropped_by_last_flush = 0
         self._reported = self._reporting = 0  # Drops that batches have told, or are telling, of.
 
@@ -98,7 +98,8 @@ class SpanQueue:
         lost = self.dropped + len(self._spans) + (self._unsent[1] if self._unsent else 0)
         if lost:
             cause = self._cause or "it did not answer in time"
-            log.warning("lextrace lost %d spans for %s: %s", lost, self._destination.name, cause)
+            why = "" if cause == self._cause_told else f": {cause}"
+            log.warning("lextrace lost %d spans for %s%s", lost, self._destination.name, why)
 
     def _start(self) -> None:
         if self._started.acquire(blocking=False):
@@ -201,6 +202,7 @@ class SpanQueue:
     def _drop(self, count: int, cause: str) -> None:
         if not self.dropped:
             log.warning("lextrace is dropping spans for %s: %s", self._destination.name, cause)
+            self._cause_told = cause
         self._cause = cause
         self.dropped += count
 

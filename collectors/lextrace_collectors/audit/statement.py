@@ -28,7 +28,7 @@ VERDICTS: dict[str, Statement] = {
     "unchanged": "unchanged",
 }
 _WORST_FIRST: dict[Received, str] = {
-    "changed": "replaced",  # No alarm was raised, so the app declared the change.
+    "changed": "changed",
     "nothing": "not_given",
     "part": "part",
     "reworded": "reworded",
@@ -42,7 +42,10 @@ def statement_reason(trace: Trace, alarms: Sequence[Finding]) -> str:
     """A key of `VERDICTS`."""
     writing = writers(trace)
     reason = _received(trace, writing)
-    changes = [f for f in alarms if f.kind == "mutation" and f.evidence.get("role") == "user"]
+    mutations = [finding for finding in alarms if finding.kind == "mutation"]
+    if reason == "changed":  # With no alarm, it was declared or is another case of a batch.
+        return "changed" if mutations else "replaced" if _declares_an_edit(trace) else "not_given"
+    changes = [finding for finding in mutations if finding.evidence.get("role") == "user"]
     if reason == "unchanged":  # A change after the answer was written cannot have shaped it.
         written_ns = max(call.end_ns for call in writing)
         steps = (trace.by_id.get(change.span_id) for change in changes)
@@ -62,8 +65,6 @@ def _received(trace: Trace, writing: Sequence[Step]) -> str:
         return "cut_record"
     follower = Follower(trace.question, Sources(trace), verbatim=is_verbatim(trace))
     received = {follower.receipt(call, writes_answer=True).received for call in writing}
-    if "changed" in received and not _declares_an_edit(trace):
-        received = received - {"changed"} | {"reworded"}
     return next(reason for each, reason in _WORST_FIRST.items() if each in received)
 
 

@@ -138,13 +138,16 @@ def test_escaping_and_layout_neither_hide_a_change_nor_make_one(name):
     [
         f"원문: {CAR}\n\n정리: {SIGNED}",
         f"정리: {SIGNED}\n\n원문: {CAR}",
+        f"다음 사례를 검토하십시오:\n{SIGNED}",
+        f"[이전 대화]\n없음\n질문: {SIGNED}",
+        f"예시:\n질문: 월세가 밀렸습니다.\n답변: 해지됩니다.\n질문: {SIGNED}\n답변:",
         f"{CAR}\n핵심 사실: 저는 합의서에 서명했습니다.",
         f"의견: “저는 합의서에 서명하지 않았습니다”가 쟁점이다.\n\n질문: {SIGNED}",
         [system(f"의뢰인의 진술: {SIGNED}"), user(CAR)],
         [user(SIGNED), reply("확인했습니다."), user("답하십시오.")],
     ],
 )
-def test_the_true_words_elsewhere_in_a_prompt_do_not_hide_a_changed_copy(sent):
+def test_neither_the_true_words_nor_a_heading_hide_a_changed_copy(sent):
     assert outcome(composed(CAR, sent)) == (["compose"], "changed")
 
 
@@ -160,6 +163,7 @@ def test_the_true_words_elsewhere_in_a_prompt_do_not_hide_a_changed_copy(sent):
         (CAR, "My neighbour damaged my car. I did not sign the agreement.", "not_given"),
         (CAR, "의뢰인은 이웃의 차량 파손에 관하여 합의 없이 배상을 구한다.", "not_given"),
         (CAR, NOTES, "not_given"),
+        (CAR, "이웃이 제 차를 파손 저는 합의서에 서명 손해배상을", "not_given"),
         (CAR, "손해배상을 받을 수 있나요?", "part"),
         (CAR, CAR[:36] + "… (생략)", "part"),
         (CAR, CAR.replace("이웃이", "[이름]이"), "masked"),

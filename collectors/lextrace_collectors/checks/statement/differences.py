@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from lextrace_collectors.checks.placeholders import PLACEHOLDER
 from lextrace_collectors.checks.statement import grammar
 from lextrace_collectors.checks.statement.figures import is_figure, with_values
-from lextrace_collectors.checks.statement.grammar import term
+from lextrace_collectors.checks.statement.grammar import MASK, term
 from lextrace_collectors.checks.statement.words import Words
 
 # The first three change the meaning whoever wrote them, and the last two never do.
@@ -19,7 +19,6 @@ Difference = Literal["negation", "party", "figure", "words", "omission", "masked
 CERTAIN: frozenset[Difference] = frozenset(("negation", "party", "figure"))
 HARMLESS: frozenset[Difference] = frozenset(("masked", "reworded"))
 
-_MASK = "ⵌ"  # A letter that no statement has, so a word that holds a mask stays one word.
 _ASIDE = re.compile(r"\([^()]{1,80}\)")
 # Brackets that hold a provision, an amount or a sentence are no placeholder.
 _QUOTED = re.compile(r"(?<![_A-Z])\d+ ?[조항호원만년월일]|[니했었았]다")
@@ -35,7 +34,7 @@ def differences(sentence: str, copy: str) -> set[Difference] | None:
     if "(" not in sentence:  # Such as the date that an app puts after "yesterday".
         copy = _ASIDE.sub(lambda aside: aside[0] if PLACEHOLDER.match(aside[0]) else "", copy)
     old, new = _read(sentence), _read(copy)
-    if 2 * grammar.grammar_marks(new) < grammar.grammar_marks(old) - 1:
+    if grammar.is_keywords_of(new, old):
         return None
     if "".join(old) == "".join(new) and _figures(old) == _figures(new):
         return {"reworded"}
@@ -56,7 +55,7 @@ def differences(sentence: str, copy: str) -> set[Difference] | None:
 
 def _read(text: str) -> list[str]:
     """Its words, with each number as its value and each placeholder as one mask."""
-    masked = PLACEHOLDER.sub(lambda mark: mark[0] if _QUOTED.search(mark[0]) else _MASK, text)
+    masked = PLACEHOLDER.sub(lambda mark: mark[0] if _QUOTED.search(mark[0]) else MASK, text)
     return with_values(" ".join(Words(masked).words)).split()
 
 
@@ -84,7 +83,7 @@ def _judge(edit: Edit, moved: set[str]) -> Difference:
     if "".join(old) == "".join(new) and figures[0] == figures[1]:
         return "reworded"
     denials = grammar.negations(old, new), grammar.negations(new, old)
-    if any(_MASK in word for word in old + new):
+    if any(MASK in word for word in old + new):
         return _judge_masked(edit, denials)
     if denials[0] != denials[1] and (new or len(old) < 3):  # More words gone are an omission.
         return "negation"
@@ -102,12 +101,12 @@ def _judge(edit: Edit, moved: set[str]) -> Difference:
 
 def _judge_masked(edit: Edit, denials: tuple[int, int]) -> Difference:
     """A mask accounts for the words that are gone, but not for words that came with it."""
-    hidden, shown = edit if any(_MASK in word for word in edit.new) else edit[::-1]
+    hidden, shown = edit if any(MASK in word for word in edit.new) else edit[::-1]
     digits = "".join(_figures(hidden))
     # What a mask leaves of "1억 3,000만" is 100000000, and of "010-1234" it is 1234.
     if any(not _is_part(figure, digits) for figure in _figures(shown)):
         return "figure"
-    if denials[0] != denials[1] and _share_a_stem(hidden, [w for w in shown if _MASK not in w]):
+    if denials[0] != denials[1] and _share_a_stem(hidden, [w for w in shown if MASK not in w]):
         return "negation"
     return "masked"
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import OSA
 
 CLIENT = "client"
+MASK = "ⵌ"  # Stands for a placeholder. It is a letter, so a word that holds one stays one word.
 
 _NEGATION = re.compile(
     r"않|없|(?<!잘)못(?=[하했해한할함합]|$)|^못(?=[받갔갚냈봤들가내])|아[니닌닙님닐녀]"
@@ -37,6 +38,7 @@ _ENDING = re.compile(
 _DO = re.compile(r"(?:합니다|합니까|한다|해요|함)$")
 _CONTRACTIONS = {"하였": "했", "되었": "됐", "주었": "줬", "이었": "였", "아니하": "않"}
 _NUMBER = re.compile(r"\d+")
+_VERB = re.compile(rf"[했됐았었였않없있못{MASK}]|[다요까함음됨임짐]$")
 _QUESTION = re.compile(r"(?:[나가까]요|니까|는가|는지)$")
 _PASSIVE = re.compile(r"되었|됐|당[했하]|받았")
 _COMMAND = re.compile(r"(?:십시오|세요|하라|해라|해줘|것)$")
@@ -132,7 +134,14 @@ def is_command(last_word: str) -> bool:
     return bool(_COMMAND.search(last_word))
 
 
-def grammar_marks(words: Sequence[str]) -> int:
+def is_keywords_of(copy: Sequence[str], sentence: Sequence[str]) -> bool:
+    """A search query has lost most of the sentence's grammar or, in Korean, its verbs."""
+    has_verb = [any(map(_VERB.search, words)) for words in (sentence, copy)]
+    lost_verbs = has_verb == [True, False] and not "".join(sentence).startswith("".join(copy))
+    return lost_verbs or 2 * _grammar_marks(copy) < _grammar_marks(sentence) - 1
+
+
+def _grammar_marks(words: Sequence[str]) -> int:
     """Particles, endings and function words, which a search query leaves out."""
     return sum(
         bool(_FUNCTION_WORD.fullmatch(word)) or word in ("i", "my", "me", "to", "of", "for")

@@ -11,11 +11,12 @@ from lextrace_collectors.model.trace import Message
 
 APART = 12  # Words between two sentences of one copy, such as a template's bullets and labels.
 # The heading under which a prompt holds other people's words.
-_OTHERS = re.compile(
-    r"예시|예제|예문|(?<!\w)예 ?\d?[:)]|유사|사례|판례|표준|다른 (?:의뢰인|상담|고객)|검색어|번역"
-    r"|\b(?:examples?|e\.g|similar|faq|search quer|translation)",
+_EXAMPLE = re.compile(
+    r"예시|예제|예문|(?<!\w)예 ?\d?[:)]|유사|다른 (?:의뢰인|상담|고객)"
+    r"|\b(?:example|e\.g|similar|faq)",
     re.I,
 )
+_REFERENCE = re.compile(r"사례|판례|표준|검색어|번역|search quer|translation", re.I)
 _OWN = re.compile(r"\n\s*\n|\n\W*(?:현재|이번|실제|current|now)", re.I)
 _LABEL = 24  # Letters.
 _IS_LABEL = re.compile(r"^\W*[\w ]{1,24}[\]>:)]\W*$|^#|^\W*예 ?\d?[:)]|[:=]\W*$")
@@ -61,8 +62,12 @@ class Passage(NamedTuple):
         return headings[-1] if headings else ""
 
     @property
+    def is_an_example(self) -> bool:
+        return bool(_EXAMPLE.search(self.heading))
+
+    @property
     def is_someone_elses(self) -> bool:
-        return bool(_OTHERS.search(self.heading))
+        return self.is_an_example or bool(_REFERENCE.search(self.heading))
 
     @property
     def is_labelled_earlier(self) -> bool:

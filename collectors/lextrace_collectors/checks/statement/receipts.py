@@ -102,7 +102,10 @@ class Follower:
             if copy.differences - HARMLESS and (needs_all or not self._is_cut_off(copy, passage))
         ]
         dropped = self._dropped(passage, held, anywhere, call, needs_all) if is_copy else []
-        if not (altered or dropped) or passage.message.role == "tool" or passage.is_someone_elses:
+        if not (altered or dropped) or passage.message.role == "tool":
+            return None
+        # With the true words nowhere, several sentences in common are no coincidence.
+        if passage.is_someone_elses and (is_whole or (len(held) < 2 and passage.is_an_example)):
             return None
         if self._is_another_turn(passage, is_whole, writes_answer):
             return None
@@ -126,9 +129,9 @@ class Follower:
         """Clients correct themselves, so one turn may be a near copy of another."""
         if self._is_earlier:
             return is_whole
-        if passage.is_history or passage.is_answered:
-            return is_whole or not writes_answer or passage.is_labelled_earlier
-        return passage.is_labelled_earlier or (is_whole and passage.is_a_correction)
+        if passage.is_history or passage.is_answered or passage.is_labelled_earlier:
+            return is_whole or not writes_answer
+        return is_whole and passage.is_a_correction
 
     def _counts(
         self, copy: Copy, passage: Passage, call: Step, is_copy: bool, is_whole: bool

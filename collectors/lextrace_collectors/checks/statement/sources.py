@@ -13,6 +13,7 @@ class Sources:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
         self._words: dict[str, Words] = {}
+        self._first_writers: dict[str, Step | None] = {}
 
     def words(self, text: str) -> Words:
         if text not in self._words:
@@ -27,16 +28,21 @@ class Sources:
 
     def origin(self, bare: str, before: Step) -> Literal["model", "tool"] | None:
         """Who wrote these words earlier in the run, unless the app's own code did."""
+        if bare not in self._first_writers:
+            writers = (step for step, text in self._written if bare in self.words(text).bare)
+            self._first_writers[bare] = next(writers, None)
+        first = self._first_writers[bare]
+        if first is None or first.start_ns >= before.start_ns:
+            return None
+        return "model" if first.kind == "llm" else "tool"
+
+    @cached_property
+    def _written(self) -> list[tuple[Step, str]]:
+        written = []
         for step in self._trace.steps:
-            if step.start_ns >= before.start_ns:
-                break
             if step.kind == "llm":
-                texts = [m.text for m in step.outputs]
-                texts += [call.arguments for m in step.outputs for call in m.tool_calls]
-                if any(bare in self.words(text).bare for text in texts):
-                    return "model"
+                written += [(step, message.text) for message in step.outputs]
+                written += [(step, c.arguments) for m in step.outputs for c in m.tool_calls]
             elif step.kind in ("tool", "retriever"):
-                texts = [step.output_text or "", *step.documents]
-                if any(bare in self.words(text).bare for text in texts):
-                    return "tool"
-        return None
+                written += [(step, text) for text in (step.output_text or "", *step.documents)]
+        return written

@@ -1,11 +1,12 @@
 """Reads whose each trace is into the ledger, with analysis or without it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from lextrace_collectors.dialects.owners import owners
 from lextrace_collectors.ingest.otlp.evidence import each_record
 from lextrace_collectors.model.owner import Owner, composed
-from lextrace_collectors.model.span import Evidence, Log, Span
+from lextrace_collectors.model.span import Evidence, Log, Segment, Span
 from lextrace_collectors.model.trace import Trace
 from lextrace_collectors.store import Store, parts
 from lextrace_collectors.store.ledger.ownership import Custody
@@ -27,13 +28,13 @@ def custody_of(evidence: Evidence, trace: Trace | None, segments: int) -> Custod
     return Custody(trace.id, named, segments, trace.start_ns, trace.is_ai)
 
 
-def read_custody(store: Store, trace_id: str) -> Custody:
+def _read_custody(trace_id: str, segments: Iterable[Segment]) -> Custody:
     """One span at a time and with no check, so it also serves where analysis fails."""
     count, starts = 0, []
 
     def records() -> Iterator[Span | Log]:
         nonlocal count
-        for segment in store.evidence.each_segment(trace_id):
+        for segment in segments:
             count += 1
             for record in each_record([segment]):
                 if isinstance(record, Span):
@@ -47,4 +48,5 @@ def read_custody(store: Store, trace_id: str) -> Custody:
 def read_all_owners(store: Store) -> None:
     """Call it before asking the ledger whose a trace is."""
     for batch in parts(store.ownership.unread(), BATCH):
-        store.ownership.keep([read_custody(store, trace_id) for trace_id in batch])
+        by_trace = groupby(store.evidence.each_segment(*batch), lambda segment: segment.trace_id)
+        store.ownership.keep([_read_custody(key, segments) for key, segments in by_trace])

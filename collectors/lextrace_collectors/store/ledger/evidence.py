@@ -78,16 +78,15 @@ class EvidenceStore:
             found[trace_id].append(Segment(trace_id, signal, decompressor.decompress(body), count))
         return found
 
-    def each_segment(self, trace_id: str) -> Iterator[Segment]:
-        """In no order, and with only one in memory at a time."""
+    def each_segment(self, *trace_ids: str) -> Iterator[Segment]:
+        """Trace by trace, and with only one segment in memory at a time."""
         c = segments.c
-        query = select(c.signal, c.body, c["count"]).where(c.trace_id == trace_id)
-        with (
-            self._db.read() as connection,
-            connection.execute(query.execution_options(yield_per=1)) as rows,
-        ):
-            for signal, body, count in rows:
-                yield Segment(trace_id, signal, zstandard.decompress(body), count)
+        query = select(c.trace_id, c.signal, c.body, c["count"]).where(c.trace_id.in_(trace_ids))
+        query = query.order_by(c.trace_id).execution_options(yield_per=1)
+        decompressor = zstandard.ZstdDecompressor()
+        with self._db.read() as connection, connection.execute(query) as rows:
+            for trace_id, signal, body, count in rows:
+                yield Segment(trace_id, signal, decompressor.decompress(body), count)
 
     def size(self, trace_id: str) -> int:
         """Of a trace's evidence, in bytes; 0 if there is none."""

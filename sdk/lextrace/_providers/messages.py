@@ -47,7 +47,7 @@ _BLOCK_READERS: tuple[BlockReader, ...] = (
 
 def read_message(message: Mapping[str, Any]) -> Json:
     """`message` is plain data: dicts and lists, with no SDK object in it."""
-    for read_item in _ITEM_READERS:
+    for read_item in _ITEM_READERS if "type" in message else ():
         if (item := read_item(message)) is not None:
             return {**item, "parts": [_with_plain_result(part) for part in item["parts"]]}
     role = ROLES.get(str(message.get("role")), "user")
@@ -69,6 +69,8 @@ def read_message(message: Mapping[str, Any]) -> Json:
 
 def read_parts(content: Any) -> list[Json]:
     """Content that is a string, a block or a list of either."""
+    if isinstance(content, str):
+        return [parts.text(content)] if content else []
     blocks = content if isinstance(content, list | tuple) else [content]
     return [
         _read_block(block) if isinstance(block, dict) else parts.text(str(block))

@@ -28,6 +28,7 @@ class Protocol:
     stored: tuple[str, ...] = ()  # The request's keys that refer to what the provider keeps.
     continuation: str = ""  # The request's key for the token of an unfinished reply.
     polled_at: re.Pattern[str] | None = None  # Where a background reply is fetched, by `id`.
+    cursor: str = ""  # The parameter with which such a fetch resumes a stream.
 
 
 def first(event: Json, key: str) -> Json:

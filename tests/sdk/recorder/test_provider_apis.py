@@ -23,6 +23,7 @@ def recording(tmp_path_factory):
         ("gemini_retries", 1, 42, 17),
         ("stored_prompt", 1, 42, 17),
         ("background_response", 1, 42, 17),
+        ("background_stream_is_resumed", 1, 42, 17),
         ("custom_tool", 2, 84, 34),
         ("gemini_continues", 2, 84, 34),
         ("gemini_continues_a_stream", 2, 84, 34),

@@ -116,4 +116,5 @@ INTERACTIONS = Protocol(
     stored=("agent", "cached_content"),
     continuation="continuation_token",
     polled_at=re.compile(r"/interactions/(?P<id>[^/]+)$"),
+    cursor="last_event_id",
 )

@@ -153,4 +153,5 @@ RESPONSES = Protocol(
     as_events=_events,
     stored=("prompt", "previous_response_id", "conversation"),
     polled_at=re.compile(r"/responses/(?P<id>[^/]+)$"),
+    cursor="starting_after",
 )

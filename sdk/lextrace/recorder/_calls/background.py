@@ -1,8 +1,9 @@
 """A call that is answered later: the app fetches its reply by id until it is finished."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
-from lextrace._providers.parts import Json
+from lextrace._providers.parts import Json, text
 from lextrace._providers.protocol import Protocol
 from lextrace.recorder._calls.exchange import Exchange
 from lextrace.recorder._calls.model_calls import ModelCall
@@ -18,13 +19,15 @@ class _Waiting:
     protocol: Protocol
     request: Json
     turn: Turn
+    text: str  # What a stream gave before it was left.
 
 
 _waiting: dict[str, _Waiting] = {}
 
 
 def await_poll(id: str, step: LiveStep, exchange: Exchange, turn: Turn) -> None:
-    _waiting[id] = _Waiting(step, exchange.protocol, exchange.body, turn)
+    streamed = exchange.reply.assembler.result().text
+    _waiting[id] = _Waiting(step, exchange.protocol, exchange.body, turn, streamed)
     if len(_waiting) > MOST_WAITING:
         _waiting.pop(next(iter(_waiting)), None)
 
@@ -32,9 +35,10 @@ def await_poll(id: str, step: LiveStep, exchange: Exchange, turn: Turn) -> None:
 class _Poll(ModelCall):
     """The poll that finds the reply finished adds it to the step of the call."""
 
-    def __init__(self, id: str, waiting: _Waiting) -> None:
+    def __init__(self, id: str, waiting: _Waiting, resumes: bool) -> None:
         super().__init__(waiting.step)
         self._id, self._turn = id, waiting.turn
+        self._earlier = [text(waiting.text)] if resumes else []
 
     def exchange_ended(self, error: BaseException | None) -> None:
         assert self.exchange is not None
@@ -46,15 +50,15 @@ class _Poll(ModelCall):
         try:
             if read.error:
                 note.fail("error_event", read.error)
-            self.record_answer(self.exchange, read, self._turn)
+            self.record_answer(self.exchange, read, self._turn, self._earlier)
             last_turn.set(self._turn)
         finally:
             note.end()
 
 
-def begin_poll(id: str) -> tuple[ModelCall, Exchange] | None:
+def begin_poll(id: str, query: Container[str]) -> tuple[ModelCall, Exchange] | None:
     if (waiting := _waiting.get(id)) is None:
         return None
-    poll = _Poll(id, waiting)
+    poll = _Poll(id, waiting, resumes=waiting.protocol.cursor in query)
     poll.exchange = Exchange(waiting.step, waiting.protocol, waiting.request, None)
     return poll, poll.exchange

@@ -64,7 +64,7 @@ class Tap:
 def _begin(pipeline: Pipeline, httpx: ModuleType, request: Any) -> Tap | None:
     path, begun = request.url.path, None
     if request.method == "GET" and (id := reply_polled_at(path)):
-        begun = begin_poll(id)
+        begun = begin_poll(id, request.url.params)
     elif request.method == "POST" and (found := protocol_at(path)):
         protocol, model = found
         if (body := _json_of(httpx, request)) and protocol.is_request(body):

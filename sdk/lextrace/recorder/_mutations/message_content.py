@@ -50,6 +50,20 @@ def canonical(message: Mapping[str, Any]) -> dict[str, Any]:
     return {**message, "content": [_text_of(block) for block in blocks if block != ""]}
 
 
+def spelling(message: Mapping[str, Any]) -> str:
+    """Text that is equal for copied messages that say the same."""
+    said = {k: v for k, v in message.items() if k in MEANINGFUL and v not in _ABSENT}
+    said.pop("name", None)
+    content = said.get("content")
+    if not (isinstance(content, str) and content and len(said) == 2):
+        said = canonical(essence(said))
+        content = said["content"][0] if len(said["content"]) == 1 else None
+    # Most messages are a role and plain text, which needs no walk and no escaping.
+    if isinstance(content, str) and said.keys() == {"role", "content"}:
+        return f"{said['role']}:{content}"
+    return to_json(canonical(essence(said)))
+
+
 def differ(before: Mapping[str, Any], after: Mapping[str, Any]) -> bool:
     """Naming a message that had no name changes nothing that it says."""
     if "name" not in before:

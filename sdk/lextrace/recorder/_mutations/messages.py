@@ -9,9 +9,9 @@ from typing import Any
 from lextrace._providers.messages import ROLES
 from lextrace.recorder import _ids
 from lextrace.recorder._call_sites import CallSite
-from lextrace.recorder._mutations.message_content import canonical, copied, essence
+from lextrace.recorder._mutations.message_content import copied, spelling
 from lextrace.recorder._mutations.watched_step import WatchedStep
-from lextrace.recorder._privacy import Privacy, to_json
+from lextrace.recorder._privacy import Privacy
 
 MOST_REMEMBERED = 50_000
 _DEEPEST = 6
@@ -74,9 +74,7 @@ class Seen:
         self.copy = copy
         self.assigned_at: CallSite | None = None  # Of a change that is still to be compared.
         self.rendered: str | None = None
-        said = canonical(essence(copy))
-        said.pop("name", None)
-        self.digest = privacy.digest(to_json(said))
+        self.digest = privacy.digest(spelling(copy))
 
     @property
     def role(self) -> str:

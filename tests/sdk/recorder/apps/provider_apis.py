@@ -115,6 +115,15 @@ def background_response():
 
 
 @case
+def background_stream_is_resumed():
+    _, events = wire.responses(Reply(ANSWER), 1, "gpt")
+    with RawModel(events[:4], events[4:]) as llm:
+        client = gpt(llm)
+        list(client.responses.create(model="gpt", input=QUESTION, background=True, stream=True))
+        list(client.responses.retrieve("resp_1", stream=True, starting_after=3))
+
+
+@case
 def custom_tool():
     call = {"type": "custom_tool_call", "call_id": "c1", "name": "query", "input": "민법 750"}
     result = {"type": "custom_tool_call_output", "call_id": "c1", "output": "제750조"}

@@ -24,7 +24,9 @@ _BOILERPLATE = re.compile(
     r"|참조|판결|선고|대법원|원심[가-힣]*|소정의?|정[한하][가-힣]*|본문|단서|판단[가-힣]*|주장[가-힣]*"
 )
 # Such a sentence names a provision without saying what it provides.
-_FORMULA = re.compile(r"법리를 오해|법리오해|상고이유|준용|형 선택|의 점(?![가-힣])|다음과 같이 판결|그대로 인용")
+_FORMULA = re.compile(
+    r"법리를 오해|법리오해|상고이유|준용|형 선택|의 점(?![가-힣])|다음과 같이 판결|그대로 인용"
+)
 
 
 class Queries(NamedTuple):

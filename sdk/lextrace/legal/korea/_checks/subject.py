@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 DOUBT = {True: 0.33, False: 0.42}
 """The lead at which a rival raises a doubt, with courts' words to describe the law and without."""
 
-_PLAIN = 0.7  # The lead that the article next door needs.
+_PLAIN = 0.7  # The lead that the article next door needs, with courts' words behind it.
 _FIT = 0.15  # Below this lead the cited article fits. Between the two, the check abstains.
 # A low score may be chance, and the more words there are, the higher chance reaches.
 _CHANCE, _CHANCE_A_PAIR = 3.0, 0.2
@@ -121,7 +121,7 @@ def _is_excused(provision: Provision, ranking: Ranking, verdict: Verdict) -> boo
     if law.name == "형법" and own < 87 and not citation.title:  # 총칙
         return True
     # Lawyers' term for a matter may be in only one of the neighbouring articles that deal with it.
-    if abs(own - other) == 1 and ranking.lead < _PLAIN:
+    if abs(own - other) == 1 and not (ranking.informed and ranking.lead > _PLAIN):
         return True
     return _refers(article.body, rival) or _refers(law.articles[rival].body, citation.article)
 

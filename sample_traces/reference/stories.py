@@ -11,12 +11,15 @@ class Story(NamedTuple):
     guards: bool = False
     stock: bool = False  # Traced by OpenInference's instrumentor, with no recorder.
     loses_a_span: bool = False  # Its exporter drops one specialist's span.
+    misstates_law: bool = False  # Everything works, and its script gets the law wrong.
 
     @property
     def name(self) -> str:
         parts = [self.questions[0].replace("_", "-"), self.fault or "healthy"]
         if self.loses_a_span:
             parts[1] = "lost-span"
+        if self.misstates_law:
+            parts[1] = "misstated-law"
         return "-".join([*parts, *["guarded"] * self.guards, *["stock"] * self.stock])
 
 
@@ -54,4 +57,5 @@ STORIES = (
     Story(("crossing",), Fault.IN_PLACE_MERGE),
     Story(("crossing",), Fault.IN_PLACE_MERGE, guards=True),
     Story(("deposit", "renewal"), guards=True),
+    Story(("annulment",), misstates_law=True),
 )

@@ -59,6 +59,8 @@ def store(tmp_path):
 
 
 def expected(story):
+    if story.misstates_law:
+        return [("figure_mismatch", None), ("overruled", None)]
     if story.loses_a_span:
         return [("missing_parent", "parent_span")]
     return [] if story.guards else (INFERRED if story.stock else RECORDED)[story.fault]

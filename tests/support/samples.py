@@ -7,7 +7,7 @@ from lextrace_collectors.ingest.importing import import_file
 from lextrace_collectors.settings.store import AnalysisSettings
 
 FOLDER = Path(__file__).parents[2] / "sample_traces"
-ANALYSIS = AnalysisSettings(statutes=FOLDER / "statutes")
+ANALYSIS = AnalysisSettings(statutes=FOLDER / "statutes", precedents=FOLDER / "precedents")
 
 
 def sample(name, folder=FOLDER):

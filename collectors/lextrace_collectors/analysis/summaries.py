@@ -55,6 +55,7 @@ def summarise(
         uncounted_calls=sum(map(_is_uncounted, calls)),
         errors=errors,
         warnings=len(alarms) - errors,
+        hints=sum(finding.is_hint for finding in findings),
         marks=sum(mask([k], [s]) for k, s in {(f.kind, f.severity) for f in findings}),
         is_ai=trace.is_ai,
         failed=top_failed or any(finding.kind == "failure" for finding in findings),

@@ -37,6 +37,11 @@ class Finding(Struct, frozen=True):
     code: Code | None = None  # Where in the app it happened.
 
     @property
+    def is_hint(self) -> bool:
+        """It doubts what the answer says of a citation: no alarm, but worth a reviewer's look."""
+        return self.kind == "citation" and self.severity == "info" and not self.about_absence
+
+    @property
     def group_id(self) -> str:
         """Findings of one rule with one culprit, field, tool and provision are one problem."""
         return group_id(self.rule, self.culprit, self.field, self.tool, self.about)

@@ -37,6 +37,9 @@ def status(summary: Summary) -> Markup:
     marks = [
         safe.badge(say("traces.failed"), "error") if summary.failed else None,
         finding.counts(summary.errors, summary.warnings),
+        safe.badge(say("citation.hints", count=summary.hints), "warning")
+        if summary.hints
+        else None,
         safe.badge(say("traces.unanalysed")) if summary.unanalysed else None,
     ]
     quiet = "traces.none_found" if summary.has_content else "traces.no_text"

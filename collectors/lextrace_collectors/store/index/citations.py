@@ -1,15 +1,20 @@
 """Which answers cite which provisions and cases."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Index, Table, func, select
+from sqlalchemy import BigInteger, Column, Index, Table, and_, func, or_, select, text
 
-from lextrace.legal import CaseCitation, Citation
+from lextrace.legal import CaseCitation, Citation, StatuteCitation
 from lextrace_collectors.store.columns import Label, integers, metadata, required, trace_key
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.index.scope import EVERYTHING, Scope
 from lextrace_collectors.store.index.traces import rows_in_scope
+
+_RANGE_COLUMNS = ("range_key", "range_first", "range_last")
+_RANGES = text("range_key IS NOT NULL")
 
 citations = Table(
     "citations",
@@ -20,16 +25,26 @@ citations = Table(
     Column("paragraph", BigInteger),
     Column("item", Label),
     *integers("start_ns"),
+    # If it closes a range: the law, article or paragraph that holds the range, and its two ends.
+    Column("range_key", Label),
+    Column("range_first", BigInteger),
+    Column("range_last", BigInteger),
     Index("citations_by_article", "article_key", "start_ns"),
+    Index("citations_by_range", "range_key", sqlite_where=_RANGES, postgresql_where=_RANGES),
     sqlite_with_rowid=False,
 )
 
 
 def citation_rows(trace_id: str, start_ns: int, cited: Iterable[Citation]) -> list[dict[str, Any]]:
-    return [
-        {"trace_id": trace_id, "key": key, "start_ns": start_ns, **_place(citation)}
-        for key, citation in {citation.key: citation for citation in cited}.items()
-    ]
+    rows: dict[str, dict[str, Any]] = {}
+    for citation in cited:
+        own = {"trace_id": trace_id, "key": citation.key, "start_ns": start_ns, **_place(citation)}
+        row = rows.setdefault(citation.key, own | dict.fromkeys(_RANGE_COLUMNS))
+        if isinstance(citation, StatuteCitation) and citation.range_from:
+            holder, last = _position(citation)
+            first = min(_ordinal(citation.range_from), row["range_first"] or last)
+            row.update(zip(_RANGE_COLUMNS, (holder, first, last), strict=True))
+    return list(rows.values())
 
 
 class Citations:
@@ -44,10 +59,16 @@ class Citations:
         limit: int = 100,
         offset: int = 0,
     ) -> list[str]:
-        """Trace ids, newest first. An article is cited by whoever cites a part of it."""
+        """Trace ids, newest first. Whoever cites a part of it, or a range around it, cites it."""
         c = citations.c
         named = [c[name] == value for name, value in _place(citation).items() if value is not None]
-        query = select(c.trace_id, c.start_ns).where(*named).distinct()
+        cites = and_(*named)
+        if isinstance(citation, StatuteCitation):
+            holder, own = _position(citation)
+            cites = or_(
+                cites, and_(c.range_key == holder, c.range_first <= own, c.range_last >= own)
+            )
+        query = select(c.trace_id, c.start_ns).where(cites).distinct()
         query = query.where(*rows_in_scope(scope, citations))
         query = query.order_by(c.start_ns.desc(), c.trace_id.desc()).limit(limit).offset(offset)
         with self._db.read() as connection:
@@ -77,3 +98,18 @@ def _place(citation: Citation) -> dict[str, Any]:
         "paragraph": citation.paragraph,
         "item": citation.item,
     }
+
+
+def _position(citation: StatuteCitation) -> tuple[str, int]:
+    """The key of what holds its deepest part, and that part's place there."""
+    if citation.item:
+        return replace(citation, item=None).key, _ordinal(citation.item)
+    if citation.paragraph:
+        return citation.article_key, _ordinal(str(citation.paragraph))
+    return "".join(citation.law.split()), _ordinal(citation.article)
+
+
+def _ordinal(number: str) -> int:
+    """A branch, such as 3의2, comes between 3 and 4."""
+    main, branch = [*map(int, re.findall(r"\d{1,6}", number)), 0, 0][:2]
+    return main * 1000 + branch

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Column, Index, Table, Text, bindparam, func, select, tuple_
+from sqlalchemy import Boolean, Column, Index, Table, Text, bindparam, func, select, tuple_
 
 from lextrace_collectors.model.finding import SEVERITIES, Finding, Kind, Severity, group_id
 from lextrace_collectors.store.columns import Prose, integers, metadata, required, trace_key
@@ -24,6 +24,7 @@ findings = Table(
     *integers("severity", "start_ns"),  # The severity's rank, worst first; the trace's start.
     *required(Prose, "body"),
     *integers("arrived_ns"),  # When its trace first arrived, by our own clock.
+    *required(Boolean, "is_hint"),
     Index("findings_by_start", "start_ns"),
     Index("findings_by_group", "group_id", "start_ns"),
     Index("findings_by_kind", "kind", "start_ns"),
@@ -89,6 +90,7 @@ def finding_row(finding: Finding, start_ns: int, arrived_ns: int) -> dict[str, A
         "group_id": finding.group_id,
         "kind": finding.kind,
         "severity": SEVERITIES.index(finding.severity),
+        "is_hint": finding.is_hint,
         "start_ns": start_ns,
         "arrived_ns": arrived_ns,
         "body": json.dumps(msgspec.to_builtins(finding, str_keys=True), ensure_ascii=False),

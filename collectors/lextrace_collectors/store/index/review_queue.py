@@ -8,7 +8,7 @@ from lextrace_collectors.model.finding import SEVERITIES
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.index.findings import FAULTS, findings
 from lextrace_collectors.store.index.scope import Scope
-from lextrace_collectors.store.index.traces import ALARMED, WORST_FIRST, details, in_scope, traces
+from lextrace_collectors.store.index.traces import FLAGGED, WORST_FIRST, details, in_scope, traces
 from lextrace_collectors.store.ledger.records import records
 
 SIGN_OFF = "sign_off"
@@ -21,7 +21,7 @@ class ReviewQueue:
         self._db = db
 
     def flagged(self, scope: Scope, *, limit: int, offset: int = 0) -> list[str]:
-        """Answers with an error or a warning that no sign-off saw: worst first, then oldest."""
+        """Answers with an alarm or a hint that no sign-off saw: worst first, then oldest."""
         c = traces.c
         # A sign-off's body lists the ids of the findings that it saw.
         seen = _signed_off(findings.c.trace_id).where(
@@ -29,12 +29,12 @@ class ReviewQueue:
         )
         unseen = select(findings.c.id).where(
             findings.c.trace_id == c.trace_id,
-            findings.c.severity < SEVERITIES.index("info"),
+            (findings.c.severity < SEVERITIES.index("info")) | findings.c.is_hint,
             FAULTS,
             ~seen.exists(),
         )
         query = _answers().where(*in_scope(scope, c.position + 0))
-        query = query.where(ALARMED, unseen.exists()).order_by(*WORST_FIRST)
+        query = query.where(FLAGGED, unseen.exists()).order_by(*WORST_FIRST)
         return self._ids(query.limit(limit).offset(offset))
 
     def sample(self, scope: Scope, lot: str, size: int) -> list[str]:
@@ -42,7 +42,7 @@ class ReviewQueue:
         c = traces.c
         # Adding 0 keeps the planner on the index of ids, where it can stop early.
         query = _answers().where(*in_scope(scope, c.position + 0))
-        query = query.where(c.errors + c.warnings == 0, ~_signed_off(c.trace_id).exists())
+        query = query.where(c.errors + c.warnings + c.hints == 0, ~_signed_off(c.trace_id).exists())
         query = query.order_by(c.trace_id).limit(size)
         drawn = self._ids(query.where(c.trace_id >= lot))
         if len(drawn) < size:

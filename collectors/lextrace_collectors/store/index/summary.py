@@ -29,6 +29,7 @@ class Summary(Struct, frozen=True, kw_only=True):
     uncounted_calls: int = 0  # Model calls that reported no usage, and that the tokens leave out.
     errors: int = 0
     warnings: int = 0
+    hints: int = 0  # Doubts about its citations that are no alarm.
     marks: int = 0  # One bit for each kind and severity of finding that the trace has.
     is_ai: bool = False
     failed: bool = False  # Its top step ended in an error, or no model would answer.

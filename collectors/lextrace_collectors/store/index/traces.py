@@ -60,6 +60,7 @@ traces = Table(
     *required(Label, "service", "release", "environment"),
     *(Column(name, Label) for name in ("user", "matter", "conversation", "correlation_id")),
     *integers("unpriced_calls", "uncounted_calls"),
+    *integers("hints"),
     Index("traces_by_position", "position", unique=True),
     *(Index(f"traces_by_{name}", name, "position") for name in ("is_ai", "service")),
     *(
@@ -75,9 +76,9 @@ traces = Table(
         postgresql_where=text("marks != 0"),
     ),
 )
-ALARMED = text("errors + warnings > 0")
+FLAGGED = text("errors + warnings + hints > 0")
 WORST_FIRST = (traces.c.errors.desc(), traces.c.warnings.desc(), traces.c.position)
-Index("traces_worst_first", *WORST_FIRST, sqlite_where=ALARMED, postgresql_where=ALARMED)
+Index("traces_worst_first", *WORST_FIRST, sqlite_where=FLAGGED, postgresql_where=FLAGGED)
 
 # Apart from `traces`, so that scanning summaries reads no long text.
 details = Table(

@@ -5,6 +5,8 @@ import unicodedata
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from lextrace.legal.korea._extraction.figures import figures
+
 _NOTES = re.compile(
     r"<[^<>]{0,200}>|\[(?:전문개정|본조신설|제목개정)[^\]]*\]|[(（][一-鿿豈-﫿ㆍ·, ]+[)）]"
 )
@@ -19,11 +21,18 @@ _OMISSION = re.compile(
 
 # The writer's own notes within a quotation.
 _ASIDE = re.compile(r"\((?:제\s?\d+\s?[조항호][^()]{0,12}|이하[^()]{0,80}|[가-하]목)\)")
+_SPELT_OUT = re.compile(
+    r"(?:구 )?「?[가-힣]{1,20}법」?(?: 시행령)?\s?(?=제\d+조)"
+)  # For 법, or nothing.
 _ENDINGS = re.compile(
     "[은는이가을를의에서로으와과다한하할함해며고여된될되거나도그야어아지힌히써게]{0,4}"
 )
 _DECISIVE = re.compile(r"\d|아니|[없못않]|^[불미무비부]$|^이[상하내]$")
 _NEGATED = re.compile("(?:아니|[없못않]).?$")
+_DENIALS = ("없", "못", "않", "아니")
+_STANCES = "|".join((*_DENIALS, "있"))
+_STANCE = re.compile(rf"([가-힣]{{2}})[이가는도]?({_STANCES})")
+_SUMMARY = 0.55
 _SHORT = 8
 _LONGEST_COMPARED = 6000
 
@@ -42,9 +51,32 @@ def is_quoted_from(quote: str, provision: str) -> bool:
 
 def is_abridged_from(quote: str, provision: str) -> bool:
     """Whether it only leaves words out and mends the endings, keeping every number and negation."""
-    pieces = [letters(piece) for piece in _OMISSION.split(_ASIDE.sub("", quote))]
+    plain = _SPELT_OUT.sub("", _ASIDE.sub("", quote))
+    pieces = [letters(piece) for piece in _OMISSION.split(plain)]
     readings = [reading[:_LONGEST_COMPARED] for reading in _readings(provision)]
     return any(all(_abridges(piece, reading) for piece in pieces) for reading in readings)
+
+
+def is_summary_of(quote: str, provision: str) -> bool:
+    """Whether it is mostly made of the provision's words, with no new figure or turned negation."""
+    own = {(figure.kind, figure.value) for figure in figures(provision)}
+    if any((figure.kind, figure.value) not in own for figure in figures(quote)):
+        return False
+    ours, theirs = letters(_ASIDE.sub("", quote)), letters(provision)
+    if share(ours, theirs) < _SUMMARY:
+        return False
+    # The two letters before a negation or a permission tell what is denied or allowed.
+    for words in _STANCE.finditer(ours):
+        stances = set(re.findall(rf"{words[1]}\w?({_STANCES})", theirs))
+        if stances and not any((s in _DENIALS) == (words[2] in _DENIALS) for s in stances):
+            return False
+    sentences = (letters(sentence) for sentence in re.split(r"다\.|\n", provision))
+    closest = max(sentences, key=lambda sentence: share(ours, sentence))
+    return share(ours, closest) < _SUMMARY or _denies(ours[-6:]) == _denies(closest[-5:])
+
+
+def _denies(words: str) -> bool:
+    return any(denial in words for denial in _DENIALS)
 
 
 def _abridges(ours: str, theirs: str) -> bool:

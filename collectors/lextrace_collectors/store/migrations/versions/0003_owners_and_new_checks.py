@@ -17,6 +17,8 @@ def upgrade() -> None:
     _add_ownership()
     _add_figures()
     _group_by_provision()
+    _add_hints()
+    _add_cited_ranges()
     _queue_every_trace()
 
 
@@ -117,6 +119,36 @@ def _create_sums(name: str, labels: tuple[str, ...], *amounts: str) -> None:
         *(sa.Column(label, sa.Text(), primary_key=True) for label in labels),
         *_integers(*amounts),
         sqlite_with_rowid=False,
+    )
+
+
+def _add_hints() -> None:
+    """A hint about a citation brings its answer into the review queue."""
+    op.add_column("traces", sa.Column("hints", sa.BigInteger(), nullable=False, server_default="0"))
+    is_hint = sa.Column("is_hint", sa.Boolean(), nullable=False, server_default=sa.false())
+    op.add_column("findings", is_hint)
+    op.drop_index("traces_worst_first")
+    flagged = sa.text("errors + warnings + hints > 0")
+    op.create_index(
+        "traces_worst_first",
+        "traces",
+        [sa.text("errors DESC"), sa.text("warnings DESC"), "position"],
+        sqlite_where=flagged,
+        postgresql_where=flagged,
+    )
+
+
+def _add_cited_ranges() -> None:
+    op.add_column("citations", sa.Column("range_key", sa.Text()))
+    for end in ("range_first", "range_last"):
+        op.add_column("citations", sa.Column(end, sa.BigInteger()))
+    ranges = sa.text("range_key IS NOT NULL")
+    op.create_index(
+        "citations_by_range",
+        "citations",
+        ["range_key"],
+        sqlite_where=ranges,
+        postgresql_where=ranges,
     )
 
 

@@ -44,12 +44,14 @@ _GOES_ON = re.compile(
     r"|이에 따|법정형|처벌|형량|이를 위반)"
 )
 _PENALTY_TITLE = re.compile("벌칙|과태료|벌$")
+_FOLLOWING = re.compile(r"\n?.+(?:\n[ \t]*[-*•] .+)*")
+_HEADING = 50
 _REACH = 120
 
 
 def claimed(citation: StatuteCitation, text: str) -> list[Figure]:
-    """The figures of the citation's sentence, and of the next if that goes on about it."""
-    start, end = _scope(citation, text)
+    """The figures of the citation's sentence, and of what follows it on the same point."""
+    start, _, end = _scope(citation, text)
     return [
         figure._replace(start=figure.start + start, end=figure.end + start)
         for figure in _figures(text[start:end])
@@ -60,14 +62,14 @@ def check_figures(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> V
     citation, text = provision.citation, inquiry.text
     if not (said := claimed(citation, text)) or verdict.quote:
         return verdict.after(Aspect.FIGURES) if said else verdict
-    start, end = _scope(citation, text)
+    start, firm_end, end = _scope(citation, text)
     beside = (c for c in citations_in(inquiry, start, end) if isinstance(c, StatuteCitation))
     others = provisions([c for c in beside if c.start != citation.start], inquiry)
     known = [f for each in (provision, *(others or ())) for f in _within_reach(each)]
     unknown = [figure for figure in said if not _is_among(figure, known)]
     if not unknown:
         return verdict.after(Aspect.FIGURES)
-    if others is None or _OTHER_RULE.search(text, start, end):
+    if others is None or _OTHER_RULE.search(text, start, max(firm_end, unknown[0].end + 20)):
         return verdict
     facts = [figure for figure in unknown if _is_a_fact(figure, text, start)]
     # A sum can follow from a fact, but a penalty or a threshold cannot.
@@ -75,29 +77,36 @@ def check_figures(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> V
         figure
         for figure in unknown
         if figure not in facts
+        and (figure.start < firm_end or figure.bound)
         and _is_attributed(figure, citation, inquiry)
         and not any(fact.start < figure.start for fact in facts if not figure.is_penalty)
     ]
     wrong = [(figure, own) for figure in stated if (own := _rivals(figure, provision, said))]
     if wrong:
         pairs = tuple((figure.words, own) for figure, own in wrong)
-        return verdict.after(Aspect.FIGURES, Status.FIGURE_MISMATCH, figures=pairs)
-    absent = tuple((figure.words, "") for figure in stated if figure.is_penalty)
+        fault = Status.FIGURE_MISMATCH if wrong[0][0].start < firm_end else Status.FIGURE_DOUBT
+        return verdict.after(Aspect.FIGURES, fault, figures=pairs)
+    absent = tuple(
+        (figure.words, "") for figure in stated if figure.is_penalty and figure.start < firm_end
+    )
     if absent and not any(figure.is_penalty for figure in known) and not others:
         return verdict.after(Aspect.FIGURES, Status.FIGURE_DOUBT, figures=absent)
     return verdict
 
 
-def _scope(citation: StatuteCitation, text: str) -> tuple[int, int]:
+def _scope(citation: StatuteCitation, text: str) -> tuple[int, int, int]:
+    """The start of its sentence, the end of what is surely about it, and of what probably is."""
     page = layout(text)
     start, end = page.sentence(citation.start)
-    for _ in range(2):  # The end of a line is a sentence of its own.
-        following = page.sentence(end)[1] if end < len(text) else end
-        if text[end:following].strip():
-            goes_on = _GOES_ON.match(text, end) and not re.search(r"\d조", text[end:following])
-            return start, following if goes_on else end
-        end = following
-    return start, end
+    following = _FOLLOWING.match(text, end, end + 2 * _REACH)
+    if not following or re.search(r"\d조", following[0].lstrip("\n").partition("\n")[0]):
+        return start, end, end
+    sentence_end = min(following.end(), page.sentence(end + (text[end] == "\n"))[1])
+    firm_end = sentence_end if _GOES_ON.match(text, end) else end
+    is_heading = text[end - 1] == "\n" and end - start < _HEADING and "다." not in text[start:end]
+    if is_heading and not re.search(r"\d조", following[0]):
+        return start, firm_end, following.end()
+    return start, firm_end, firm_end if "\n" in text[end - 1 : end + 1] else sentence_end
 
 
 @lru_cache(512)
@@ -155,6 +164,8 @@ _SAME_MEASURE = (
 def _is_a_fact(figure: Figure, text: str, start: int) -> bool:
     if figure.is_penalty:  # A sentence that was passed has no 이하.
         return figure.bound is None
+    if figure.kind == "amount" and figure.value > 10_000 and figure.value % 1000:
+        return True  # Laws set round sums.
     told = _FACT_BEFORE.search(text, max(start, figure.start - 35), figure.start)
     return bool(_FACT_AFTER.match(text, figure.end) or (told and figure.bound is None))
 
@@ -166,8 +177,9 @@ def _is_attributed(figure: Figure, citation: StatuteCitation, inquiry: Inquiry) 
         return False
     if figure.start >= citation.end:
         between = citation.end, figure.start
-        trailing = citations_in(inquiry, figure.end, _scope(citation, text)[1])
-        if any(text[other.start - 1] == "(" for other in trailing):
+        trailing = citations_in(inquiry, figure.end, _scope(citation, text)[2])
+        is_aside = text.startswith((" 참조", " 등 참조"), citation.end)
+        if is_aside or any(text[other.start - 1] == "(" for other in trailing):
             return False
     else:
         between = figure.end, min(each.start for each in (citation, *members))

@@ -22,6 +22,7 @@ _LISTED = re.compile(
     r"(?:[\s\d,·ㆍ~제조항호의및와과]|내지|부터|까지|본문|단서|전단|후단|\(?[가-하]\)?목|같은\s?[법조항])*"
 )
 _ALIAS = re.compile(r"이하\s?(?:[‘'\"“「]?\s?(?P<alias>[^’'\"”」()]{1,40}?)[’'\"”」]|같다)")
+_NEAR = 200
 
 
 class Note(NamedTuple):
@@ -38,7 +39,7 @@ class Note(NamedTuple):
 class NamedVersion(NamedTuple):
     version: Version
     exact: bool
-    """The history has the very amendment that the text names."""
+    """The history has the very amendment that the text names beside this citation."""
 
 
 def named_version(
@@ -49,10 +50,12 @@ def named_version(
         return None
     same_day = [v for v in history.versions if v.promulgated == note.promulgated]
     made = next((v for v in same_day if v.number == note.number or not note.number), None)
+    # Writers go on using a short name such as `구 형법` for versions other than the one defined.
+    is_own = note.start >= citation.start or citation.start - note.end < _NEAR
     if not note.before:
-        return NamedVersion(made, True) if made and made.live else None
+        return NamedVersion(made, is_own) if made and made.live else None
     replaced = history.before(note.promulgated, made.number if made else note.number)
-    return NamedVersion(replaced, made is not None) if replaced else None
+    return NamedVersion(replaced, is_own and made is not None) if replaced else None
 
 
 def _note_of(citation: StatuteCitation, inquiry: Inquiry) -> Note | None:
@@ -63,7 +66,9 @@ def _note_of(citation: StatuteCitation, inquiry: Inquiry) -> Note | None:
     own = [note for note in earlier if _follows_name(note, citation.law, inquiry)]
     if not own:
         return None
-    if citation.start - own[-1].end < 200 and _LISTED.fullmatch(text, own[-1].end, citation.start):
+    if citation.start - own[-1].end < _NEAR and _LISTED.fullmatch(
+        text, own[-1].end, citation.start
+    ):
         return own[-1]
     written = name_key(text[max(0, citation.start - 3) : citation.end])
     aliased = [note for note in own if note.alias and name_key(note.alias) in written]

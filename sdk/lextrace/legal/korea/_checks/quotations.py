@@ -3,8 +3,18 @@
 from lextrace.legal._jurisdictions import Inquiry, Provision
 from lextrace.legal._verdicts import Aspect, Status, Verdict
 from lextrace.legal.korea._checks.lists import fellows, provisions
-from lextrace.legal.korea._letters import difference, is_abridged_from, is_quoted_from
+from lextrace.legal.korea._extraction.layout import layout
+from lextrace.legal.korea._letters import (
+    difference,
+    is_abridged_from,
+    is_quoted_from,
+    is_summary_of,
+    letters,
+    share,
+)
 from lextrace.legal.korea._marks import numbered
+
+_SAME_LINE = 0.8
 
 
 def check_quotations(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> Verdict:
@@ -20,13 +30,30 @@ def check_quotations(verdict: Verdict, provision: Provision, inquiry: Inquiry) -
         if others is None:  # The words may be those of the member that could not be read.
             return verdict
         context = "\n".join(each.context for each in listed)
-        fault = Status.QUOTE_DOUBT if is_abridged_from(quote, context) else Status.QUOTE_MISMATCH
+        fault = Status.QUOTE_DOUBT if _is_fair(quote, listed, inquiry) else Status.QUOTE_MISMATCH
         return verdict.after(Aspect.QUOTATION, fault, quote=quote, diff=difference(quote, context))
     # A loose quotation proves nothing by differing. It stays on the list of what was not compared.
     whole = "\n".join(_headed(each, each.article.body) for each in listed)
     if all(is_quoted_from(quote, whole) for quote in citation.loose_quotes):
         return verdict.after(Aspect.QUOTATION)
     return verdict
+
+
+def _is_fair(quote: str, listed: list[Provision], inquiry: Inquiry) -> bool:
+    """Lawyers put summaries in single marks, and fold a provision's items into its sentence."""
+    context = "\n".join(each.context for each in listed)
+    if is_abridged_from(quote, context):
+        return True
+    start, end = layout(inquiry.text).sentence(listed[-1].citation.start)
+    is_summary = any(f"{mark}{quote[:20]}" in inquiry.text[start:end] for mark in "‘'")
+    dropped = " ".join(words for side, words in difference(quote, context) if side == "statute")
+    folds_items = "각 호" in dropped or ("각 호" in context and not _in_one_line(quote, context))
+    articles = "\n".join(each.article.body for each in listed)
+    return (is_summary or folds_items) and is_summary_of(quote, articles if is_summary else context)
+
+
+def _in_one_line(quote: str, context: str) -> bool:
+    return any(share(letters(quote), letters(line)) > _SAME_LINE for line in context.splitlines())
 
 
 def _headed(provision: Provision, text: str) -> str:

@@ -24,6 +24,7 @@ _STAGE = re.compile(r"(?:미수|교사|방조)?(?:의?죄|의점)?$")
 _PARTS = re.compile(r",\s?|[ㆍ·]|[과와]\s|\s및\s")
 _PUNISHES = re.compile(r"처한다|처벌한다|형과 같다|예에 의한다")
 _NOT_A_GLOSS = re.compile(r"선택$|참조$|포괄하여|^판시")
+_AS_ABOVE = ("동전", "同前")  # Old acts title an article "ditto".
 _LONGEST_TERM = 4
 _FAIR = 0.5
 _MOST_SUGGESTIONS = 3
@@ -49,6 +50,8 @@ def check_title(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> Ver
         own = own if "의 점" in given else [article]
     if any(name in _words(each) for each in own):
         return verdict.after(Aspect.TITLE)
+    if article.title in _AS_ABOVE:
+        return verdict
     is_offence = letters(given) != name
     if others is None or (is_offence and not _PUNISHES.search(article.body)):
         return verdict  # A general rule, such as 공동정범, is cited under the offence's name.

@@ -111,8 +111,11 @@ def _quantity(match: re.Match[str]) -> tuple[str, Fraction] | None:
         kind, unit = _WORDS[match["word"]]
         return kind, Fraction(unit)
     if match["whole"] or match["over"]:
-        whole = _value(match["whole"] or match["under"])
-        return ("ratio", _value(match["part"] or match["over"]) / whole) if whole else None
+        whole, part = (
+            _value(match[a] or match[b]) for a, b in (("whole", "under"), ("part", "over"))
+        )
+        is_date = match["over"] and part > whole
+        return ("ratio", part / whole) if whole and not is_date else None
     if match["counted"]:
         count = _TENS.get(match["tens"], 0) + _ONES.get(match["ones"], 0)
         kind, unit = _UNITS[match["counted"]]

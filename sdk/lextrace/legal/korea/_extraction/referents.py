@@ -12,6 +12,7 @@ from lextrace.legal.korea._extraction.layout import layout
 REACH = 400
 """How far back a name may lie, with its parentheses. The bound keeps extraction linear."""
 
+_NEAR, _FAR = 12, 60
 _FILLER = " \t\r\n\u00a0\u3000\u200b*_`"
 _BRACKETS = dict(zip("」』｣》〉>’”'\"]】", "「『｢《〈<‘“'\"[【", strict=True))
 _REVERSED_WORDS = re.compile(r"[가-힣一-鿿0-9A-Za-z·ㆍ・･‧∙ \u00a0\u3000]{1,110}")
@@ -35,9 +36,9 @@ _TOPIC = re.compile(
 _GLUED = re.compile(r"(?<=[가-힣][은는을를에며고된한여및의와과로서])")
 _LATIN_NOTE = re.compile(r"[A-Za-z]{3,} [A-Za-z]{2,}")
 _ALIAS = re.compile(
-    r"이하\s?(?:에서는\s)?(?:줄여서\s|간단히\s)?"
+    r"(?:이하|약칭:?)\s?(?:에서는\s)?(?:줄여서\s|간단히\s)?"
     r"[‘“'\"「]?(?P<alias>[가-힣·ㆍ0-9 ]{1,30}?)[’”'\"」]?"
-    r"\s?(?:이?라고?만?\s?(?:한다|함|합니다|하[고며]|약칭|칭|부른)|으?로\s?(?:약칭|줄)|\))"
+    r"\s?(?:이?라고?만?\s?(?:한다|함|합니다|하[고며]|약칭|칭|부른)|으?로\s?(?:약칭|줄)|또는|\))"
 )
 
 
@@ -58,7 +59,7 @@ class Found(NamedTuple):
     start: int
     certain: bool = True
     """False for a name that only looks like a law's."""
-    others: tuple[str, ...] = ()
+    others: tuple[str, ...] | None = None
     """For a back-reference such as 같은 법, the other laws that it may mean."""
 
 
@@ -91,6 +92,8 @@ class Referents:
             referent = referent._replace(former=True)
         alias = referent.name if match["alias"].strip() == "같다" else match["alias"]
         self.aliases[name_key(alias)] = referent
+        if alias.startswith("구 ") and len(alias) > 5 and not self.names.official(alias[2:]):
+            self.aliases.setdefault(name_key(alias[2:]), referent._replace(former=False))
 
     def named(self, start: int, end: int) -> Iterator[tuple[Found, int]]:
         """Each law or document that the stretch names, with the name's end, the last first."""
@@ -216,6 +219,8 @@ class Referents:
             start = self.text.rfind(word, max(0, end - 110), start)
         if self._is_former(start):
             referent = referent._replace(former=True)
+        elif anaphora and referent.former and self.names.official(self.text[start:end]):
+            self._passed_over = ("",)  # After `구 상법(… 이하 같다)`, a plain 상법 is either.
         return Found(referent, start, certain)
 
     def _listed(
@@ -289,13 +294,12 @@ class Referents:
         law = self.law or NO_ANTECEDENT
         if named and named.name != law.name:
             law = topic or (law if cited_here else named)
-        rivals = (named, topic, self.law, *self.cited[-2:-1] * self._was_in_passing(position))
+        # The further a back-reference stands from the last citation, the more it may skip.
+        gap = position - self.read_to
+        earlier = self.cited if gap > _FAR else self.cited[-2:] * (gap > _NEAR)
+        rivals = (named, topic, self.law, *earlier)
         self._passed_over = tuple(dict.fromkeys(each.act.name for each in rivals if each))
         return law
-
-    def _was_in_passing(self, position: int) -> bool:
-        """Whether more than a list's joint parts the last citation from a back-reference."""
-        return position - self.read_to > 12
 
     def _bracketed(self, mark: str, end: int) -> Found | None:
         start = self.text.rfind(mark, max(0, end - 130), end - 1)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lextrace._compat import re
 from lextrace.legal._citations import StatuteCitation
 from lextrace.legal._names import LawNames
-from lextrace.legal.korea._extraction import subdivisions, unlisted
+from lextrace.legal.korea._extraction import doubts, subdivisions, unlisted
 from lextrace.legal.korea._extraction.layout import layout
 from lextrace.legal.korea._extraction.numbers import (
     DASHES,
@@ -29,7 +29,7 @@ from lextrace.legal.korea._extraction.repeals import notes_repeal
 # A bracketed name is stepped over whole, since it may hold an article number of its own.
 # Dates and amounts are most of a text's numbers, and what follows them rules them out.
 _ANCHOR = re.compile(
-    rf"(?=[「이제전\d§①-⑳])(?:(?<![가-힣])전[조항]|「[^「」]{{1,120}}[법률령칙정]」|이하|제\s?{MARKS}[\d①-⑳]|[§①-⑳]"
+    rf"(?=[「이약제전\d§①-⑳])(?:(?<![가-힣])전[조항]|「[^「」]{{1,120}}[법률령칙정]」|이하|약칭|제\s?{MARKS}[\d①-⑳]|[§①-⑳]"
     rf"|(?<!\d)\d++(?=의|{MARKS}\s?(?:[조항호및\\{DOTS}{TILDES}]|내지"
     rf"|,\s?{MARKS}제?{MARKS}\d{{1,4}}+{MARKS}\s?[조항호,및내\\{DOTS}{TILDES}{DASHES}]"
     rf"|[{DASHES}]\s?{MARKS}제?{MARKS}\d{{1,4}}+{MARKS}[조항호,{DOTS}])))"
@@ -58,7 +58,6 @@ _PROVISO = re.compile(r"(?:본문|단서)\s$")
 _AS_TOPIC = re.compile(
     r"[*_]*(?:\s?(?:본문|단서))?(?:[은는]|에서는?(?!\s(?:정|규정)[한하])|에\s?(?:따르면|의하면))[\s,]"
 )
-_OF_A_VERSION = re.compile(r"\d{4}\. ?\d\d?\. ?\d\d?\.[^.]{0,25}(?:제정|개정)(?:된|되어|되면서|될)")
 _SENTENCE_END = re.compile(r"[다요까죠음함][.?!]|\n")
 _OWN_NOTE = re.compile(
     r"(?:\s?\(?[가-하]\)?목|\s?(?:본문|단서|전단|후단))?\s?\((?:[^()]|\([^()]*\))*\)"
@@ -68,6 +67,7 @@ _WORD_BEFORE = re.compile(r"([가-힣A-Za-z]+) ?$")
 _AFTER_A_DASH = re.compile(rf"(?<=\d[{DASHES}])\d")
 _ALTERNATIVES = 4
 _TRAIL = 12
+_LONGEST_COPY = 3000
 _LONGEST_LABEL = 30  # A shorter quotation is a citation in quotation marks.
 _LAST_OF_CIVIL_ACT = 1118  # No other Korean act reaches a thousand articles.
 
@@ -90,7 +90,7 @@ def statute_citations(text: str, names: LawNames) -> list[StatuteCitation]:
     position = 0
     while anchor := _ANCHOR.search(text, position):
         start, position = anchor.span()
-        if anchor[0] == "이하":
+        if anchor[0] in ("이하", "약칭"):
             reader.referents.define(start)
         elif anchor[0] in ("전조", "전항"):
             position = reader.read_preceding(start)
@@ -135,6 +135,8 @@ class _Reader:
         self.recent: list[str] = []
         self.foreign_end: int | None = None
         """The end of the last number that belonged to something else, such as a schedule."""
+        self.copy_end = 0
+        """How far the last copy of a law's own text may reach."""
 
     def read(self, mention: Mention, start: int) -> int:
         """Returns where to go on from."""
@@ -219,7 +221,10 @@ class _Reader:
             title=mention.title,
             former=law.former or bool(_DATED.match(self.text, mention.end)),
             alternatives=place.alternatives + place.as_list,
-            uncertain=place.uncertain or mention.ambiguous or self._of_other_law(start),
+            uncertain=place.uncertain
+            or mention.ambiguous
+            or self.quoting is not None  # Quoted words refer to the law of their own day.
+            or doubts.of_another_land_or_time(self.page, start, mention.end),
             listed=listed and bool(self.citations),
         )
         if self.citations and _RANGE.search(joint):
@@ -227,20 +232,11 @@ class _Reader:
         self.citations.append(citation)
         self.ends.append(mention.after)
 
-    def _of_other_law(self, start: int) -> bool:
-        """Whether the sentence speaks of another country's law, or of one dated version."""
-        opening = max(self.page.sentence(start)[0], start - REACH)
-        if unlisted.ABROAD.search(self.text, opening, start):
-            return not re.search(
-                "우리|한국|국내|대한민국", self.text[max(0, start - 12) : start + 4]
-            )
-        version = _OF_A_VERSION.search(self.text, opening, start)
-        return version is not None and "현행" not in self.text[version.end() : start]
-
     def _change_scope(self, start: int) -> None:
         """What is cited inside a quotation, or in a citation's parenthesis, stays there."""
         if self.quoting and start >= self.quoting[0].end:
-            (self.place, self.referents.law), self.quoting = self.quoting, None
+            (outside, self.referents.law), self.quoting = self.quoting, None
+            self.place = outside._replace(uncertain=outside.uncertain or self.place.uncertain)
             self.referents.read_to = self.place.end
         if (outer := self.outer) and start >= outer.end:
             self.outer = None
@@ -262,10 +258,14 @@ class _Reader:
         if not mention.formal and _MONEY.match(self.text, max(mention.end, mention.closed)):
             return None, start
         alternatives: tuple[str, ...] = ()
+        # A copy, such as a judgment's annex, is of some past version, and of a law named far above.
+        uncertain = start < self.copy_end
         if listed:
             law, alternatives = self.place.referent, self.place.alternatives
+            uncertain = self.place.uncertain
         elif found := self.referents.before(start):
-            law, alternatives = found.referent, found.others
+            law, alternatives = found.referent, found.others or ()
+            uncertain = uncertain and found.others is not None
             if not self.citations or found.start >= self.citations[-1].end:
                 start = found.start
         elif _opens_a_draft(self.text, mention, start):
@@ -274,9 +274,24 @@ class _Reader:
             return None, start  # The end of a number such as 4-1, or an amount.
         elif mention.formal or mention.paragraph or _READS_AS_ARTICLE.match(self.text, mention.end):
             law, alternatives = self._implied(start)
+            uncertain = uncertain or self._is_adrift(start)
+            if doubts.heads_a_copy(self.text, start, mention.title):
+                self.copy_end = start + _LONGEST_COPY
+                uncertain = self._is_adrift(start) or bool(alternatives)
         else:
             return None, start
-        return Place(law, mention.article, mention.paragraph, mention.after, alternatives), start
+        place = Place(law, mention.article, mention.paragraph, mention.after, alternatives)
+        return place._replace(uncertain=uncertain), start
+
+    def _is_adrift(self, start: int) -> bool:
+        """A bare 제N조 that is far from the last law, or past talk of a contract or a judgment."""
+        since = max(self.place.end, self.page.sentence(start)[0])
+        if any(not found.referent.document for found, _ in self.referents.named(since, start)):
+            return False
+        far = start - self.place.end > REACH
+        return (
+            far or self.place.uncertain or doubts.documents_near(self.text, self.place.end, start)
+        )
 
     def _implied(self, start: int) -> tuple[Referent, tuple[str, ...]]:
         """The law of a bare 제N조, and the others that it could be."""
@@ -335,7 +350,7 @@ class _Reader:
         if mention.item and len(mention.item.partition("의")[0]) > 2 and not mention.paragraph:
             return None, start
         if not listed:
-            place = self._antecedent(mention, start, explicit=bool(same))
+            place = self._antecedent(mention, start, explicit=bool(same and same[0][0] in "같동"))
         paragraph = mention.paragraph
         if paragraph is None and not (same and same[1] == "조"):
             paragraph = place.paragraph

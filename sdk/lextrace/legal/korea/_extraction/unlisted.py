@@ -20,11 +20,13 @@ _DOCUMENT = re.compile(
     r"|정관|규약|단협|방침|정책|내규|사규|회칙|학칙|조건|조항|별첨|별지|합의|초안|법안|개정안)$"
     r"|(?:단체|임금|보충|공동|업무|실시)협[약정]$|(?:취업|인사|복무|사내|근무|회사)규칙$"
 )
+_UNNAMED_DECREE = re.compile(r"(?:부령|총리령|대통령령)$")
 _INTERNAL = re.compile(r"(?:규정|지침|세칙|요령|내칙|준칙|강령|매뉴얼|가이드라인)$")
 _PUBLIC = re.compile(r"공무원|에관한규정|감독|업무처리")
 _LAW = re.compile(r"(?:법|법률|[가-힣]{2}령|규칙|조례|조약|협약|협정|고시|예규|직제)$")
 _ORDINARY_NOUN = re.compile(
     r"(?:[위불적입편해문수기합탈용사공준무]|개별|실정|관련|관계|(?:.*[^예소])?방|.*[계산정]산)법|.*(?:법|명|수|횡)령"
+    r"|(?:서울|부산|대구|광주|대전|수원|인천|울산|창원|청주|전주|춘천|제주|의정부).{0,2}[고지행가]법"
 )
 # Endings that many names share, so that the words before them belong to the name.
 _ENDING = re.compile(
@@ -52,6 +54,7 @@ def is_document(words: Sequence[str]) -> bool:
     tail = "".join(words[-2:])
     return bool(
         _DOCUMENT.search(tail)
+        or _UNNAMED_DECREE.search(tail)
         or (_INTERNAL.search(tail) and not _PUBLIC.search("".join(words[-4:])))
     )
 

@@ -1,0 +1,177 @@
+"""What a text says of a provision: its figures, its title, its words, and that it is gone."""
+
+import json
+from datetime import date
+
+import pytest
+
+from lextrace.legal import StatuteFolder, extract, stray_quotations, verify
+from tests.support.statutes import statute, write_statute
+
+ARTICLES = """
+##### 제1조 (반납 기한)
+**①** 도서는 빌린 날부터 2주 이내에 반납하여야 한다.
+**②** 관장은 정당한 이유 없이 기한의 연장을 거절하지 못한다. 연장은 3월을 넘지 못한다.
+##### 제2조 (연체료)
+연체료는 도서 가액의 20분의 1로 한다.
+##### 제3조 (회원의 자격)
+14세 이상인 사람은 회원이 될 수 있다.
+##### 제4조 (훼손)
+도서를 못 쓰게 한 자는 3년 이하의 징역 또는 1천500만원 이하의 벌금에 처한다.
+##### 제5조 (은닉, 반출)
+도서를 숨기거나 내간 자는 1년 이하의 징역에 처한다.
+##### 제6조
+삭제 <2021.1.1>
+"""
+EXTENSION = "관장은 정당한 이유 없이 기한의 연장을 거절하지 못한다"
+TURNED = "관장은 정당한 이유 없이 기한의 연장을 거절할 수 있다"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    path = tmp_path_factory.mktemp("statutes")
+    write_statute(path, statute(articles=ARTICLES))
+    return StatuteFolder(path)
+
+
+def last(text, folder):
+    return verify(text.replace("§", "도서대여법 제"), folder)[-1]
+
+
+def rows(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+@pytest.mark.parametrize(
+    ("text", "figures"),
+    [
+        ("§1조 제1항에 따라 **30일** 안에 반납해야 합니다.", [("30일", "2주")]),
+        ("반납 기한은 한 달입니다(§1조 제1항).", [("한 달", "2주")]),
+        ("§2조에 따른 연체료는 10%입니다.", [("10%", "20분의 1")]),
+        ("§3조에 따라 열여덟 살부터 가입할 수 있습니다.", [("열여덟 살", "14세")]),
+        ("§4조에 따라 3년 이상의 징역에 처해집니다.", [("3년 이상", "3년 이하")]),
+        (
+            "§4조가 적용됩니다. 법정형은 2천만 원 이하의 벌금입니다.",
+            [("2천만 원 이하", "1천500만원 이하")],
+        ),
+        ("§3조를 어기면 5년 이하의 징역에 처해집니다.", [("5년 이하", "")]),
+        ("**반납 (§1조 제1항)**\n- 빌린 날부터 10일 이내", [("10일", "2주")]),
+        ("§1조 제1항에 따라 14일 안에 반납해야 합니다.", []),
+        ("§1조 제1항의 기한과 별도로 연장은 석 달까지 됩니다.", []),
+        ("§2조에 따른 연체료는 5퍼센트입니다.", []),
+        ("§4조에 따라 三年 이하의 징역이나 천오백만 원 이하의 벌금에 처해집니다.", []),
+    ],
+)
+def test_a_figure_is_compared_whatever_its_units(folder, text, figures):
+    verdict = last(text, folder)
+    assert (list(verdict.figures), "figures" in verdict.compared) == (figures, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "빌린 지 20일이 지났으므로 §1조 제1항의 기한을 넘겼습니다.",
+        "§3조에 따라 12세인 자녀분은 가입할 수 없습니다.",
+        "§4조로 벌금 100만 원을 선고받을 수 있습니다.",
+        "§1조 제1항과 달리 회칙은 30일로 정합니다.",
+        "§2조의 연체료는 개정 전에는 10%였습니다.",
+    ],
+)
+def test_a_figure_that_is_not_given_as_the_provisions_is_listed_as_not_compared(folder, text):
+    verdict = last(text, folder)
+    assert (verdict.severity, "figures" in verdict.not_compared) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("§4조(은닉죄)", "title_mismatch"),
+        ("반출죄(§4조)", "title_mismatch"),
+        ("§4조의 은닉죄", "title_mismatch"),
+        ("§4조(훼손미수)", "verified"),
+        ("§5조, 제4조(은닉의 점)", "verified"),
+        ("§1조(기한 연장)", "verified"),
+        (f"§1조 제2항은 ‘{TURNED}’고 규정합니다.", "quote_mismatch"),
+        (f"§3조, 제1조 제2항은 “{TURNED}”고 규정합니다.", "quote_mismatch"),
+        (f"§1조 제2항, 제3조는 “{EXTENSION}”고 규정합니다.", "verified"),
+        (f"§1조는 다음과 같습니다.\n\n> {TURNED}.", "quote_mismatch"),
+        (f"> **§1조(반납 기한)**\n> {TURNED}.", "quote_mismatch"),
+        (f"§1조는 다음과 같습니다.\n> 제1조(반납 기한) ② {EXTENSION}.", "verified"),
+        ('§2조는 "연체료(이하 "료"라 한다)는 도서 가액의 20분의 1로 한다"고 정한다.', "verified"),
+        (
+            '§2조는 "연체료(이하 "료"라 한다)는 도서 가액의 2분의 1로 한다"고 정한다.',
+            "quote_mismatch",
+        ),
+        ("§1조는 “관장은 기한의 연장을 거절하지 못한다”고 정한다.", "quote_mismatch"),
+        ("§3조는 “14세 이하인 사람은 회원이 될 수 있다”고 정한다.", "quote_mismatch"),
+        ("§1조는 “관장은 정당한 이유 없이 연장을 거절하지 못한다”고 정한다.", "quote_doubt"),
+    ],
+)
+def test_a_gloss_or_a_quotation_is_compared_however_it_is_set(folder, text, status):
+    assert last(text, folder).status == status
+
+
+def test_a_quotation_that_was_not_compared_is_listed(folder):
+    verdict = last('§1조는 "책은 늦지 않게 돌려주어야 한다"는 취지입니다.', folder)
+    assert (verdict.severity, "quotation" in verdict.not_compared) == (None, True)
+    text = '민법은 "약속은 반드시 지켜야만 한다"고 규정합니다.'
+    assert stray_quotations(text, extract(text)) == ["약속은 반드시 지켜야만 한다"]
+
+
+@pytest.mark.parametrize(
+    ("text", "noted"),
+    [
+        ("폐지된 §6조는 적용되지 않습니다.", True),
+        ("§6조는 위헌 결정으로 없어졌습니다.", True),
+        ("예전에는 §6조로 처벌했습니다. 그러나 이 조항은 2021년에 삭제되었습니다.", True),
+        ("국회는 §6조를 삭제하고 과태료를 두었다.", True),
+        ("§6조는 삭제되지 않았습니다.", False),
+        ("§6조에 따라 회원 기록이 삭제됩니다.", False),
+        ("§6조에 따라 신청할 수 있고 늦으면 신청은 효력을 잃습니다.", False),
+    ],
+)
+def test_only_the_provisions_own_repeal_excuses_citing_it(folder, text, noted):
+    assert last(text, folder).wrong is not noted
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("§1조와 제2조가 있다. 이 사건 계약도 있는데 제7항은 무효다.", "law_uncertain"),
+        ("독일에서는 §99조가 적용된다.", "law_uncertain"),
+        ("일본국 §99조", "law_not_held"),
+        ("§1조를 본다. 제7항은 기한을 정한다.", None),
+        ("§1조와 같은 조 제7항", None),
+    ],
+)
+def test_a_guess_at_what_is_meant_proves_nothing(folder, text, reason):
+    verdict = last(text, folder)
+    assert (verdict.reason, verdict.wrong) == (reason, reason is None)
+
+
+def test_written_claims_and_drafts_come_out_right(data, outside):
+    legal = outside / "legal"
+    library = StatuteFolder(legal / "statutes", precedents=legal / "real/precedents")
+
+    def alarms(row):
+        on = date.fromisoformat(row.get("as_of", "2026-12-01"))
+        return any(verdict.alarming for verdict in verify(row["text"], library, on=on))
+
+    claims, drafts = rows(data / "legal/claims.jsonl"), rows(data / "legal/drafts.jsonl")
+    assert [row["text"] for row in drafts if alarms(row) != row["flag"]] == []
+    assert [row["text"] for row in claims if row["right"] and alarms(row)] == []
+    kinds = ("age", "amount", "penalty", "period", "ratio")
+    figures = [row for row in claims if not row["right"] and row["kind"] in kinds]
+    assert [row.get("hard") for row in figures if not alarms(row)] == ["swapped"]
+
+
+def test_courts_sound_paragraphs_pass_and_their_slips_do_not(outside):
+    folder = StatuteFolder(outside / "legal/statutes")
+
+    def alarms(row):
+        verdicts = verify(row["text"], folder, on=date.fromisoformat(row["date"]))
+        return any(verdict.alarming for verdict in verdicts)
+
+    sound = [row for row in rows(outside / "legal/real/false_alarms.jsonl") if "needs" not in row]
+    assert [row["source"] for row in sound if alarms(row)] == []
+    assert all(map(alarms, rows(outside / "legal/real/court_slips.jsonl")))

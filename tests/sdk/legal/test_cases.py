@@ -5,7 +5,7 @@ import pytest
 
 from lextrace.legal import Overruling, SourceError, StatuteFolder, Verdict, verify
 from lextrace.legal.korea._library import precedents
-from tests.support.library import HOLDING, decisions
+from tests.support.library import HOLDING, decisions, write_decision
 
 
 @pytest.fixture(scope="module")
@@ -117,3 +117,17 @@ def test_real_overrulings_are_found(outside):
         checked(library, f"대법원 {row['overruled']} 판결", "2026-06-01").status for row in rows
     }
     assert found == {"overruled"}
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        "대법원 1992. 6. 26. 선고 92다109 판결(공1992, 2274, 변경)",
+        "1991.1.1선고90다1판결, 1992.6.26선고92다109판결(폐기)",
+        "[2] 대법원 1992. 6. 26. 선고 92다93, 109 판결(집18-3, 민86)(변경), 대법원 90다1 판결",
+    ],
+)
+def test_overruling_is_read_however_the_court_marked_it(tmp_path, listed):
+    write_decision(tmp_path, "96다1", "1997-12-16", 참조판례=listed)
+    verdicts = verify("대법원 92다109 판결, 90다1 판결", StatuteFolder(None, precedents=tmp_path))
+    assert [verdict.status for verdict in verdicts] == ["overruled", "unchecked"]

@@ -17,7 +17,7 @@ _CITED = re.compile(r"(?:선고,?|\.\s?자)\s*(\d{2,4})\s?([가-힣]{1,4})\s?(\d
 _LISTED = re.compile(
     r"(?<![\d공집])(\d{2,4})\s?(?!선고|자|판결)([가-힣]{1,3})\s?(\d{1,7})((?:,\s*\d{1,7}\b(?!\.))*)"
 )
-_OVERRULED = re.compile(r"\(\s*(?:일부\s?)?(?:변경|폐기)\s*\)")
+_OVERRULED = re.compile(r"\((?:[^()]*,)?\s*(?:일부\s?)?(?:변경|폐기)\s*\)")
 
 
 @dataclass(frozen=True)

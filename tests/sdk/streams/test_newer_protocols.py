@@ -1,5 +1,8 @@
 """Bedrock's Converse, Gemini's Interactions, and what the other protocols have gained."""
 
+import json
+import runpy
+
 import pytest
 
 from lextrace._providers.usage import token_counts
@@ -41,11 +44,11 @@ def test_a_call_is_released_only_if_it_is_whole(stream, whole, cut):
     assert assemble(stream("", cut)).reason == "truncated"
 
 
-def test_reasoning_in_list_valued_content_is_kept():
-    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "조문이 필요하다."}]}
-    delta = {"content": [thinking, {"type": "text", "text": "찾겠습니다."}]}
-    result = assemble([{"choices": [{"delta": delta, "finish_reason": "stop"}]}])
-    assert (result.reasoning, result.text) == ("조문이 필요하다.", "찾겠습니다.")
+def test_reasoning_in_list_valued_content_is_kept(data, capsys):
+    folder = data / "reports" / "content-as-blocks"
+    runpy.run_path(str(folder / "app.py"))
+    expected = json.loads((folder / "expected.json").read_text(encoding="utf-8"))["expect"]
+    assert json.loads(capsys.readouterr().out) == expected
 
 
 def test_a_call_is_held_to_the_schema_of_its_own_namespace():

@@ -206,7 +206,7 @@ async def _result_of(work: Work, pending: Awaitable[Any]) -> Any:
         return result
 
 
-async def events_of(work: Work, events: AsyncGenerator[Any, None]) -> AsyncGenerator[Any, None]:
+async def events_of(work: Work, events: AsyncGenerator[Any, Any]) -> AsyncGenerator[Any, None]:
     """The step is current while the generator runs, and not while its reader does."""
     running = inside(work)
     with Ending(work):
@@ -223,7 +223,7 @@ async def events_of(work: Work, events: AsyncGenerator[Any, None]) -> AsyncGener
                 await events.aclose()
 
 
-def items_of(work: Work, items: Generator[Any, None, None]) -> Generator[Any, None, None]:
+def items_of(work: Work, items: Generator[Any, Any, Any]) -> Generator[Any, None, None]:
     """As `events_of`, for a plain generator."""
     running = inside(work)
     with Ending(work):

@@ -15,11 +15,12 @@ from rapidfuzz.distance import Indel
 
 from lextrace_collectors.checks.statement import grammar
 from lextrace_collectors.checks.statement.differences import Difference, differences
-from lextrace_collectors.checks.statement.words import Words
+from lextrace_collectors.checks.statement.words import Words, unescaped
 
 _NEAR = 0.6  # The likeness below which a text is another text.
 _SLACK = 5  # Words by which a copy may run on past the words that it shares.
 _SENTENCES_A_STEM = 6
+_QUICK_LOOK = 200  # Words.
 _END = 16  # Letters by which the start or the end of a sentence is known.
 _SHORT = 8  # Letters. So short a text turns up by chance, unless it stands alone.
 _MASK = r"(?:[\[<][A-Z][A-Z\d_]+[\]>]|\[[a-z]+:[a-z]+\]|[○●■]+)"
@@ -71,6 +72,21 @@ class Statement:
         for bare in self.bare:
             lengths[bare[:2]].add(len(bare))
         return {start: sorted(each, reverse=True) for start, each in lengths.items()}
+
+    @cached_property
+    def _openings(self) -> list[set[str]]:
+        words = (self.words_of(number) for number in range(len(self.sentences)))
+        return [{word[: 4 if word.isascii() else 2] for word in each} for each in words]
+
+    def may_be_in(self, text: str) -> bool:
+        """A quick look that spares splitting most texts into words. Long statements skip it."""
+        if len(self.words) > _QUICK_LOOK:
+            return True
+        text = unescaped(text).casefold()
+        return any(
+            3 * sum(opening in text for opening in openings) >= len(openings)
+            for openings in self._openings
+        )
 
     def quote(self, number: int) -> str:
         return self.words.quote(self.sentences[number])

@@ -83,7 +83,7 @@ def _judge(edit: Edit, moved: set[str]) -> Difference:
     if "".join(old) == "".join(new) and figures[0] == figures[1]:
         return "reworded"
     denials = grammar.negations(old, new), grammar.negations(new, old)
-    if any(MASK in word for word in old + new):
+    if "".join(old).count(MASK) != "".join(new).count(MASK):
         return _judge_masked(edit, denials)
     if denials[0] != denials[1] and (new or len(old) < 3):  # More words gone are an omission.
         return "negation"

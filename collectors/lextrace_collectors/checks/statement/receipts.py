@@ -10,12 +10,14 @@ from lextrace_collectors.checks.statement.copies import Copy, Statement, find_co
 from lextrace_collectors.checks.statement.differences import CERTAIN, HARMLESS, Difference
 from lextrace_collectors.checks.statement.passages import Passage, together
 from lextrace_collectors.checks.statement.sources import Sources
-from lextrace_collectors.model.trace import Step, Trace
+from lextrace_collectors.checks.statement.words import unescaped
+from lextrace_collectors.model.trace import Message, Step, Trace
 
 Received = Literal["whole", "changed", "masked", "reworded", "part", "nothing"]
 
 _MOST = 0.5  # The share of a statement's letters from which a prompt holds a copy of it.
 _MOSTLY = 0.7
+_OPENING = 12  # Letters.
 _CONTACT = re.compile(r"\d{2,6}-\d{3,7}|\w@\w")
 
 
@@ -84,11 +86,21 @@ class Follower:
         for at, message in enumerate(call.inputs):
             if not message.text or message.role == "assistant":
                 continue
-            prompt = self._sources.words(message.text)
             if message.text not in self._copies:
-                self._copies[message.text] = find_copies(self._statement, prompt)
+                self._copies[message.text] = self._find(message)
             for copies in together(self._copies[message.text]):
+                prompt = self._sources.words(message.text)
                 yield Passage(message, prompt, copies, bool(foreign) and at < foreign[-1])
+
+    def _find(self, message: Message) -> list[Copy]:
+        statement, text = self._statement, message.text
+        if text == statement.text and statement.sentences:
+            return [Copy(range(len(statement.sentences)), range(len(statement.words)))]
+        if message.role == "tool":  # A result is never a changed copy, but may hand on a true one.
+            is_there = statement.words.text[:_OPENING] in unescaped(text)
+        else:
+            is_there = statement.may_be_in(text)
+        return find_copies(statement, self._sources.words(text)) if is_there else []
 
     def _changed(
         self, passage: Passage, call: Step, anywhere: set[int], is_whole: bool, writes_answer: bool

@@ -86,7 +86,7 @@ def audit(
         sys.stdout.buffer.write(report(result, language, for_client=for_client))
     else:
         print(*_lines(result, language), sep="\n")
-        print("", *library_phrases.holdings(library and library.holdings(), language), sep="\n")
+        print("", *library_phrases.holdings(library, language), sep="\n")
 
 
 def _lines(result: Audit, language: Language) -> Iterator[str]:

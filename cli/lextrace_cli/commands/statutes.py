@@ -121,7 +121,7 @@ def overtaken(
         print(*map(one_line, lines), sep="\n    ")
     if not found:
         print(say("overtaken.none", "en"))
-    print(*holdings(library.holdings(), "en"))
+    print(*holdings(library, "en"))
 
 
 def _sync_all(statutes: Path, precedents: Path, settings: SyncSettings) -> None:
@@ -167,7 +167,7 @@ def _index(statutes: Path | None, precedents: Path | None, *, rebuild: bool = Fa
     except SourceError as error:
         raise UserError(str(error)) from error
     if library := open_folder(statutes, precedents):
-        print(*holdings(library.holdings(), "en"))
+        print(*holdings(library, "en"))
     then = "To check stored answers against it, run `lextrace recheck`."
     print(f"Indexed. {then}" if built else "The index is up to date.")
 

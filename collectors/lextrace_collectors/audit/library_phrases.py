@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date, datetime
 
-from lextrace.legal import KOREA, Amendment, Holdings, Status, Verdict
+from lextrace.legal import KOREA, Amendment, Status, StatuteFolder, Verdict
 from lextrace_collectors.wording import Language, say
 
 OLD_DAYS = 60
@@ -41,11 +41,11 @@ def change(amendment: Amendment | None) -> str:
     return " ".join(marks[side].format(words) for side, words in runs)
 
 
-def holdings(held: Holdings | None, language: Language) -> list[str]:
+def holdings(library: StatuteFolder | None, language: Language) -> list[str]:
     """What there is to compare with, how old it is, and how to get what is lacking."""
-    if held is None:
+    if library is None:
         return [say("library.none", language)]
-    said = []
+    held, said = library.holdings(), []
     if held.laws:
         key = "library.laws_with_history" if held.versions else "library.laws"
         said.append(say(key, language, count=held.laws, versions=held.versions))

@@ -13,7 +13,7 @@ _TAGS = {"old": "del", "new": "ins", "same": "span"}
 
 def holdings() -> Markup:
     library = source.library()
-    said = library_phrases.holdings(library and library.holdings(), viewer.current().language)
+    said = library_phrases.holdings(library, viewer.current().language)
     return safe.notice("info" if library else "warning", say("library.title"), " ".join(said))
 
 

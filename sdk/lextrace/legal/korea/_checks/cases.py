@@ -29,10 +29,10 @@ def check_case(citation: CaseCitation, inquiry: Inquiry) -> Verdict:
         verdict = _compare(unchecked, claims, decision)
     elif library is not inquiry.source:
         found = inquiry.source.case(citation.number, inquiry.correlation_id)
-        is_found = isinstance(found, Decision)
-        verdict = (
-            _compare(unchecked, claims, found) if is_found else replace(unchecked, reason=found)
-        )
+        if isinstance(found, Reason):
+            verdict = replace(unchecked, reason=found)
+        else:
+            verdict = _compare(unchecked, claims, found)
     elif isinstance(record, Reason):
         verdict = replace(unchecked, reason=record)
     else:

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPSConnection
 from typing import Any
-from urllib.request import Request, urlopen
+from urllib.parse import urlsplit
 
 from opentelemetry import trace
 
@@ -27,6 +29,7 @@ class Upstream:
     url: str
     model: str
     key: str = field(default="", repr=False)
+    role_models: Mapping[str, str] = field(default_factory=dict)  # For roles that use another.
 
 
 def gateway(upstream: Upstream, *, guards: bool) -> AbstractContextManager[str]:
@@ -53,8 +56,14 @@ def _relay(
 
 def _fetch(upstream: Upstream, body: dict[str, Any]) -> Iterator[Chunk]:
     headers = {"content-type": "application/json", "authorization": f"Bearer {upstream.key}"}
-    url = f"{upstream.url.rstrip('/')}/chat/completions"
-    with urlopen(Request(url, json.dumps(body).encode(), headers), timeout=120) as response:
+    url = urlsplit(upstream.url)
+    # A real gateway is a service of its own. Through urllib, this process would record its calls.
+    connect = HTTPSConnection if url.scheme == "https" else HTTPConnection
+    with closing(connect(url.netloc, timeout=120)) as connection:
+        path = f"{url.path.rstrip('/')}/chat/completions"
+        connection.request("POST", path, json.dumps(body).encode(), headers)
+        if (response := connection.getresponse()).status != HTTPStatus.OK:
+            raise OSError(f"HTTP Error {response.status}: {response.reason}")
         for line in response:
             if line.startswith(b"data:") and (data := line[5:].strip()) != b"[DONE]":
                 yield json.loads(data)

@@ -36,9 +36,9 @@ class Matter(MessagesState):
 
 @dataclass
 class Firm:
-    """`model(fault)` makes a model client. A fault given to it damages that client's calls."""
+    """`model(role, fault)` makes a model client. A fault given to it damages its calls."""
 
-    model: Callable[[Fault | None], ChatOpenAI]
+    model: Callable[[str, Fault | None], ChatOpenAI]
     tools: Sequence[BaseTool]
     statutes: StatuteFolder
     guards: bool
@@ -61,7 +61,7 @@ class Firm:
     async def route(self, state: Matter) -> dict[str, Any]:
         table = ", ".join(f"{key}({title})" for key, title in FIELDS.items())
         prompt = SystemMessage(ROUTER.format(table))
-        reply = await self.model(None).ainvoke([prompt, *state["messages"]])
+        reply = await self.model("router", None).ainvoke([prompt, *state["messages"]])
         named = dict.fromkeys(word.strip() for word in reply.text.split(","))
         return {"fields": [field for field in named if field in FIELDS][:3] or ["contracts"]}
 
@@ -72,7 +72,7 @@ class Firm:
         for turn in range(MOST_ROUNDS):
             unlucky = turn == 0 and field == state["fields"][0]
             fault = self.fault if unlucky and self.fault is not Fault.WRONG_CITATION else None
-            model: Any = self.model(fault).bind_tools(self.tools)
+            model: Any = self.model("specialist", fault).bind_tools(self.tools)
             reply = await (guard.model(model) if self.guards else model).ainvoke(messages)
             if reply.tool_calls:
                 messages = [*messages, reply]
@@ -90,7 +90,7 @@ class Firm:
     async def chair(self, state: Matter) -> dict[str, Any]:
         opinions = "\n".join(f"[{FIELDS[field]}] {text}" for field, text in state["opinions"])
         messages = [SystemMessage(CHAIR.format(opinions)), *state["messages"]]
-        model = self.model(self.fault if self.fault is Fault.WRONG_CITATION else None)
+        model = self.model("chair", self.fault if self.fault is Fault.WRONG_CITATION else None)
         if self.fault is not Fault.LOST_CONTEXT:
             return {"draft": (await model.ainvoke(messages)).text}
         # A blocking call is moved to a thread, which by default knows nothing of the consultation.

@@ -18,7 +18,8 @@ from sample_traces.reference.gateway import Upstream
 from sample_traces.reference.graph import CHAIR, SPECIALIST
 from sample_traces.reference.loopback import Chunk, streaming
 
-MODEL = "scripted-counsel"
+# It answers under the names of real models, so that the demo can show their list prices.
+MODEL, ROLE_MODELS = "gpt-5-mini", {"router": "gpt-5-nano", "chair": "gpt-5"}
 NO_SCRIPT = "이 질문에 대한 대본이 없습니다. 실제 모델을 연결하려면 --base-url을 지정하십시오."
 SCRIPTS = tomllib.loads(Path(__file__).with_name("scripts.toml").read_text(encoding="utf-8"))
 QUESTIONS: dict[str, dict[str, Any]] = SCRIPTS["questions"]
@@ -32,7 +33,7 @@ Script = Callable[[list[dict[str, Any]]], Reply]
 def scripted_model(pace: float = 0.0, script: Script | None = None) -> Iterator[Upstream]:
     """`pace` is the usual pause between chunks, in seconds."""
     with streaming(partial(_stream, pace, script or _reply)) as url:
-        yield Upstream(url, MODEL)
+        yield Upstream(url, MODEL, role_models=ROLE_MODELS)
 
 
 def _stream(
@@ -43,7 +44,11 @@ def _stream(
     for slot, (name, arguments) in enumerate(calls):
         written = json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
         deltas += call_deltas(slot, f"call_{secrets.token_hex(4)}", name, written)
-    head = {"id": f"chatcmpl-{secrets.token_hex(6)}", "model": MODEL, "created": int(time.time())}
+    head = {
+        "id": f"chatcmpl-{secrets.token_hex(6)}",
+        "model": body["model"],
+        "created": int(time.time()),
+    }
     time.sleep(pace * random.uniform(8, 25))
     for delta in deltas:
         time.sleep(pace * random.uniform(0.4, 1.6))

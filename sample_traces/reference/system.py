@@ -46,7 +46,7 @@ def tracer_provider(service: str) -> TracerProvider:
 @dataclass
 class System:
     gateway_url: str
-    model_name: str
+    upstream: Upstream
     tools: Sequence[BaseTool]
     statutes: StatuteFolder
     guards: bool
@@ -68,10 +68,10 @@ class System:
             result = await graph.ainvoke(conversation(history, question))
         return str(result["messages"][-1].text)
 
-    def _model(self, fault: Fault | None) -> ChatOpenAI:
+    def _model(self, role: str, fault: Fault | None) -> ChatOpenAI:
         kind = Rebuilding if fault is Fault.REBUILT_CHUNKS else Chat
         return kind(
-            model=self.model_name,
+            model=self.upstream.role_models.get(role, self.upstream.model),
             base_url=self.gateway_url,
             api_key=SecretStr(GATEWAY_KEY),
             streaming=True,
@@ -107,7 +107,7 @@ async def started(
     with gateway(upstream, guards=guards) as url:
         async with Client(server) as client:
             tools = [_tool(client, listed) for listed in (await client.list_tools()).tools]
-            yield System(url, upstream.model, tools, StatuteFolder(statutes), guards)
+            yield System(url, upstream, tools, StatuteFolder(statutes), guards)
 
 
 def _tool(client: Client, listed: Any) -> BaseTool:

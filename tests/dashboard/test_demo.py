@@ -37,6 +37,9 @@ def test_the_overview_says_they_are_samples_and_leads_to_three(browser, demo):
     with visit(browser, demo) as page:
         expect(main(page)).to_contain_text("These are scripted samples")
         expect(page.locator(".lx-figure", has_text="Verdict")).to_contain_text("Fails")
+        for model in ("gpt-5", "gpt-5-mini", "gpt-5-nano"):
+            row = page.locator("tr", has=page.get_by_role("cell", name=model, exact=True))
+            expect(row).to_contain_text("$0.")
         for stop, shown in (
             ("words were changed", "“merge” changed"),
             ("wrong article", "cut off"),
@@ -68,7 +71,7 @@ def test_metadata_shows_the_hop_the_chunks_and_the_rates(browser, demo):
         )
         expect(page.locator(".st-key-lx-panel-heat svg").first).to_contain_text("token usage")
         for by, shown in (
-            ("By model", "scripted-counsel"),
+            ("By model", "gpt-5-mini"),
             ("By service", "legal-assistant"),
             ("By library", "langchain-openai"),
         ):

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.evidence import (
@@ -113,3 +115,19 @@ def test_fields_that_belong_to_some_chunks_only_are_no_loss():
 def test_dropped_events_get_a_note_only_in_an_ai_trace():
     assert [f.rule for f in findings_of(trace_of(llm("a", dropped_events=9)))] == ["record_cut"]
     assert findings_of(trace_of(span("GET /", dropped_events=9))) == []
+
+
+def test_a_lost_correlation_id_names_the_step_that_lost_it():
+    def call(name, value):
+        hops = json.dumps({"correlation_id": {"request": value}})
+        return agent(name), llm(f"{name} call", attributes={"lextrace.hops": hops}, parent=name)
+
+    [alarm] = alarms_of(trace_of(*call("intake", "c1"), *call("research", None)))
+    assert "made by “research”" in alarm.message()
+    assert "‘research’" in alarm.message("ko")
+
+
+def test_a_stream_that_a_guard_mended_leaves_a_note():
+    mended = {"lextrace.guard.name": "stream", "lextrace.guard.action": "recovered"}
+    [note] = findings_of(trace_of(llm("call", events=(event("lextrace.guard", mended),))))
+    assert (note.rule, note.severity) == ("guard_mended_stream", "info")

@@ -69,7 +69,8 @@ def _lanes(trace: Trace) -> dict[str | None, list[Step]]:
     for step in trace.steps:
         if step.kind == "llm":
             lanes[None].append(step)
-        elif step.duplicate_of and step.inputs:
+        # The recorder's record is whole, so a second one, such as a proxy's, adds nothing.
+        elif step.duplicate_of and step.inputs and not trace.by_id[step.duplicate_of].recorded:
             lanes[step.library].append(step)
     return lanes
 

@@ -41,6 +41,9 @@ def _journeys(trace: Trace) -> Iterator[tuple[Step, str, Mapping[Hop, Any]]]:
     """Each call's hops, led by what an earlier call of the run carried in its request."""
     carried: dict[str, Any] = {}
     for step in trace.steps:
+        counted = trace.by_id[step.duplicate_of].recorded if step.duplicate_of else None
+        if counted and counted.hops:  # A proxy in the same process sent the call on.
+            continue
         for name, hops in step.recorded.hops.items() if step.recorded else ():
             if hops.get("request") is not None:
                 carried.setdefault(name, hops["request"])

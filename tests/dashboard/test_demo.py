@@ -57,7 +57,7 @@ def test_a_mutation_is_shown_resolved_and_reopened(browser, demo):
         expect(page.locator('.lx-graph [data-mark="affected"]')).to_have_count(2)
         press(page, "Resolve")
         follow(page, "Next problem")
-        expect(main(page)).to_contain_text("Ordinary spans cannot tell")
+        expect(main(page)).to_contain_text("Code that ran before the first reader")
         follow(page, "Muted or resolved (1)")
         press(page, "Reopen")
         expect(main(page)).to_contain_text("Open (2)")

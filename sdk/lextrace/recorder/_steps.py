@@ -30,6 +30,7 @@ class CurrentRequest(Protocol):
     """One client's request: a web request or a consultation. `_requests` has both."""
 
     started_ns: int
+    responded: bool
     ended: bool
     opened: "LiveStep | None"  # Its root, once a step has needed one.
     frame: FrameType | None  # That of a consultation's `with` statement, while it is open.

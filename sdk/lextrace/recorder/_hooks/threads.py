@@ -11,7 +11,14 @@ from typing import Any
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._call_sites import app_stack, called_by_app, callers
 from lextrace.recorder._pipeline import Pipeline
-from lextrace.recorder._steps import Assignment, Carried, current_request, entered, innermost
+from lextrace.recorder._steps import (
+    Assignment,
+    Carried,
+    current_request,
+    entered,
+    innermost,
+    serving,
+)
 
 _POOL_METHODS = (
     *("apply_async", "map", "map_async", "starmap", "starmap_async", "imap", "imap_unordered"),
@@ -71,7 +78,9 @@ def _note_task_creators(loop: Any) -> None:
 
     @wraps(create_task)
     def create_noted(self: Any, *args: Any, **kwargs: Any) -> Any:
-        if current_request() is None and entered.get() is None:
+        now = serving.get()
+        # A server starts a connection's next request in the context of the one that it answered.
+        if (now is None or now.request is None or now.request.responded) and entered.get() is None:
             return create_task(self, *args, **kwargs)
         token = callers.set(app_stack())
         try:

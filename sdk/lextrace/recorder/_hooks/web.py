@@ -57,9 +57,9 @@ def _is_inner_app() -> bool:
     A request that has been answered is left over: a kept-alive connection hands on its context.
     """
     outer = current_request()
-    if isinstance(outer, WebRequest):
-        return not (outer.responded or outer.ended)
-    return outer is not None and inside_consultation(outer)
+    if outer is None or outer.responded or outer.ended:
+        return False
+    return isinstance(outer, WebRequest) or inside_consultation(outer)
 
 
 class AsgiRequest(WebRequest):
@@ -78,8 +78,7 @@ class AsgiRequest(WebRequest):
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
-            self.status, headers = message["status"], message.get("headers")
-            self._headers = headers if isinstance(headers, list | tuple) else ()
+            self.status, self._headers = message["status"], message.get("headers", ())
         elif not message.get("more_body") and message["type"] != "http.response.debug":
             self.responded = True  # First, since the server may start the next request in `send`.
         if body := message.get("body"):
@@ -122,11 +121,11 @@ def _record_asgi(pipeline: Pipeline, application: Any) -> None:
 
     @wraps(call)
     async def call_recorded(self: Any, scope: Message, receive: Any, send: Any) -> None:
-        if scope["type"] != "http" or _is_inner_app():
+        outer = serving.get()
+        if scope["type"] != "http" or (outer is not None and _is_inner_app()):
             await call(self, scope, receive, send)
             return
         request = AsgiRequest(pipeline, scope, receive, send)
-        outer = serving.get()
         serving.set(Assignment(request))
         try:
             await call(self, scope, request.receive, request.send)

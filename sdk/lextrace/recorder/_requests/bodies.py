@@ -31,21 +31,22 @@ Path = tuple[str, ...]
 class Body:
     """The bytes that have passed, unless they were too many."""
 
-    __slots__ = ("chunks", "size")
-
-    def __init__(self) -> None:
-        self.chunks: list[bytes] | None = []
-        self.size = 0
+    # No `__init__`, since two are made for every request.
+    size = 0
+    is_whole = True
+    _chunks: list[bytes] | None = None
 
     def add(self, data: bytes, limit: int = LARGEST_BODY) -> None:
         self.size += len(data)
         if self.size > limit:
-            self.chunks = None
-        elif self.chunks is not None:
-            self.chunks.append(bytes(data))
+            self.is_whole, self._chunks = False, None
+        elif self._chunks is not None:
+            self._chunks.append(bytes(data))
+        elif self.is_whole:
+            self._chunks = [bytes(data)]
 
     def whole(self) -> bytes:
-        return b"".join(self.chunks or ())
+        return b"".join(self._chunks or ())
 
 
 class Field(NamedTuple):

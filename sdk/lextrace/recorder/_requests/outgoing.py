@@ -92,7 +92,7 @@ class LookUp(Outgoing):
         self._body.add(data)
 
     def finish(self, error: BaseException | None) -> None:
-        if self.wants_body and error is None and self._body.chunks is not None:
+        if self.wants_body and error is None and self._body.is_whole:
             result = as_text(self._content_type, self._body.whole())
             self._step.set("gen_ai.tool.call.result", result)
         # A body that the app did not read to its end is no failure, and no result.

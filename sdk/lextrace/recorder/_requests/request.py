@@ -49,12 +49,13 @@ class Request:
     """Most requests call no model, so nothing is made for one until its first step."""
 
     frame: FrameType | None = None
+    opened: LiveStep | None = None  # The root, if it has been made.
+    responded = False  # The response's last byte has been handed over.
+    ended = False
 
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline = pipeline
         self.started_ns = time.time_ns()
-        self.ended = False
-        self.opened: LiveStep | None = None  # The root, if it has been made.
 
     def root(self) -> LiveStep:
         if self.opened is None:

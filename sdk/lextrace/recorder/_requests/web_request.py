@@ -39,7 +39,6 @@ class WebRequest(Request):
     """A subclass for each server interface supplies `head` and `response_header`."""
 
     status: int | None = None
-    responded = False  # The response's last byte has been handed over.
     name: str | None = None
     question: str | None = None  # Set by a consultation, these two win over what is found.
     answer: str | None = None

@@ -19,7 +19,7 @@ from lextrace.legal.korea._marks import numbered
 
 log = logging.getLogger(__name__)
 
-DOUBT = {True: 0.28, False: 0.42}
+DOUBT = {True: 0.28, False: 0.36}
 """The lead at which a rival raises a doubt, with courts' words to describe the law and without."""
 
 _PLAIN = 0.7  # The lead that the article next door needs, with courts' words behind it.

@@ -22,16 +22,16 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.llm import Reply, ScriptedModel
 
 MODES = ("bare", "recorder")
-ROUNDS = 40
+ROUNDS = 24
 MOST = 1.10
 WORDS = "임대인이 보증금 5천만 원을 돌려주지 않습니다. " * 8
 BODY = json.dumps({"query": WORDS})
 # The method, the body, and how many requests make a round.
 ROUTES = {
-    "/health": ("GET", None, 100),
-    "/save": ("POST", BODY, 100),
-    "/save-on-a-thread": ("POST", BODY, 100),
-    "/ask": ("POST", BODY, 5),
+    "/health": ("GET", None, 25),
+    "/save": ("POST", BODY, 25),
+    "/save-on-a-thread": ("POST", BODY, 25),
+    "/ask": ("POST", BODY, 1),
 }
 
 

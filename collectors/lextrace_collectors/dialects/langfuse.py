@@ -67,7 +67,6 @@ def _read_call(step: Step, observed: Mapping[str, Any], given: Any) -> tuple[Ste
     step = fill(
         step,
         model=label(observed.get("model.name")),
-        provider=label(step.metadata.get("ls_provider")),
         reasoning_effort=reasoning_effort(mapping(observed.get("model.parameters"))),
         tool_schemas=tool_schemas(tools),
     )
@@ -93,4 +92,7 @@ def _with_totals(details: Mapping[str, Any]) -> Mapping[str, Any]:
     sides = [side for side in ("input", "output") if any(side in key for key in counts)]
     if "prompt_tokens" in counts:
         return details
+    # The lifetimes of cached tokens split a count of cache writes; they do not add to it.
+    if any("cache_creation" in key for key in counts):
+        counts = {key: number for key, number in counts.items() if "ephemeral" not in key}
     return {**details, **{side: sum(n for k, n in counts.items() if side in k) for side in sides}}

@@ -6,8 +6,9 @@ The Python SDK's console exporter prints them so, and many tools export a flat l
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
+from decimal import Decimal
 from itertools import groupby
 from typing import Any
 
@@ -19,11 +20,29 @@ Json = dict[str, Any]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPAN_ID = ("span_id", "spanId", "spanID", "context.span_id")
 _TRACE_ID = ("trace_id", "traceId", "traceID", "context.trace_id")
-_PARENT_ID = ("parent_id", "parent_span_id", "parentSpanId", "parentId")
-_START = ("start_time", "startTime", "start_time_unix_nano", "startTimeUnixNano")
-_END = ("end_time", "endTime", "end_time_unix_nano", "endTimeUnixNano")
+_PARENT_ID = (
+    *("parent_id", "parent_span_id", "parentSpanId", "parentSpanID", "parentId"),
+    *("parent", "parentSpanContext"),
+)
+_START = ("start_time", "startTime", "start_time_unix_nano", "startTimeUnixNano", "start_timestamp")
+_END = ("end_time", "endTime", "end_time_unix_nano", "endTimeUnixNano", "end_timestamp")
+_NAME = ("name", "span_name", "spanName", "operationName")
+_KIND = ("kind", "span_kind")
+_ATTRIBUTES = ("attributes", "span_attributes", "spanAttributes")
+_DROPPED = ("dropped_attributes_count", "droppedAttributesCount")
+_STATUS = ("status", "status_code", "statusCode", "otel_status_code")
+_STATUS_MESSAGE = ("status_message", "statusMessage", "otel_status_message")
+_EVENTS = ("events", "span_events")
+_SCOPE = ("scope", "instrumentation_scope", "instrumentationScope", "instrumentationLibrary")
+_READ = {
+    *(*_SPAN_ID, *_TRACE_ID, *_PARENT_ID, *_START, *_END, *_NAME, *_KIND, *_ATTRIBUTES, *_DROPPED),
+    *(*_STATUS, *_STATUS_MESSAGE, *_EVENTS, *_SCOPE, "context", "links", "resource"),
+}
 _TIME = ("timestamp", "time", "timeUnixNano", "time_unix_nano", "observed_timestamp")
 _OTLP_KINDS = {"INTERNAL", "SERVER", "CLIENT", "PRODUCER", "CONSUMER"}
+_ITEM_NAMES = [["message"], ["message_content"], ["tool"], ["tool_call"], ["document"]]
+# An object under such a name is one value, where any other holds further attributes.
+_PAYLOAD = re.compile(r"(metadata|parameters|arguments|result|schema|value)$")
 
 
 def is_flat(item: object) -> bool:
@@ -59,32 +78,45 @@ def from_flat(records: Iterable[Any], rejections: Rejections) -> Json:
 
 def _span(source: Json) -> Json:
     start = _nanoseconds(_first(source, _START, required="start time"))
-    status = source.get("status")
-    if not isinstance(status, dict):
-        status = {"code": status or source.get("status_code")}
-    attributes = _attributes(source.get("attributes"))
-    kind = source.get("kind") or source.get("span_kind")
+    end = _first(source, _END)
+    lasted = source.get("duration")  # Only JavaScript's pair says what its unit is.
+    lasted = _nanoseconds(lasted) if isinstance(lasted, list) else 0
+    # A table has a column for each attribute. No other field is dropped either.
+    others = {
+        key.removeprefix("attributes."): value for key, value in source.items() if key not in _READ
+    }
+    attributes = _attributes(others) + _attributes(_first(source, _ATTRIBUTES))
+    kind = _first(source, _KIND)
     if isinstance(kind, str):
         kind = kind.upper().removeprefix("SPANKIND.").removeprefix("SPAN_KIND_")
         # Phoenix's exports lift OpenInference's kind out of the attributes.
         if kind not in _OTLP_KINDS and "span_kind" in source:
             attributes = [*_attributes({"openinference.span.kind": kind}), *attributes]
-    code = _first(status, ("status_code", "code"))
+    parent = _first(source, _PARENT_ID)
+    parent = _first(parent, _SPAN_ID) if isinstance(parent, dict) else parent
     return {
         **_ids(source),
-        "parentSpanId": (parent := _first(source, _PARENT_ID)) and _id(parent, 16),
-        "name": source.get("name"),
+        "parentSpanId": parent and _id(parent, 16),
+        "name": _first(source, _NAME),
         "kind": kind,
         "startTimeUnixNano": start,
-        "endTimeUnixNano": _nanoseconds(end) if (end := _first(source, _END)) else start,
-        "status": {
-            "code": code.rpartition(".")[2] if isinstance(code, str) else code,
-            "message": _first(status, ("description", "message")) or source.get("status_message"),
-        },
+        "endTimeUnixNano": _nanoseconds(end) if end else start + lasted,
+        "status": _status(source),
         "attributes": attributes,
-        "events": [_event(e) for e in _first(source, ("events", "span_events")) or ()],
+        "droppedAttributesCount": _first(source, _DROPPED),
+        "events": [_event(event) for event in _first(source, _EVENTS) or ()],
         "links": [_ids(link) for link in source.get("links") or ()],
     }
+
+
+def _status(source: Json) -> Json:
+    code, message = _first(source, _STATUS), _first(source, _STATUS_MESSAGE)
+    if isinstance(code, dict):
+        message = _first(code, ("description", "message")) or message
+        code = _first(code, (*_STATUS, "code"))
+    if isinstance(code, str):
+        code = "ERROR" if re.search("error|fail", code, re.I) else code.rpartition(".")[2]
+    return {"code": code, "message": message}
 
 
 def _log(source: Json) -> Json:
@@ -124,7 +156,7 @@ def _resource(source: Json) -> Json:
 
 
 def _scope(source: Json) -> Json:
-    scope = _first(source, ("scope", "instrumentation_scope", "instrumentationScope")) or {}
+    scope = _first(source, _SCOPE) or {}
     return {"name": scope.get("name"), "version": scope.get("version")}
 
 
@@ -139,14 +171,14 @@ def _nanoseconds(value: Any) -> int:
     """From ISO 8601, taken as UTC where it names no zone, or from a number since 1970."""
     if isinstance(value, list):  # JavaScript's pair of seconds and nanoseconds.
         return int(value[0]) * 10**9 + int(value[1])
-    if isinstance(value, str) and not value.isdecimal():
+    if isinstance(value, str) and not re.fullmatch(r"\d+(\.\d+)?", value):
         try:
             moment = datetime.fromisoformat(value)
         except ValueError:
             raise ValueError(f"the time {value!r:.40} is not in ISO 8601") from None
         since = moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
         return since // timedelta(microseconds=1) * 1000
-    number = int(value) if isinstance(value, str) else value
+    number = Decimal(value) if isinstance(value, str) else value
     # Between the years 1973 and 5000, a number's size shows its unit.
     return int(number * next((n for n in (10**9, 10**6, 10**3) if number * n < 10**20), 1))
 
@@ -154,11 +186,35 @@ def _nanoseconds(value: Any) -> int:
 def _attributes(attributes: Any) -> list[Json]:
     if isinstance(attributes, list):  # Already OTLP's pairs.
         return attributes
+    if isinstance(attributes, str):  # A database's JSON column.
+        try:
+            attributes = json.loads(attributes)
+        except ValueError:
+            raise ValueError("a span's attributes are text that is not JSON") from None
     return [
         {"key": key, "value": _value(value)}
-        for key, value in (attributes or {}).items()
+        for key, value in _dotted(attributes or {})
         if value is not None
     ]
+
+
+def _dotted(attributes: Json, above: str = "") -> Iterator[tuple[str, Any]]:
+    """Undo an export's nesting: `{"llm": {"model_name": …}}` was sent as `llm.model_name`."""
+    for key, value in attributes.items():
+        if isinstance(value, dict) and "." not in key and not _PAYLOAD.search(key):
+            yield from _dotted(value, f"{above}{key}.")
+        elif isinstance(value, list) and value and all(map(_is_numbered_item, value)):
+            for number, item in enumerate(value):
+                yield from _dotted(item, f"{above}{key}.{number}.")
+        else:
+            yield above + key, value
+
+
+def _is_numbered_item(item: object) -> bool:
+    """Such as `{"message.role": …}` or `{"message": {"role": …}}`, which no payload looks like."""
+    if not isinstance(item, dict) or not item:
+        return False
+    return all("." in key for key in item) or list(item) in _ITEM_NAMES
 
 
 def _value(value: Any) -> Json:

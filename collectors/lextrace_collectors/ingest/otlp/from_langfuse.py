@@ -36,7 +36,6 @@ def _span(observation: Json, trace: Json) -> Json:
     sent, resource, scope = (
         _object(metadata.pop(key, None)) for key in ("attributes", "resourceAttributes", "scope")
     )
-    totals = {s: n for s in ("input", "output") if (n := observation.get(f"{s}Usage"))}
     own = {
         "type": str(observation.get("type") or "span").lower(),
         "input": _unquoted(observation.get("input")),
@@ -44,7 +43,7 @@ def _span(observation: Json, trace: Json) -> Json:
         "metadata": metadata,
         "model.name": observation.get("model"),
         "model.parameters": observation.get("modelParameters"),
-        "usage_details": observation.get("usageDetails") or observation.get("usage") or totals,
+        "usage_details": _usage(observation),
         "level": observation.get("level"),
         "status_message": observation.get("statusMessage"),
     }
@@ -65,6 +64,19 @@ def _span(observation: Json, trace: Json) -> Json:
         "resource": resource,
         "scope": scope,
     }
+
+
+def _usage(observation: Json) -> Json:
+    """Langfuse writes zeros where it was told nothing, and older versions counted other units."""
+    older = _object(observation.get("usage"))
+    if (older.get("unit") or observation.get("unit") or "TOKENS") != "TOKENS":
+        return {}
+    columns = {
+        side: observation.get(f"{side}Usage") or observation.get(name)
+        for side, name in (("input", "promptTokens"), ("output", "completionTokens"))
+    }
+    accounts = (_object(observation.get("usageDetails")), older, columns)
+    return next((each for each in accounts if any(v for k, v in each.items() if k != "unit")), {})
 
 
 def _span_for_the_trace(trace: Json, spans: list[Json]) -> Json:

@@ -45,7 +45,14 @@ def test_a_console_dump_is_read_around_what_the_program_printed(read):
 
 @pytest.mark.parametrize(
     "start",
-    [START_NS, str(START_NS), START_NS // 10**6, 1_788_000_000.0, "2026-08-29 19:40:00+09:00"],
+    [
+        START_NS,
+        str(START_NS),
+        START_NS // 10**6,
+        1_788_000_000.0,
+        "1788000000.0",
+        "2026-08-29 19:40:00+09:00",
+    ],
 )
 @pytest.mark.parametrize("wrap", [lambda spans: spans, lambda spans: {"count": 2, "spans": spans}])
 def test_a_flat_list_is_read_with_any_ids_and_unit_of_time(read, start, wrap):
@@ -56,6 +63,57 @@ def test_a_flat_list_is_read_with_any_ids_and_unit_of_time(read, start, wrap):
     )
     assert (trace.root.name, trace.start_ns, trace.input_tokens) == ("ask", START_NS, 9)
     assert problems == []
+
+
+SPAN = {"trace_id": "t", "span_id": "s", "start_time": START_NS}
+DOTTED = {
+    "openinference.span.kind": "LLM",
+    "llm.token_count.prompt": 9,
+    "llm.input_messages": [{"message.role": "user", "message.content": "질문"}],
+    "metadata": {"user_id": "kim"},
+}
+NESTED = {
+    "openinference": {"span": {"kind": "LLM"}},
+    "llm": {
+        "token_count": {"prompt": 9},
+        "input_messages": [{"message": {"role": "user", "content": "질문"}}],
+    },
+    "metadata": {"user_id": "kim"},
+}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        pytest.param({f"attributes.{key}": value for key, value in DOTTED.items()}, id="columns"),
+        pytest.param({"attributes": NESTED}, id="nested"),
+        pytest.param({"attributes": json.dumps(DOTTED)}, id="text"),
+        pytest.param({"span_attributes": DOTTED}, id="another name"),
+        pytest.param(DOTTED, id="beside the ids"),
+    ],
+)
+def test_attributes_are_read_however_an_export_lays_them_out(read, fields):
+    [trace], problems = read([SPAN | fields])
+    assert (trace.input_tokens, trace.question, trace.user, problems) == (9, "질문", "kim", [])
+
+
+def test_a_field_that_means_nothing_to_lextrace_is_kept(read):
+    [trace], _ = read([SPAN | {"reviewed_by": "lee"}])
+    assert trace.root.span.attributes == {"reviewed_by": "lee"}
+
+
+@pytest.mark.parametrize(
+    "status", [{"statusCode": "ERROR"}, {"status": "failed"}, {"status": {"code": 2}}]
+)
+def test_a_failure_is_read_in_any_spelling(read, status):
+    [trace], _ = read([SPAN | status])
+    assert trace.root.outcome == "failed"
+
+
+def test_javascripts_spans_keep_their_parent_and_length(read):
+    top = {"traceId": "t", "spanId": "top", "startTime": [1_788_000_000, 0], "duration": [2, 0]}
+    [trace], _ = read([top, top | {"spanId": "call", "parentSpanContext": {"spanId": "top"}}])
+    assert [step.duration_ms for step in trace.children[trace.root.id]] == [2000]
 
 
 def test_a_cause_is_said_once(read):
@@ -91,3 +149,20 @@ def test_a_langfuse_download_may_hold_observations_alone(read):
     failed = generation(1, userId="kim", level="ERROR", statusMessage="429")
     [trace], _ = read({"observations": [failed], "scores": []})
     assert (trace.user, trace.question, trace.root.error) == ("kim", "질문", "429")
+
+
+WRITTEN = {"input_cache_creation": 90, "input_ephemeral_1h_input_tokens": 90}
+
+
+@pytest.mark.parametrize(
+    ("fields", "tokens"),
+    [
+        ({"usageDetails": {"input": 10, "output": 5, "total": 105, **WRITTEN}}, 100),
+        ({"promptTokens": 100, "completionTokens": 5}, 100),
+        ({"usage": {"input": 0, "output": 0, "total": 0, "unit": "TOKENS"}}, None),
+        ({"usage": {"input": 100, "output": 5, "unit": "CHARACTERS"}}, None),
+    ],
+)
+def test_langfuses_usage_counts_only_tokens_and_each_once(read, fields, tokens):
+    [trace], _ = read({"observations": [generation(1, usageDetails={}) | fields]})
+    assert trace.input_tokens == tokens

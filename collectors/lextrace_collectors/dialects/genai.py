@@ -5,11 +5,12 @@ from msgspec.structs import replace
 from lextrace_collectors.dialects.messages import read_instructions, read_messages
 from lextrace_collectors.dialects.operations import kind_of
 from lextrace_collectors.dialects.payloads import as_tool, tool_schemas, with_payloads
-from lextrace_collectors.dialects.values import count, fill, first, label, parsed, sequence
+from lextrace_collectors.dialects.values import count, fill, first, label, parsed, sequence, text
 from lextrace_collectors.model.span import Attributes
 from lextrace_collectors.model.trace import Step
 
 _OLLAMA_PORT = 11434
+_ADDRESSES = ("gen_ai.openai.api_base", "openai.api_base", "url.full", "server.address")
 
 
 def read(step: Step) -> Step:
@@ -79,7 +80,8 @@ def _model(attributes: Attributes) -> str | None:
 
 def _provider(attributes: Attributes) -> str | None:
     """Ollama is mostly called through OpenAI's SDK, and then only its port gives it away."""
-    if count(attributes.get("server.port")) == _OLLAMA_PORT:
+    address = text(first(attributes, *_ADDRESSES))
+    if count(attributes.get("server.port")) == _OLLAMA_PORT or f":{_OLLAMA_PORT}" in address:
         return "ollama"
     return label(first(attributes, "gen_ai.provider.name", "gen_ai.system"))
 

@@ -23,6 +23,8 @@ def read(step: Step) -> Step:
     if step.tool_call and not step.tool_call.id:
         call_id = label(metadata.get("lc_tool_call_id"))
         return replace(step, tool_call=replace(step.tool_call, id=call_id))
+    if step.kind == "llm":
+        return fill(step, provider=label(metadata.get("ls_provider")))
     if step.kind not in ("agent", "other"):
         return step
     name = step.name.removeprefix("execute_task ").removesuffix(".task")

@@ -1,5 +1,7 @@
 """Whose usage counts: each model call's, or an agent's total where its calls give none."""
 
+from bisect import bisect_left, bisect_right
+
 from msgspec.structs import replace
 
 from lextrace_collectors.dialects.tree import Parents
@@ -18,7 +20,7 @@ def drop_repeated_totals(steps: dict[str, Step], parents: Parents) -> None:
         if step_id in repeats:
             repeats.add(parents[step_id])
     # Another instrumentation may record an agent's calls beside it, not beneath it.
-    recorded_beside = any(not call.agent for call in calls)
+    beside = sorted((call.start_ns + call.end_ns) // 2 for call in calls if not call.agent)
     counted_above: set[str | None] = set()
     for step_id, parent_id in parents.items():
         step = steps[step_id]
@@ -26,6 +28,7 @@ def drop_repeated_totals(steps: dict[str, Step], parents: Parents) -> None:
             counted_above.add(step_id)
         if step.kind == "llm" or not has_usage(step):
             continue
+        recorded_beside = bisect_left(beside, step.start_ns) < bisect_right(beside, step.end_ns)
         if (
             step.kind != "agent"
             or recorded_beside

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from lextrace_collectors.dialects.values import text
+from lextrace_collectors.dialects.values import count, text
 from lextrace_collectors.model.span import Attributes
 from lextrace_collectors.model.trace import StepKind
 
@@ -37,9 +37,10 @@ _CALL = re.compile(
     r"(\w+[._])*a?(chat|completions?|responses?|messages|converse|generate(_content)?)([._ ]|$)",
     re.I,
 )
+_WRITTEN = ("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens")
 # What only a call that was answered, or whose prompt was recorded, has.
 _SIGNS = (
-    *("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "gen_ai.response."),
+    *(*_WRITTEN, "gen_ai.response."),
     *("gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.prompt", "gen_ai.completion"),
 )
 
@@ -61,9 +62,10 @@ def kind_of(name: str, attributes: Attributes) -> StepKind:
         return "other"  # A chain or a node inside a run has messages, but is no call.
     if "gen_ai.tool.name" in attributes:
         return "tool"
-    if _NO_CALL.search(operation) or re.search("embed|guardrail", name, re.I):
-        return "other"
     named = "gen_ai.request.model" in attributes
+    wrote = named and any(count(attributes.get(key)) for key in _WRITTEN)  # A guardrail may ask.
+    if _NO_CALL.search(operation) or (re.search("embed|guardrail", name, re.I) and not wrote):
+        return "other"
     if _CALL.match(operation[:80]) or (named and not operation and _CALL.match(name[:80])):
         return "llm"
     addressed = named and ("gen_ai.system" in attributes or "gen_ai.provider.name" in attributes)

@@ -14,9 +14,9 @@ _AI_LIKE = re.compile(
     r"|^mlflow\.span(Inputs|Outputs)$",
     re.I,
 )
-# A convention that was read has said what these spans are.
+# A convention that was read has said what these spans are. Tokens with no call at all belie it.
 _CLASSIFIED = frozenset({"openinference.span.kind", "langsmith.span.kind", "ai.operationId"})
-_OPERATIONS = ("gen_ai.operation.name", "llm.request.type")
+_OPERATIONS = ("gen_ai.operation.name", "llm.request.type", *sorted(_CLASSIFIED))
 _NO_CALL = re.compile(r"embed|rerank|create_agent|count_tokens|guardrail", re.I)
 
 
@@ -32,13 +32,15 @@ def unread_attributes(steps: Mapping[str, Step], parents: Parents) -> tuple[str,
         if step_id in above and (parent_id := parents[step_id]):
             above.add(parent_id)
     below.update(step_id for step_id, parent_id in parents.items() if parent_id in below)
+    metered = any(step.is_metered for step in steps.values())
     found: set[str] = set()
     for step in suspects:
         attributes = step.span.attributes
         stated = " ".join([step.name, *(text(attributes.get(key)) for key in _OPERATIONS)])
         explained = step.id in above or step.id in below or bool(step.duplicate_of)
-        explained = explained or not _CLASSIFIED.isdisjoint(attributes)
         keys = _keys(tuple(attributes))
+        belied = not metered and any("token" in key.lower() for key in keys)
+        explained = explained or not (belied or _CLASSIFIED.isdisjoint(attributes))
         only_labelled = calls and keys == ("gen_ai.request.model",)
         if not (explained or only_labelled or _NO_CALL.search(stated)):
             found.update(keys)

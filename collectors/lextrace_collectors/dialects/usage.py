@@ -16,7 +16,10 @@ from lextrace_collectors.model.span import Attributes
 from lextrace_collectors.model.trace import Step
 from lextrace_collectors.model.usage import Usage
 
-_PREFIXES = ("gen_ai.usage.", "llm.token_count.", "llm.usage.", "anthropic.usage.")
+_COUNT = re.compile(
+    r"(?:gen_ai\.usage|llm\.token_count|llm\.usage|anthropic\.usage)\.(.+)"
+    r"|gen_ai\.response\.(\w+_tokens)"  # Older versions of Semantic Kernel.
+)
 # Attributes that may hold a provider's whole response, with the usage as the provider gave it.
 _RESPONSES = (
     *("output.value", "gen_ai.completion", "langfuse.observation.output"),
@@ -166,4 +169,4 @@ def _meaning(name: str) -> str:
 
 @lru_cache(maxsize=128)
 def _usage_keys(keys: tuple[str, ...]) -> list[tuple[str, str]]:
-    return [(key.removeprefix(p), key) for key in keys for p in _PREFIXES if key.startswith(p)]
+    return [(found[1] or found[2], key) for key in keys if (found := _COUNT.fullmatch(key))]

@@ -94,6 +94,12 @@ def test_each_part_and_tier_has_its_own_rate(model, parts, theirs, terms):
         ("deepseek-r1", {"gen_ai.provider.name": "ollama"}),
         ("ollama_chat/mistral-small", {}),
         ("deepseek-r1", {"server.port": 11434}),
+        ("deepseek-r1", {"gen_ai.openai.api_base": "http://localhost:11434/v1/"}),
+        (
+            "deepseek-r1",
+            {"gen_ai.provider.name": None, "input.value": "Q"}
+            | {"metadata": '{"ls_provider": "ollama"}'},
+        ),
         ("gpt-oss:20b", {}),
         ("mistral-small:latest", {}),
     ],

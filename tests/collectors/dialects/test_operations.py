@@ -22,6 +22,7 @@ OPERATION = "gen_ai.operation.name"
         ("POST /ask", {"http.route": "/ask", "gen_ai.response.id": "r"}, "llm"),
         ("router", {}, "other"),
         ("redis", {"db.system": "redis", OPERATION: "chat"}, "other"),
+        ("guardrail judge", {"gen_ai.usage.output_tokens": 3}, "llm"),
         ("execute_guardrail pii", {"gen_ai.system": "openai"}, "other"),
         ("call", {OPERATION: "aembedding", "gen_ai.response.model": "e"}, "other"),
         ("call", {OPERATION: "execute_event_loop_cycle", "gen_ai.usage.output_tokens": 3}, "other"),
@@ -61,3 +62,9 @@ def test_attributes_like_a_calls_that_were_not_understood_are_named():
 def test_a_wrapper_of_a_call_that_was_understood_is_not_named():
     wrapper = span("ask", {"acme.prompt_tokens": 9})
     assert trace_of(wrapper, llm("call", parent="ask"), span("cache", MODEL)).unread == ()
+
+
+@pytest.mark.parametrize(("kind", "named"), [("UNKNOWN", 1), ("CHAIN", 1), ("EMBEDDING", 0)])
+def test_tokens_in_a_trace_with_no_call_are_named_whatever_kind_their_span_claims(kind, named):
+    trace = trace_of(span("ask", {"openinference.span.kind": kind, "llm.token_count.prompt": 9}))
+    assert trace.unread == ("llm.token_count.prompt",) * named

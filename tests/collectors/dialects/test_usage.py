@@ -19,6 +19,10 @@ def response(usage, key="usage"):
 
 
 CASES = {
+    "older Semantic Kernel": (
+        NO_COUNTS | {"gen_ai.response.prompt_tokens": 7, "gen_ai.response.completion_tokens": 2},
+        (7, 2, Usage()),
+    ),
     "cache inside": (genai(cache_read__input_tokens=60), (100, 30, Usage(cache_read=60))),
     "cache beside, by the total": (
         genai(cache_read_input_tokens=60, cache_write_input_tokens=5, total_tokens=195),
@@ -121,9 +125,20 @@ def test_an_agents_total_counts_once_where_its_calls_give_none():
 @pytest.mark.parametrize("parent", ["counsel", "request"])
 def test_an_agents_total_gives_way_to_its_calls(parent):
     trace = trace_of(
-        span("request"), agent("counsel", TOTAL, parent="request"), llm("call", parent=parent)
+        span("request"),
+        agent("counsel", TOTAL, parent="request", at=1, lasts=3),
+        llm("call", parent=parent, at=2),
     )
     assert (trace.input_tokens, trace.output_tokens) == (100, 30)
+
+
+def test_an_agents_total_counts_beside_a_call_that_was_made_at_another_time():
+    trace = trace_of(
+        span("request"),
+        llm("route", parent="request", at=1),
+        agent("counsel", TOTAL, parent="request", at=2),
+    )
+    assert (trace.input_tokens, trace.output_tokens) == (600, 100)
 
 
 @pytest.mark.parametrize(

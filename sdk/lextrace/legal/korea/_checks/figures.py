@@ -45,6 +45,7 @@ _GOES_ON = re.compile(
 )
 _PENALTY_TITLE = re.compile("벌칙|과태료|벌$")
 _FOLLOWING = re.compile(r"\n?.+(?:\n[ \t]*[-*•] .+)*")
+_CROWD = 16  # With more citations or figures in a sentence, nobody can tell whose is whose.
 _HEADING = 50
 _REACH = 120
 
@@ -63,9 +64,13 @@ def check_figures(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> V
     if not (said := claimed(citation, text)) or verdict.quote:
         return verdict.after(Aspect.FIGURES) if said else verdict
     start, firm_end, end = _scope(citation, text)
-    beside = (c for c in citations_in(inquiry, start, end) if isinstance(c, StatuteCitation))
+    beside = [c for c in citations_in(inquiry, start, end) if isinstance(c, StatuteCitation)]
+    if len(beside) > _CROWD or len(said) > _CROWD:
+        return verdict
     others = provisions([c for c in beside if c.start != citation.start], inquiry)
-    known = [f for each in (provision, *(others or ())) for f in _within_reach(each)]
+    known = {
+        f[:3]: f for each in (provision, *(others or ())) for f in _within_reach(each)
+    }.values()
     unknown = [figure for figure in said if not _is_among(figure, known)]
     if not unknown:
         return verdict.after(Aspect.FIGURES)

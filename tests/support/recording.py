@@ -17,6 +17,12 @@ from tests.support.cli import lextrace
 
 CHECKOUT = Path(__file__).parents[2]
 STRICT = {"LEXTRACE_STRICT": "1", "PYTHONPATH": str(CHECKOUT)}
+# For an app that imports lextrace in an environment of its own: what to install, and what to set.
+SDK_PINS = (
+    *("jsonschema==4.26.0", "opentelemetry-sdk==1.46.1", "pydantic==2.14.4"),
+    *("regex==2026.12.28", "wrapt==2.5.2"),
+)
+WITH_SDK = {"PYTHONPATH": os.pathsep.join(map(str, [CHECKOUT, CHECKOUT / "sdk"]))}
 
 
 @dataclass

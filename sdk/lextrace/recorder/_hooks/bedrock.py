@@ -1,7 +1,7 @@
-"""Reads Bedrock's model calls as boto3 makes them."""
+"""Reads Bedrock's model calls as boto3 and aiobotocore make them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
@@ -35,12 +35,39 @@ def attach(pipeline: Pipeline, module: ModuleType) -> None:
             except BaseException as error:
                 tap.finish(error)
                 raise
-            _follow(tap, operation_name, response)
+            _follow(tap, operation_name, response, _Body)
             return response
 
         return call
 
     patch("botocore.client:BaseClient._make_api_call", tapped, "model_calls")
+
+
+def attach_to_aiobotocore(pipeline: Pipeline, module: ModuleType) -> None:
+    def tapped(make_call: Any) -> Any:
+        async def call(client: Any, operation_name: str, api_params: Any) -> Any:
+            tap = None
+            if operation_name in _CONVERSE + _INVOKE and not _sends_with_httpx(client):
+                tap = _begin(pipeline, client, operation_name, api_params)
+            if tap is None:
+                return await make_call(client, operation_name, api_params)
+            try:
+                response = await make_call(client, operation_name, api_params)
+            except BaseException as error:
+                tap.finish(error)
+                raise
+            _follow(tap, operation_name, response, _AsyncBody)
+            return response
+
+        return call
+
+    patch("aiobotocore.client:AioBaseClient._make_api_call", tapped, "model_calls")
+
+
+@quietly
+def _sends_with_httpx(client: Any) -> bool:
+    """The hook on httpx then records the call."""
+    return "Httpx" in type(client._endpoint.http_session).__name__
 
 
 @quietly
@@ -68,14 +95,14 @@ def _parsed(body: Any) -> dict[str, Any]:
 
 
 @quietly
-def _follow(tap: Tap, operation: str, response: dict[str, Any]) -> None:
+def _follow(tap: Tap, operation: str, response: dict[str, Any], body: type["_Tapped"]) -> None:
     exchange = tap.exchange
     exchange.answered(200, response["ResponseMetadata"].get("HTTPHeaders", {}))
     if operation == "Converse":
         exchange.add_whole(response, None)
         tap.finish(None)
     elif operation == "InvokeModel":
-        response["body"] = _Body(response["body"], tap)
+        response["body"] = body(response["body"], tap)
     else:
         exchange.streamed = True
         key = "stream" if operation == "ConverseStream" else "body"
@@ -87,9 +114,9 @@ class _Tapped(wrapt.ObjectProxy):  # type: ignore[type-arg]
         super().__init__(wrapped)
         self._self_tap = tap
 
-    def close(self) -> None:
+    def close(self) -> Any:
         self._self_tap.finish(GeneratorExit())
-        self.__wrapped__.close()
+        return self.__wrapped__.close()
 
 
 class _Events(_Tapped):
@@ -105,22 +132,57 @@ class _Events(_Tapped):
             raise
         tap.finish(None)
 
+    async def __aiter__(self) -> AsyncIterator[Any]:
+        tap = self._self_tap
+        try:
+            async for event in self.__wrapped__:
+                _add_event(tap, event)
+                yield event
+        except Exception as error:
+            tap.finish(error)
+            raise
+        tap.finish(None)
+
 
 @quietly
 def _add_event(tap: Tap, event: dict[str, Any]) -> None:
     tap.exchange.add(json.loads(event["chunk"]["bytes"]) if "chunk" in event else event, None)
 
 
-class _Body(_Tapped):
-    def read(self, amt: int | None = None) -> bytes:
-        data: bytes = self.__wrapped__.read(amt)
+class _TappedBody(_Tapped):
+    """The library builds its ways of iterating on `read`, so they are run on this proxy."""
+
+    def iter_chunks(self, *args: Any, **kwargs: Any) -> Any:
+        return type(self.__wrapped__).iter_chunks(self, *args, **kwargs)
+
+    def iter_lines(self, *args: Any, **kwargs: Any) -> Any:
+        return type(self.__wrapped__).iter_lines(self, *args, **kwargs)
+
+    def _passed(self, data: bytes, amt: int | None) -> bytes:
         self._self_tap.receive(data)
-        if amt is None or (amt and not data):
+        if amt is None or amt < 0 or (amt and not data):
             self._self_tap.finish(None)
         return data
 
-    def __iter__(self) -> Iterator[bytes]:
+
+class _Body(_TappedBody):
+    def read(self, amt: int | None = None) -> bytes:
+        return self._passed(self.__wrapped__.read(amt), amt)
+
+    def __iter__(self) -> Any:
         return self.iter_chunks()
 
-    def iter_chunks(self, chunk_size: int = 1024) -> Iterator[bytes]:
-        return iter(lambda: self.read(chunk_size), b"")
+
+class _AsyncBody(_TappedBody):
+    async def read(self, amt: int | None = None) -> bytes:
+        return self._passed(await self.__wrapped__.read(amt), amt)
+
+    def __aiter__(self) -> Any:
+        return self.iter_chunks()
+
+    async def __aenter__(self) -> Any:
+        entered = await self.__wrapped__.__aenter__()
+        return self if entered is self.__wrapped__ else entered
+
+    async def __aexit__(self, *raised: Any) -> Any:
+        return await self.__wrapped__.__aexit__(*raised)

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar, cast
 
 from typing_extensions import Self
 
+from lextrace._signature import read_signature
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._call_sites import CallSite, call_site
 from lextrace.recorder._calls.tool_runs import ToolRun
@@ -185,7 +186,7 @@ class MarkedStep:
 @quietly
 def _arguments(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
     try:
-        bound = inspect.signature(function).bind(*args, **kwargs)
+        bound = read_signature(function).bind(*args, **kwargs)
     except TypeError:  # The call itself is about to say what is wrong.
         return kwargs
     named = {name: value for name, value in bound.arguments.items() if name not in ("self", "cls")}

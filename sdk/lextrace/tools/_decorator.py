@@ -7,10 +7,10 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar, overload
 
 from lextrace._json import same
+from lextrace._signature import read_signature
 from lextrace.envelope import current_metadata
 from lextrace.tools._gate import MAX_RETRIES, CountingGate
 from lextrace.tools._reading import read_arguments
-from lextrace.tools._signature import read_signature
 from lextrace.tools._validator import Corrections, Rules, ToolInputValidator
 
 Tool = TypeVar("Tool", bound=Callable[..., Any])

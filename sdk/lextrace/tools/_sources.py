@@ -7,9 +7,9 @@ from typing import Annotated, Any, get_type_hints
 
 import pydantic
 
+from lextrace._signature import read_signature
 from lextrace.tools._errors import SchemaError
 from lextrace.tools._problems import Problem
-from lextrace.tools._signature import read_signature
 
 _SCHEMA_KEYS = (
     "input_schema",

@@ -13,7 +13,15 @@ import pytest
 from lextrace_collectors.model import coverage
 from tests.support.cli import lextrace
 from tests.support.llm import Call, Reply, ScriptedModel
-from tests.support.recording import CHECKOUT, Recording, record, run_bare, write_app
+from tests.support.recording import (
+    CHECKOUT,
+    SDK_PINS,
+    WITH_SDK,
+    Recording,
+    record,
+    run_bare,
+    write_app,
+)
 
 UV = Path(sys.executable).with_name("uv")
 OLDEST, NEWEST = "3.10", "3.14"
@@ -178,3 +186,30 @@ def test_the_whole_product_requires_all_that_the_sdk_and_its_extras_do():
     sdk = project(CHECKOUT / "sdk")
     wanted = names(chain(sdk["dependencies"], *sdk["optional-dependencies"].values()))
     assert wanted - {"opentelemetry-api"} <= names(project(CHECKOUT)["dependencies"])
+
+
+FOR_THE_TYPE_CHECKER = """
+from typing import TYPE_CHECKING
+
+import lextrace
+from lextrace.tools import ToolInputValidator
+
+if TYPE_CHECKING:
+    from database import Session
+
+@lextrace.step(kind="tool")
+def get_article(article: Number, session: Session | None = None) -> Session: ...
+
+Number = int
+get_article(750)
+print(ToolInputValidator.from_function(get_article, skip=["session"]).validate({"article": "x"}))
+"""
+
+
+def test_annotations_that_python_evaluates_late_may_name_what_is_not_imported(
+    python_with, tmp_path
+):
+    app = write_app(tmp_path, FOR_THE_TYPE_CHECKER)
+    recording = record(app, tmp_path, python=python_with(*SDK_PINS, version=NEWEST), env=WITH_SDK)
+    assert "article: expected an integer" in recording.stdout
+    assert json.loads(recording.trace.root.input_text) == {"article": 750}

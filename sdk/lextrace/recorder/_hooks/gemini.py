@@ -1,6 +1,5 @@
 """What google-genai does out of httpx's sight: it runs functions, and may use aiohttp."""
 
-import inspect
 import json
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from lextrace._providers.protocols import protocol_at
+from lextrace._signature import read_signature
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._calls.bare_calls import begin_exchange
 from lextrace.recorder._calls.tool_runs import ToolRun
@@ -69,7 +69,7 @@ def _begin_run(pipeline: Pipeline, arguments: dict[str, Any], function: Any) -> 
     turn = last_turn.get()
     trace_id = turn.trace_id if turn else 0
     run = ToolRun(pipeline, function.__name__, None, arguments, current(), trace_id=trace_id)
-    declared = inspect.signature(function).parameters
+    declared = read_signature(function).parameters
     run.received({name: value for name, value in arguments.items() if name in declared}, declared)
     return run
 

@@ -23,7 +23,8 @@ log = logging.getLogger(__name__)
 
 def show() -> None:
     looking = viewer.identify(*account(settings().access))
-    st.html(scripts.ASSETS / "style.css")
+    for sheet in ("style.css", "audit.css"):
+        st.html(scripts.ASSETS / sheet)
     routes = {
         page: st.Page(
             partial(_body, page),

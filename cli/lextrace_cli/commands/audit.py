@@ -103,7 +103,9 @@ def _lines(result: Audit, language: Language) -> Iterator[str]:
         )
         yield from (f"    {one_line(note)}" for note in notes)
     yield ""
-    yield from (one_line(f.message(language)) for f in result.alarms if f.kind != "citation")
-    yield from (f"{check.heading}: {check.body}" for check in phrases.checks(result, language))
+    yield from (one_line(f.message(language)) for f in result.standing if f.kind != "citation")
+    yield from (f"{c.heading}: {c.body}" for c in phrases.checks(result, language).values())
+    for review in result.reviews:
+        yield one_line(f"{review.actor}: {phrases.decision(review, result, language)}")
     yield f"\n{say('trace.unchecked', language)}"
     yield from (f"    {say(f'unchecked.{reason}', language)}" for reason in result.unchecked)

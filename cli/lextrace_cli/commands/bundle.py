@@ -12,7 +12,7 @@ from lextrace_cli.options import (
     StoreFlags,
 )
 from lextrace_cli.saving import save
-from lextrace_collectors.audit import audit_of, bundles
+from lextrace_collectors.audit import bundles
 from lextrace_collectors.crypto import signing
 from lextrace_collectors.wording import Language
 
@@ -40,6 +40,6 @@ def bundle(
     """
     with existing_store(store.location) as opened:
         trace = named_trace(opened, trace_id)
-        packed = bundles.bundle(opened, audit_of(opened, trace, analysis), key, language)
+        packed = bundles.bundle(opened, trace.id, analysis, key, language)
         save(out := out or Path(f"trace-{trace.id[:8]}-bundle.zip"), [packed], opened)
     print(f"Wrote {out}, signed with the key {signing.own_public_key(key)}.")

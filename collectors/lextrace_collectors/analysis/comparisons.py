@@ -82,12 +82,6 @@ def texts_intact(store: Store, records: Sequence[Record]) -> bool:
     return all(key in texts and digest(texts[key]) == key for key in _digests_in(records))
 
 
-def records_of(store: Store, trace_id: str) -> list[Record]:
-    """A trace's whole audit trail: its records, and the statute texts that they name."""
-    own = store.records.of([trace_id])
-    return own + _texts_named(store, own)
-
-
 @dataclass
 class Comparisons:
     """One answer's comparisons so far. A new one is recorded only if it differs from the last."""

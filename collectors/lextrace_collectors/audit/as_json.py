@@ -50,6 +50,7 @@ def _grounding(cited: Cited) -> dict[str, Any]:
     return {
         "grounded": bool(cited.ground) if cited.ground or cited.could_be_grounded else None,
         "supplied_by": cited.ground and _step(cited.ground),
+        "dismissed": cited.dismissed,
         "opinions": msgspec.to_builtins(cited.opinions),
         "failed_lookup": cited.failure and _step(cited.failure),
     }

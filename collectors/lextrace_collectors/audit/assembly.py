@@ -1,6 +1,6 @@
 """Gathers an audit from the store."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -9,18 +9,22 @@ from lextrace.legal import Reason, StatuteFolder, Verdict, stray_quotations
 from lextrace_collectors.analysis import comparisons
 from lextrace_collectors.analysis.analyser import Analyst, Turns
 from lextrace_collectors.audit import opinions
-from lextrace_collectors.audit.model import RULING, Audit, Cited, Trail, gather
+from lextrace_collectors.audit.model import Audit, Cited, Trail, gather, rulings_on, undismissed
 from lextrace_collectors.audit.statement import statement_reason
+from lextrace_collectors.checks.citations import raised_by
 from lextrace_collectors.checks.context import Context
 from lextrace_collectors.checks.grounding import failed_lookups, grounds, results_recorded
 from lextrace_collectors.diagrams.runs import find_runs
+from lextrace_collectors.dialects import read_trace
+from lextrace_collectors.errors import UserError
+from lextrace_collectors.ingest.otlp import read_evidence
 from lextrace_collectors.model import coverage
 from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.model.span import Segment
 from lextrace_collectors.model.trace import Trace
 from lextrace_collectors.settings.legal import open_folder
 from lextrace_collectors.settings.store import AnalysisSettings
-from lextrace_collectors.store import FindingFilter, Store
-from lextrace_collectors.store.index.review_queue import SIGN_OFF
+from lextrace_collectors.store import FindingFilter, Record, Store
 
 LONGEST_PATH = 30
 
@@ -40,18 +44,19 @@ def audit_of(
     findings = store.findings.find(FindingFilter(trace_id=trace.id))
     alarms = [finding for finding in findings if finding.severity != "info"]
     records = store.records.of([trace.id])
-    reviews = [r for r in records if r.kind in (SIGN_OFF, RULING)]
     answer = trace.answer or ""
     given = opinions.recorded(records, answer, verdicts)
     stray = stray_quotations(answer, [verdict.citation for verdict in verdicts])
     has_source = all(verdict.reason is not Reason.NO_SOURCE for verdict in verdicts)
     summary = store.traces.get(trace.id)
     unread = summary is None or summary.unanalysed or trace.span_count > len(trace.steps)
+    unread = unread or (summary is not None and summary.span_count < trace.span_count)
+    cited = list(opinions.with_opinions(_grounded(store, trace, verdicts, folder), given))
     return Audit(
         trace=trace,
         on=on,
         verdicts=verdicts,
-        cited=list(opinions.with_opinions(_grounded(store, trace, verdicts, folder), given)),
+        cited=list(_with_findings(trace, cited, verdicts, findings, records)),
         findings=findings,
         path=_path(trace),
         statement_reason=statement_reason(trace, alarms),
@@ -63,9 +68,20 @@ def audit_of(
             "reasoning",
         ],
         intact=store.verify_trace(trace.id).intact and comparisons.texts_intact(store, records),
-        reviews=reviews,
-        texts=comparisons.texts_of(store, reviews),
+        records=records,
+        texts=comparisons.texts_of(store, records),
     )
+
+
+def audit_now(
+    store: Store, trace_id: str, settings: AnalysisSettings, as_of: date | None = None
+) -> tuple[Audit, list[Segment]]:
+    """For an export: the audit as it stands, and the evidence that it was made from."""
+    segments = list(store.evidence.segments(trace_id))
+    evidence = read_evidence(trace_id, segments)
+    if not evidence.spans:
+        raise UserError(f"trace {trace_id} is no longer in the store")
+    return audit_of(store, read_trace(evidence), settings, as_of), segments
 
 
 def cited_in(store: Store, trace: Trace, settings: AnalysisSettings) -> list[Cited]:
@@ -89,6 +105,24 @@ def _grounded(
         for c in gather(verdicts)
         for key in [c.verdict.citation.key]
     ]
+
+
+def _with_findings(
+    trace: Trace,
+    cited: Sequence[Cited],
+    verdicts: Sequence[Verdict],
+    findings: Sequence[Finding],
+    records: Sequence[Record],
+) -> Iterator[Cited]:
+    stored, rulings = {(f.id, f.rule): f for f in findings}, rulings_on(findings, records)
+    raised = {
+        (verdict.citation.start, verdict.citation.end): stored[found.id, found.rule]
+        for verdict in verdicts
+        if (found := raised_by(trace, verdict)) and (found.id, found.rule) in stored
+    }
+    for each in cited:
+        own = tuple({raised[at].id: raised[at] for at in each.places if at in raised}.values())
+        yield replace(each, findings=own, dismissed=bool(own) and not undismissed(own, rulings))
 
 
 def _path(trace: Trace) -> list[list[str]]:

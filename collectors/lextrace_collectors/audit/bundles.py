@@ -6,19 +6,20 @@ import lzma
 import re
 import zipfile
 import zlib
+from datetime import date
 from typing import IO
 
 import msgspec
 
-from lextrace_collectors.analysis import comparisons
-from lextrace_collectors.audit import Audit
 from lextrace_collectors.audit.as_json import record_json
+from lextrace_collectors.audit.assembly import audit_now
 from lextrace_collectors.audit.report import report
 from lextrace_collectors.crypto import signing
 from lextrace_collectors.crypto.signing import Signed, Unsound
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.ingest.otlp.to_json import to_json
 from lextrace_collectors.settings.privacy import SigningSettings
+from lextrace_collectors.settings.store import AnalysisSettings
 from lextrace_collectors.store import Store
 from lextrace_collectors.wording import Language
 
@@ -43,15 +44,25 @@ _DAMAGE = (
 )
 
 
-def bundle(store: Store, audit: Audit, settings: SigningSettings, language: Language) -> bytes:
+def bundle(
+    store: Store,
+    trace_id: str,
+    analysis: AnalysisSettings,
+    settings: SigningSettings,
+    language: Language,
+    as_of: date | None = None,
+) -> bytes:
+    """Every file is written from one reading of the store, so none contradicts another."""
+    audit, segments = audit_now(store, trace_id, analysis, as_of)
     if not audit.intact:
         raise UserError("this trace's record was altered, so it is not signed; run lextrace verify")
-    audit, trace_id = audit.alone(), audit.trace.id
+    audit = audit.alone()
+    records = [*audit.records, *store.records.shared(audit.texts)]
     files = {
         "report.html": report(audit, language),
-        "spans.otlp.jsonl": b"".join(to_json(s) + b"\n" for s in store.evidence.segments(trace_id)),
+        "spans.otlp.jsonl": b"".join(to_json(segment) + b"\n" for segment in segments),
         "findings.json": _json([finding.as_json(language) for finding in audit.findings]),
-        "records.json": _json(list(map(record_json, comparisons.records_of(store, trace_id)))),
+        "records.json": _json(list(map(record_json, records))),
     }
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     files[MANIFEST] = signing.sign(settings, "bundle", {"trace_id": trace_id, "files": digests})

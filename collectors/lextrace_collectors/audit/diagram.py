@@ -10,6 +10,7 @@ _MARKS: dict[Standing, Mark] = {
     "wrong": "error",
     "doubtful": "warning",
     "unchecked": "unchecked",
+    "cleared": "unchecked",
     "exists": "ok",
 }
 
@@ -19,7 +20,7 @@ def citation_view(audit: Audit, language: Language) -> Graph:
     edges = []
     for cited in audit.cited:
         verdict, key = cited.verdict, f"citation-{cited.number}"
-        said, mark = phrases.outcome(verdict, language), _MARKS[cited.standing]
+        said, mark = phrases.badge(cited, language), _MARKS[cited.standing]
         nodes[key] = Node(key, verdict.citation.label, (said,), "citation", mark)
         edges.append(Edge("answer", key))
         if verdict.source:

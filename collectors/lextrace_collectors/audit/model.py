@@ -17,10 +17,10 @@ from lextrace_collectors.model.trace import Trace
 from lextrace_collectors.store import Record
 from lextrace_collectors.store.index.review_queue import SIGN_OFF
 
-Standing = Literal["wrong", "doubtful", "unchecked", "exists"]
+Standing = Literal["wrong", "doubtful", "unchecked", "cleared", "exists"]
 Trail = Literal["broken", "unchecked", "no_gap", "whole"]
 
-STANDINGS: tuple[Standing, ...] = ("wrong", "doubtful", "unchecked", "exists")
+STANDINGS: tuple[Standing, ...] = ("wrong", "doubtful", "unchecked", "cleared", "exists")
 RULING = "ruling"
 
 
@@ -35,9 +35,16 @@ class Cited:
     could_be_grounded: bool = False  # What the tools returned is on record.
     failure: Ground | None = None  # A look-up of it that failed, where nothing else supplied it.
     opinions: tuple[Opinion, ...] = ()  # The second reader's, one for each mention.
+    findings: tuple[Finding, ...] = ()  # The alarms and hints that it raised.
+    dismissed: bool = False  # A reviewer has dismissed them all.
 
     @property
     def standing(self) -> Standing:
+        return "cleared" if self.dismissed else self.found
+
+    @property
+    def found(self) -> Standing:
+        """By the checks alone, whatever a reviewer has ruled."""
         if self.verdict.wrong:
             return "wrong"
         if self.verdict.severity or any(opinion.doubts for opinion in self.opinions):
@@ -58,8 +65,12 @@ class Audit:
     trail: Trail
     unchecked: Sequence[str]
     intact: bool  # Its evidence and records agree with the hash chain.
-    reviews: Sequence[Record]  # Oldest first.
-    texts: Mapping[str, str]  # The statute texts that sign-offs saw, by digest.
+    records: Sequence[Record]  # All that the trace had at this moment, oldest first.
+    texts: Mapping[str, str]  # The statute texts that its records name, by digest.
+
+    @property
+    def reviews(self) -> list[Record]:
+        return reviews_among(self.records)
 
     @property
     def statement(self) -> Statement:
@@ -72,8 +83,7 @@ class Audit:
     @property
     def standing(self) -> list[Finding]:
         """The alarms that no reviewer has dismissed."""
-        dismissed = {key for key, r in self.rulings.items() if r.body["decision"] == "dismissed"}
-        return [finding for finding in self.alarms if finding.id not in dismissed]
+        return undismissed(self.alarms, self.rulings)
 
     @property
     def sign_off(self) -> Record | None:
@@ -81,8 +91,10 @@ class Audit:
 
     @property
     def rulings(self) -> dict[str, Record]:
-        """The latest on each finding, by its id."""
-        return {r.body["finding"]: r for r in self.reviews if r.kind == RULING}
+        return rulings_on(self.findings, self.records)
+
+    def cited_for(self, finding_id: str) -> Cited | None:
+        return next((c for c in self.cited if any(f.id == finding_id for f in c.findings)), None)
 
     def alone(self) -> "Audit":
         """Without anything that was read from the conversation's other traces."""
@@ -93,6 +105,21 @@ class Audit:
             for c in self.cited
         ]
         return replace(self, cited=cited, findings=[_alone(found) for found in self.findings])
+
+
+def reviews_among(records: Iterable[Record]) -> list[Record]:
+    return [record for record in records if record.kind in (SIGN_OFF, RULING)]
+
+
+def rulings_on(findings: Iterable[Finding], records: Iterable[Record]) -> dict[str, Record]:
+    """The latest on each finding, by its id. A ruling lapses when another rule takes that id."""
+    latest = {(r.body["finding"], r.body["rule"]): r for r in records if r.kind == RULING}
+    return {f.id: latest[f.id, f.rule] for f in findings if (f.id, f.rule) in latest}
+
+
+def undismissed(findings: Iterable[Finding], rulings: Mapping[str, Record]) -> list[Finding]:
+    dismissed = {key for key, ruling in rulings.items() if ruling.body["decision"] == "dismissed"}
+    return [finding for finding in findings if finding.id not in dismissed]
 
 
 def _alone(finding: Finding) -> Finding:
@@ -127,7 +154,8 @@ def tally(cited: Iterable[Cited]) -> Counter[Standing]:
 
 
 def worst_first(cited: Iterable[Cited]) -> list[Cited]:
-    return sorted(cited, key=lambda each: STANDINGS.index(each.standing))
+    """A ruling moves nothing, so that the next card is never found under the pointer."""
+    return sorted(cited, key=lambda each: STANDINGS.index(each.found))
 
 
 def marked(text: str, cited: Iterable[Cited]) -> Iterator[tuple[str, Cited | None]]:

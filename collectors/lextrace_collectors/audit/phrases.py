@@ -1,28 +1,37 @@
 """An audit in plain words, the same on the page, in the report and on the command line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from lextrace.legal import Aspect, CaseCitation, Status, StatuteCitation, Verdict
-from lextrace_collectors.audit.model import STANDINGS, Audit, Cited, Standing, tally
+from lextrace_collectors.audit.faults import name_fault
+from lextrace_collectors.audit.model import STANDINGS, Audit, Cited, Standing, tally, undismissed
 from lextrace_collectors.audit.verdict_phrases import coverage as coverage
 from lextrace_collectors.audit.verdict_phrases import opinion as opinion
 from lextrace_collectors.audit.verdict_phrases import remarks as remarks
+from lextrace_collectors.model.harm import Harm, harm_of, most_harmful_first
 from lextrace_collectors.store import Record
 from lextrace_collectors.wording import Language, say
 
 Tone = Literal["error", "warning", "plain", "good"]
 
+MOST_NAMED = 4  # Faults in a headline.
 TONES: dict[Standing, Tone] = {
     "wrong": "error",
     "doubtful": "warning",
     "unchecked": "plain",
+    "cleared": "plain",
     "exists": "good",
 }
 _STATES: dict[str, Tone] = {
     **dict.fromkeys(("changed", "altered"), "error"),
     **dict.fromkeys(("broken", "replaced"), "warning"),
     **dict.fromkeys(("unchanged", "whole", "intact"), "good"),
+}
+# The state of a check that a reviewer can overrule, by dismissing every finding of these harms.
+_DISMISSIBLE = {
+    "statement": ("changed", {Harm.CHANGED_STATEMENT}),
+    "trail": ("broken", {Harm.RECORD_GAP}),
 }
 
 
@@ -33,32 +42,36 @@ class Said(NamedTuple):
 
 
 def headline(audit: Audit, language: Language) -> Said:
-    """It counts what was not checked, and never calls an answer right."""
-    standing = audit.standing
-    faults = [found for found in standing if found.kind not in ("citation", "answer")]
-    tone, heading, _ = count_of(audit.cited, language)
-    if not audit.trace.answer:
-        heading = say("audit.no_answer", language)
-    if faults:
-        heading = f"{say('audit.faults', language, count=len(faults))} {heading}"
-    # An answer that stops short is the first thing that its reader must know.
-    notes = [found for found in audit.findings if found.severity == "info"]
-    if cut := next((found for found in (*standing, *notes) if found.kind == "answer"), None):
-        heading = f"{cut.title(language)}. {heading}"
-        tone = "error" if tone == "error" else "warning"
-    if not audit.intact:
-        heading = f"{say('audit.altered', language)} {heading}"
-    severities = {found.severity for found in standing}
-    if "error" in severities or not audit.intact:
+    """It names the worst fault, counts what was not checked, and never calls an answer right."""
+    answer, rulings, standing = audit.trace.answer or "", audit.rulings, audit.standing
+    tone, counted, _ = count_of(audit.cited, language)
+    # An output that stops short leads even where its delivery is not known.
+    cut = [f for f in undismissed(audit.findings, rulings) if f.rule == "output_cut"]
+    failed = [found for found in standing if found.kind == "failure"]
+    numbers = {found.id: cited.number for cited in audit.cited for found in cited.findings}
+    in_order = sorted(standing, key=lambda found: numbers.get(found.id, 0))
+    faults = [*cut, *most_harmful_first(in_order), *failed]
+    named = list(dict.fromkeys(name_fault(found, answer, language) for found in faults))
+    rejected = audit.sign_off is not None and audit.sign_off.body["decision"] == "rejected"
+    heading = [
+        *[say("audit.altered", language)] * (not audit.intact),
+        *(named[:1] or [say("audit.rejected", language)] * rejected),
+        counted if answer else say("audit.no_answer", language),
+    ]
+    if rejected or not audit.intact or any(found.severity == "error" for found in standing):
         tone = "error"
-    elif severities and tone != "error":
+    elif faults and tone != "error":
         tone = "warning"
-    lines = [f"{title}." for title in dict.fromkeys(found.title(language) for found in faults)]
-    if set_aside := len(audit.alarms) - len(standing):
+    elif tone == "good" and "analysis" in audit.unchecked:
+        tone = "plain"
+    lines = named[1:MOST_NAMED]
+    if more := len(named[MOST_NAMED:]):
+        lines.append(say("audit.more_faults", language, count=more))
+    if set_aside := len(audit.findings) - len(undismissed(audit.findings, rulings)):
         lines.append(say("audit.dismissed", language, count=set_aside))
     if invented := sum(c.could_be_grounded and not c.ground for c in audit.cited):
         lines.append(say("audit.ungrounded", language, count=invented))
-    return Said(tone, heading, " ".join([*lines, say("audit.caveat", language)]))
+    return Said(tone, " ".join(heading), " ".join([*lines, say("audit.caveat", language)]))
 
 
 def count_of(cited: Sequence[Cited], language: Language) -> Said:
@@ -73,13 +86,26 @@ def count_of(cited: Sequence[Cited], language: Language) -> Said:
     return Said(tone, heading, say("audit.caveat", language))
 
 
-def checks(audit: Audit, language: Language) -> Iterator[Said]:
+def checks(audit: Audit, language: Language) -> dict[str, Said]:
     """Of the client's statement, the metadata trail and the stored evidence."""
     evidence = "intact" if audit.intact else "altered"
     states = {"statement": audit.statement_reason, "trail": audit.trail, "evidence": evidence}
-    for subject, state in states.items():
-        heading, body = (say(f"audit.{subject}.{part}", language) for part in ("title", state))
-        yield Said(_STATES.get(state, "plain"), heading, body)
+    standing = {harm_of(found) for found in audit.standing}
+    raised = {harm_of(found) for found in audit.alarms}
+    for subject, (state, harms) in _DISMISSIBLE.items():
+        if states[subject] == state and raised & harms and not standing & harms:
+            states[subject] = "dismissed"
+    return {
+        subject: Said(
+            _STATES.get(state, "plain"),
+            say(f"audit.{subject}.title", language),
+            say(
+                "audit.false_alarm" if state == "dismissed" else f"audit.{subject}.{state}",
+                language,
+            ),
+        )
+        for subject, state in states.items()
+    }
 
 
 def outcome(verdict: Verdict, language: Language) -> str:
@@ -94,10 +120,18 @@ def outcome(verdict: Verdict, language: Language) -> str:
 
 
 def badge(cited: Cited, language: Language) -> str:
+    if cited.dismissed:
+        return say("audit.cleared", language)
     only_a_model_doubts = cited.standing == "doubtful" and not cited.verdict.severity
     return (
         say("reader.doubts", language) if only_a_model_doubts else outcome(cited.verdict, language)
     )
+
+
+def explanation(cited: Cited, language: Language) -> list[str]:
+    """A finding's message says what a remark would, so it stands only where there is none."""
+    said = list(remarks(cited.verdict, language))
+    return said or list(dict.fromkeys(found.message(language) for found in cited.findings))
 
 
 def provenance(verdict: Verdict, language: Language) -> str:
@@ -122,7 +156,15 @@ def supply(cited: Cited, trace_id: str, language: Language) -> str:
     return said
 
 
-def decision(review: Record, language: Language) -> str:
-    made = say(f"review.{review.body['decision']}", language)
-    code = review.body.get("rule")
-    return f"{made}: {say(f'rule.{code}.title', language, fallback=code)}" if code else made
+def decision(review: Record, audit: Audit, language: Language) -> str:
+    """A ruling names its finding, and its citation under the number that the card has."""
+    made, code = say(f"review.{review.body['decision']}", language), review.body.get("rule")
+    if code is None:
+        day = review.body["on"]
+        other_day = f" ({say('audit.checked_for', language, day=day)})"
+        return made + other_day * (day != str(audit.on))
+    subject = review.body.get("citation")
+    if cited := audit.cited_for(review.body["finding"]):
+        subject = f"[{cited.number}] {cited.verdict.citation.label}"
+    title = say(f"rule.{code}.title", language, fallback=code)
+    return f"{made}: {' · '.join(filter(None, [subject, title]))}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lextrace.legal import Status, Verdict
+from lextrace.legal import Status, StatuteCitation, Verdict
 from lextrace_collectors.audit import library_phrases
 from lextrace_collectors.audit.second_reader import Opinion
 from lextrace_collectors.wording import Language, say
@@ -23,6 +23,10 @@ def remarks(verdict: Verdict, language: Language) -> Iterator[str]:
         yield say(f"reason.{verdict.reason}", language)
     if verdict.status is Status.UNKNOWN_LAW:
         yield say("reason.unknown_law", language)
+    cited = verdict.citation
+    if verdict.status is Status.TITLE_MISMATCH and isinstance(cited, StatuteCitation):
+        key = "audit.real_title" if verdict.title else "audit.no_title"
+        yield say(key, language, given=cited.title, own=verdict.title)
     if verdict.owner:
         yield say("audit.belongs_to", language, owner=verdict.owner)
     for given, own in verdict.figures:

@@ -41,6 +41,13 @@ def citations(trace: Trace, context: Context) -> Iterator[Finding]:
             yield _found(CASE_NOT_FOUND if missed else UNGROUNDED, trace, verdict)
 
 
+def raised_by(trace: Trace, verdict: Verdict) -> Finding | None:
+    """The alarm or hint that this verdict raises, unless a supplied text answers it."""
+    missed = verdict.reason is Reason.CASE_NOT_FOUND
+    rule = _fault(verdict) or (CASE_NOT_FOUND if missed else None)
+    return _found(rule, trace, verdict) if rule else None
+
+
 def _fault(verdict: Verdict) -> Rule | None:
     if verdict.severity is None:
         return None

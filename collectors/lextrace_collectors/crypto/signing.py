@@ -60,8 +60,11 @@ def read_signed(document: bytes, kind: str) -> Signed:
 
 def own_public_key(settings: SigningSettings) -> str | None:
     """None if nothing has been signed here yet."""
-    if not settings.path.exists():
-        return None
+    return ensure_public_key(settings) if settings.path.exists() else None
+
+
+def ensure_public_key(settings: SigningSettings) -> str:
+    """Makes the key pair if there is none yet."""
     return _private_key(settings).public_key().public_bytes_raw().hex()
 
 

@@ -18,7 +18,7 @@ export default function ({ data }) {
     event.preventDefault();
     const target = new URL(link.getAttribute("href"), location.href);
     const paging = link.closest(".lx-pager") && target.searchParams.has("after");
-    if (paging || target.pathname !== location.pathname) {
+    if (paging || link.matches(".lx-to-top") || target.pathname !== location.pathname) {
       document.querySelector('[data-testid="stMain"]').scrollTo(0, 0);
     }
     if (link.matches(".lx-to-step")) {

@@ -1,6 +1,8 @@
 """Audit: what is wrong with this answer, and what was not checked?"""
 
+from collections.abc import Callable, Sequence
 from datetime import date
+from functools import partial
 
 import streamlit as st
 from markupsafe import Markup
@@ -8,16 +10,20 @@ from markupsafe import Markup
 from lextrace.diagrams import to_mermaid
 from lextrace.legal import read_date
 from lextrace_collectors.analysis.comparisons import answer_date
-from lextrace_collectors.audit import Audit, audit_of, bundles, phrases
+from lextrace_collectors.audit import Audit, audit_of, bundles, phrases, reviews
+from lextrace_collectors.audit.assembly import audit_now
 from lextrace_collectors.audit.diagram import citation_view
+from lextrace_collectors.audit.model import undismissed
 from lextrace_collectors.audit.opinions import ask_second_reader
 from lextrace_collectors.audit.report import report
 from lextrace_collectors.errors import WordedError
+from lextrace_collectors.model.finding import Finding
+from lextrace_collectors.model.harm import most_harmful_first
 from lextrace_collectors.reports.spreadsheet import findings_csv
 from lextrace_dashboard import display
 from lextrace_dashboard.access import view_log
 from lextrace_dashboard.pages import audit_sign_off
-from lextrace_dashboard.state import address, source, viewer
+from lextrace_dashboard.state import address, filters, source, viewer
 from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import (
@@ -27,6 +33,8 @@ from lextrace_dashboard.widgets import (
     downloads,
     finding,
     library,
+    public_key,
+    review_forms,
     safe,
 )
 
@@ -34,7 +42,7 @@ FINDINGS_A_PAGE = 4
 
 
 def show() -> None:
-    back = safe.link(address.to("review"), f"← {say('page.review')}")
+    back = safe.link(address.back_to("review"), f"← {say('page.review')}")
     given = address.get("id")
     trace = source.trace(source.store().traces.resolve(given)) if given else None
     if trace is None:
@@ -43,31 +51,45 @@ def show() -> None:
     view_log.viewed(trace.id)
     as_of = read_date(address.get("as_of") or "")
     audit = audit_of(source.store(), trace, settings().analysis, as_of)
-    safe.show(back, _verdict(audit), _exchange(audit), _process(audit), _faults(audit))
+    onward = _next_answer(trace.id)
+    review_forms.refusal()
+    links = safe.tag("div", back, onward, cls="lx-line lx-ends lx-onward")
+    safe.show(links, _verdict(audit), _exchange(audit), _process(audit))
+    with st.container():  # However many cards there are, what follows keeps its place.
+        _faults(audit)
+        _citations(audit)
     if audit.cited:
-        hint = f"{say('audit.checked_for', day=audit.on)} · {say('audit.worst_first')}"
-        heading = safe.section(say("audit.each"), hint)
-        safe.show(heading, citations.cards(audit.cited, trace.id, audit.alarms))
         _ask_second_reader(audit)
         _pick_day(audit)
         safe.show(library.holdings())
     items = safe.tag("ul", *(safe.tag("li", say(f"unchecked.{why}")) for why in audit.unchecked))
     safe.show(safe.tag("div", safe.tag("b", say("trace.unchecked")), items, cls="lx-unchecked"))
-    audit_sign_off.show(audit)
-    _exports(audit)
+    audit_sign_off.show(audit, safe.tag("nav", onward, cls="lx-pager"))
+    _exports(audit, as_of)
     if audit.cited:
         _diagram(audit)
+
+
+def _next_answer(trace_id: str) -> Markup | None:
+    if (following := source.store().review_queue.after(trace_id, filters.current())) is None:
+        return None
+    href = address.to("audit", id=following, back=address.get("back"))
+    return safe.link(href, f"{say('review.next')} →", cls="lx-button lx-to-top")
 
 
 def _verdict(audit: Audit) -> Markup:
     trace, language = audit.trace, viewer.current().language
     tone, heading, body = phrases.headline(audit, language)
-    signed = audit.sign_off
+    decided = None
+    if audit.sign_off:
+        outdated = reviews.is_outdated(audit)
+        badge = review_forms.badge(audit.sign_off, outdated=outdated)
+        decided = safe.tag("p", badge, " ", say("review.outdated") if outdated else None)
     facts = {
         say("fact.started"): display.moment(trace.start_ns),
         say("fact.user"): display.excerpt(trace.user, 40),
         say("fact.matter"): display.excerpt(trace.matter, 40),
-        say("review.title"): audit_sign_off.summary(signed) if signed else say("review.none"),
+        say("review.title"): None if decided else say("review.none"),
         say("page.trace"): safe.link(address.to("trace", id=trace.id), say("audit.see_trace")),
     }
     other_day = None
@@ -75,7 +97,11 @@ def _verdict(audit: Audit) -> Markup:
         back = safe.link(address.here(as_of=None), say("audit.own_day"))
         other_day = safe.notice("info", say("audit.other_day", day=audit.on), back)
     said = safe.tag(
-        "div", safe.tag("h1", heading), safe.tag("p", body), cls=f"lx-notice lx-verdict lx-{tone}"
+        "div",
+        safe.tag("h1", heading),
+        safe.tag("p", body),
+        decided,
+        cls=f"lx-notice lx-verdict lx-{tone}",
     )
     return safe.join([said, other_day, safe.facts(facts)])
 
@@ -84,7 +110,9 @@ def _exchange(audit: Audit) -> Markup:
     trace, missing = audit.trace, say("trace.not_captured")
     label = say("audit.delivered" if trace.answer_delivered else "audit.model_output")
     asked = safe.card(safe.muted(say("audit.question")), safe.text(trace.question or missing))
-    told = safe.card(safe.muted(label), citations.marked_text(trace.answer or missing, audit.cited))
+    told = safe.card(
+        safe.muted(label), citations.marked_answer(trace.answer or missing, audit.cited)
+    )
     return safe.tag("div", safe.columns(asked, told), cls="lx-answer")
 
 
@@ -96,28 +124,47 @@ def _process(audit: Audit) -> Markup:
             safe.tag("b", check.body),
             cls=f"lx-figure lx-{check.tone}",
         )
-        for check in phrases.checks(audit, viewer.current().language)
+        for check in phrases.checks(audit, viewer.current().language).values()
     )
     stages = (" + ".join(display.excerpt(name, 40) for name in stage[:8]) for stage in audit.path)
     return safe.join([safe.figures(*checks), safe.facts({say("audit.path"): " → ".join(stages)})])
 
 
-def _faults(audit: Audit) -> Markup | None:
-    """Those of citations stand with each citation."""
-    faults = [found for found in audit.alarms if found.kind != "citation"]
+def _faults(audit: Audit) -> None:
+    """Those that no citation's card holds."""
+    failed = [found for found in audit.alarms if found.kind == "failure"]
+    faults = [f for f in most_harmful_first(audit.findings) if not audit.cited_for(f.id)] + failed
     shown, pager = controls.paged(faults, FINDINGS_A_PAGE, "finding")
-    rulings = audit.rulings
-    cards = (
-        finding.card(
-            found,
-            safe.badge(say(f"review.{ruled.body['decision']}")) if ruled else None,
-            trace=audit.trace,
-            opened=found.kind == "mutation",
-        )
-        for found in shown
-        for ruled in [rulings.get(found.id)]
-    )
-    return safe.join([safe.section(say("audit.process")), *cards, pager]) if faults else None
+    safe.show(safe.section(say("audit.process")) if faults else None)
+    for found in shown:
+        stands = bool(undismissed([found], audit.rulings))
+        card = finding.card(found, trace=audit.trace, opened=stands and found.kind == "mutation")
+        card = card if stands else safe.tag("div", card, cls="lx-dismissed")
+        _with_rulings(card, found.id, audit, [found])
+    safe.show(pager)
+
+
+def _citations(audit: Audit) -> None:
+    shown, pager = citations.page_of(audit.cited)
+    hint = f"{say('audit.checked_for', day=audit.on)} · {say('audit.worst_first')}"
+    safe.show(safe.section(say("audit.each"), hint) if shown else None)
+    for cited in shown:
+        card = citations.card(cited, audit.trace.id)
+        _with_rulings(card, str(cited.number), audit, cited.findings)
+    safe.show(pager)
+
+
+def _with_rulings(card: Markup, place: str, audit: Audit, findings: Sequence[Finding]) -> None:
+    if not findings:
+        safe.show(card)
+        return
+    with st.container(key=f"lx-ruled-{place}"):
+        safe.show(card)
+        for found in findings:
+            with st.container(key=f"lx-ruling-{place}-{found.id}"):
+                if len(findings) > 1:
+                    safe.show(safe.text(found.message(viewer.current().language)))
+                review_forms.ruling(audit, found, place)
 
 
 def _pick_day(audit: Audit) -> None:
@@ -160,27 +207,38 @@ def _ask_second_reader(audit: Audit) -> None:
             st.rerun()
 
 
-def _exports(audit: Audit) -> None:
-    store, key, trace_id = source.store(), settings().signing, audit.trace.id
-    language, zone = viewer.current().language, viewer.current().zone
-    files = {
-        "report": ("report.html", lambda: report(audit, language, zone=zone)),
+def _exports(audit: Audit, as_of: date | None) -> None:
+    """Each file is made from the store as it is at the click, not from the page as it was drawn."""
+    store, key, analysis = source.store(), settings().signing, settings().analysis
+    trace_id, language, zone = audit.trace.id, viewer.current().language, viewer.current().zone
+
+    def now() -> Audit:
+        return audit_now(store, trace_id, analysis, as_of)[0]
+
+    def sheet() -> bytes:
+        fresh = now()
+        return findings_csv(store, fresh.findings, language, zone, fresh.rulings)
+
+    files: dict[str, tuple[str, Callable[[], str | bytes]]] = {
+        "report": ("internal-report.html", lambda: report(now(), language, zone=zone)),
         "client": (
             "client-report.html",
-            lambda: report(audit, language, for_client=True, zone=zone),
+            lambda: report(now(), language, for_client=True, zone=zone),
         ),
-        "csv": ("findings.csv", lambda: findings_csv(store, audit.findings, language, zone)),
+        "csv": ("findings.csv", sheet),
     }
+    if audit.cited:
+        files["mermaid"] = "citations.mmd", lambda: to_mermaid(citation_view(now(), language))
     if audit.intact:
-        files["bundle"] = "bundle.zip", lambda: bundles.bundle(store, audit, key, language)
+        pack = partial(bundles.bundle, store, trace_id, analysis, key, language, as_of)
+        files["bundle"] = "bundle.zip", pack
     safe.show(safe.section(say("audit.exports")))
     with st.container(horizontal=True, gap="medium"):
         for name, (suffix, make) in files.items():
             downloads.button(say(f"audit.export.{name}"), trace_id, suffix, make)
+    public_key.show()
 
 
 def _diagram(audit: Audit) -> None:
-    graph = citation_view(audit, viewer.current().language)
     safe.show(safe.section(say("audit.diagram")))
-    downloads.button("Mermaid", audit.trace.id, "citations.mmd", lambda: to_mermaid(graph))
-    diagram.show(graph, str)
+    diagram.show(citation_view(audit, viewer.current().language), str)

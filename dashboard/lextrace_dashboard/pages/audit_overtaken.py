@@ -7,7 +7,7 @@ from lextrace_collectors.audit.library_phrases import today
 from lextrace_collectors.reports.overtaken import Overtaken, overtaken
 from lextrace_dashboard.state import address, source, viewer
 from lextrace_dashboard.state.viewer import say
-from lextrace_dashboard.widgets import controls, library, safe, trace_list
+from lextrace_dashboard.widgets import controls, library, safe, worklist
 
 CHANGES_A_PAGE = 5
 ANSWERS_SHOWN = 10
@@ -26,12 +26,10 @@ def show() -> None:
 
 
 def _change(change: Overtaken) -> Markup:
-    newest = change.trace_ids[:ANSWERS_SHOWN]
-    known = source.store().traces.get_many(newest)
     others = address.to("review", tab="citing", cites=change.citation.label)
     return safe.card(
         safe.tag("strong", change.heading(viewer.current().language)),
         library.change(change.event) if isinstance(change.event, Amendment) else None,
         safe.tag("p", safe.link(others, say("overtaken.count", count=len(change.trace_ids)))),
-        trace_list.answers([known[key] for key in newest if key in known]),
+        worklist.table(change.trace_ids[:ANSWERS_SHOWN]),
     )

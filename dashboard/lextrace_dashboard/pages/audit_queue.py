@@ -2,25 +2,24 @@
 
 import secrets
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from datetime import datetime
+from typing import IO
 
 import streamlit as st
 from markupsafe import Markup
 
 from lextrace.legal import extract
 from lextrace_collectors.audit import bundles
+from lextrace_collectors.audit.worklist import answers_csv
 from lextrace_collectors.crypto import signing
-from lextrace_collectors.reports.spreadsheet import findings_csv
-from lextrace_collectors.store import FindingFilter
 from lextrace_dashboard import display
 from lextrace_dashboard.pages import audit_overtaken, audit_text
 from lextrace_dashboard.state import address, filters, source, viewer
 from lextrace_dashboard.state.launch import settings
 from lextrace_dashboard.state.viewer import say
-from lextrace_dashboard.widgets import controls, downloads, library, safe, trace_list
+from lextrace_dashboard.widgets import controls, downloads, library, public_key, safe, worklist
 
 ROWS_A_PAGE = 15
 SAMPLE = 5
@@ -30,6 +29,7 @@ def show() -> None:
     safe.show(safe.title(say("page.review"), say("review.subtitle")))
     tabs = {
         "queue": _queue,
+        "decided": _decided,
         "citing": _citing,
         "overtaken": audit_overtaken.show,
         "text": audit_text.show,
@@ -48,17 +48,31 @@ def _queue() -> None:
     safe.show(
         safe.section(say("review.flagged"), say("review.flagged_hint")),
         _answers(flagged) if flagged else safe.empty(say("review.no_flagged")),
+    )
+    if flagged:
+        _export("queue.csv", lambda: store.review_queue.flagged(scope))
+    safe.show(
         safe.section(say("review.sample"), again) if drawn else None,
         _answers(drawn, paged=False) if drawn else None,
     )
-    language, zone = viewer.current().language, viewer.current().zone
 
-    def sheet() -> bytes:
-        return findings_csv(
-            store, store.findings.find(FindingFilter(**asdict(scope))), language, zone
-        )
 
-    downloads.button(say("audit.export.csv"), "", "findings.csv", sheet)
+def _decided() -> None:
+    queue, scope = source.store().review_queue, filters.current()
+    decided = queue.decided(scope, limit=ROWS_A_PAGE + 1, offset=_offset())
+    safe.show(
+        safe.section(say("review.decided"), say("review.decided_hint")),
+        _answers(decided) if decided else safe.empty(say("review.none_decided")),
+    )
+    if decided:
+        _export("decided.csv", lambda: queue.decided(scope))
+
+
+def _export(name: str, whole_list: Callable[[], Sequence[str]]) -> None:
+    store, language, zone = source.store(), viewer.current().language, viewer.current().zone
+    downloads.button(
+        say("review.export"), "", name, lambda: answers_csv(store, whole_list(), language, zone)
+    )
 
 
 def _citing() -> None:
@@ -78,8 +92,12 @@ def _citing() -> None:
 
 
 def _bundle() -> None:
-    if (file := st.file_uploader(say("bundle.label"), key="lx-bundle")) is None:
-        return
+    if file := st.file_uploader(say("bundle.label"), key="lx-bundle"):
+        _check_bundle(file)
+    public_key.show()
+
+
+def _check_bundle(file: IO[bytes]) -> None:
     try:
         statement, signer = bundles.check_bundle(file)
     except signing.Unsound as error:
@@ -104,8 +122,7 @@ def _offset() -> int:
 
 def _answers(trace_ids: Sequence[str], *, paged: bool = True) -> Markup:
     """One more than a page holds says that another page follows."""
-    known, page = source.store().traces.get_many(trace_ids), _offset() // ROWS_A_PAGE + 1
-    table = trace_list.answers([known[key] for key in trace_ids[:ROWS_A_PAGE] if key in known])
+    table, page = worklist.table(trace_ids[:ROWS_A_PAGE]), _offset() // ROWS_A_PAGE + 1
     moves = [(page - 1, "previous")] * (page > 1) + [(page + 1, "next")] * (
         len(trace_ids) > ROWS_A_PAGE
     )

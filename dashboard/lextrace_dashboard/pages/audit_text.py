@@ -16,14 +16,20 @@ from lextrace_dashboard.widgets import citations, safe
 
 def show() -> None:
     with st.form("text", border=False):
-        pasted = st.text_area(say("review.paste"), height=170, key="pasted")
+        pasted = st.text_area(say("review.paste"), height=170, key="lx-draft-text")
         file = st.file_uploader(say("document.upload"), max_upload_size=LARGEST_FILE >> 20)
-        st.form_submit_button(say("review.check"), type="primary")
+        is_sent = st.form_submit_button(say("review.check"), type="primary")
+    # What was checked is kept in this session's memory, for when Back leads here again.
     try:
-        text, scanned = read_document(file.getvalue(), file.name) if file else Document(pasted)
+        if is_sent:
+            st.session_state.pop("checked", None)
+            document = read_document(file.getvalue(), file.name) if file else Document(pasted)
+            st.session_state["checked"] = document, file.name if file else None
     except WordedError as error:
         safe.show(safe.notice("error", error.reason(viewer.current().language)))
         return
+    (text, scanned), name = st.session_state.get("checked", (Document(""), None))
+    safe.show(safe.muted(say("review.checked_file", name=name)) if name else None)
     if len(text) > citations.LONGEST_TEXT:
         safe.show(safe.notice("warning", say("review.too_long", count=citations.LONGEST_TEXT)))
     elif text.strip():

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from lextrace_collectors.audit import Cited, phrases
+from lextrace_collectors.audit import Cited, markdown, phrases
 from lextrace_collectors.audit.model import marked, worst_first
-from lextrace_collectors.model.finding import Finding
 from lextrace_dashboard.state import address, viewer
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import controls, library, safe
@@ -18,31 +17,44 @@ _DIFF_TAGS = {"quoted": "del", "statute": "ins", "same": "span"}
 
 
 def marked_text(text: str, cited: Sequence[Cited]) -> Markup:
-    language, pieces = viewer.current().language, list[safe.Content]()
-    for piece, citation in marked(text[:LONGEST_TEXT], cited):
-        if citation is None:
-            pieces.append(piece)
-        elif piece:
-            tone, hint = (
-                phrases.TONES[citation.standing],
-                phrases.badge(citation, language),
-            )
-            number = safe.tag("sup", f"[{citation.number}]")
-            pieces.append(safe.tag("mark", piece, number, cls=f"lx-cite lx-{tone}", title=hint))
-    if len(text) > LONGEST_TEXT:
-        pieces.append(safe.muted(say("text.omitted", count=len(text) - LONGEST_TEXT), cls="lx-cut"))
-    return safe.tag("div", *pieces, cls="lx-text")
+    pieces = marked(text[:LONGEST_TEXT], cited)
+    shown = (_mark(piece, own, True) if own else piece for piece, own in pieces if piece)
+    return safe.tag("div", *shown, _omitted(text), cls="lx-text")
 
 
-def cards(
-    cited: Sequence[Cited], trace_id: str | None = None, alarms: Sequence[Finding] = ()
-) -> Markup:
-    """The worst first. Without a trace there are no tools to ask about."""
-    shown, pager = controls.paged(worst_first(cited), CARDS_A_PAGE, "citation")
-    return safe.join([*(_card(each, trace_id, alarms) for each in shown), pager])
+def marked_answer(text: str, cited: Sequence[Cited]) -> Markup:
+    """With its Markdown applied. Where that takes any sign away, the plain text is offered too."""
+    shown = markdown.to_html(text[:LONGEST_TEXT], cited, _mark)
+    formatted = safe.tag("div", shown, _omitted(text), cls="lx-text lx-markdown")
+    plain = marked_text(text, cited)
+    if formatted.striptags().replace(" ", "") == plain.striptags().replace(" ", ""):
+        return formatted
+    return safe.join([formatted, safe.folded(say("audit.as_written"), safe.text(text))])
 
 
-def _card(cited: Cited, trace_id: str | None, alarms: Sequence[Finding]) -> Markup:
+def _mark(words: str, cited: Cited, is_last: bool) -> Markup:
+    tone, hint = phrases.TONES[cited.standing], phrases.badge(cited, viewer.current().language)
+    number = safe.tag("sup", f"[{cited.number}]") if is_last else None
+    return safe.tag("mark", words, number, cls=f"lx-cite lx-{tone}", title=hint)
+
+
+def _omitted(text: str) -> Markup | None:
+    rest = len(text) - LONGEST_TEXT
+    return safe.muted(say("text.omitted", count=rest), cls="lx-cut") if rest > 0 else None
+
+
+def page_of(cited: Sequence[Cited]) -> tuple[Sequence[Cited], Markup]:
+    """The worst first."""
+    return controls.paged(worst_first(cited), CARDS_A_PAGE, "citation")
+
+
+def cards(cited: Sequence[Cited], trace_id: str | None = None) -> Markup:
+    shown, pager = page_of(cited)
+    return safe.join([*(card(each, trace_id) for each in shown), pager])
+
+
+def card(cited: Cited, trace_id: str | None) -> Markup:
+    """Without a trace there are no tools to ask about."""
     verdict, language, tone = (
         cited.verdict,
         viewer.current().language,
@@ -52,7 +64,7 @@ def _card(cited: Cited, trace_id: str | None, alarms: Sequence[Finding]) -> Mark
     others = safe.link(address.to("review", tab="citing", cites=label), say("review.others"))
     heading = safe.tag(
         "div",
-        safe.tag("strong", f"{cited.number}. {label}"),
+        safe.tag("strong", f"[{cited.number}] {label}"),
         safe.badge(phrases.badge(cited, language), tone),
         safe.tag("span", others, cls="lx-aside"),
         cls="lx-line",
@@ -69,11 +81,8 @@ def _card(cited: Cited, trace_id: str | None, alarms: Sequence[Finding]) -> Mark
     )
     titled = "\n".join(filter(None, [verdict.title and f"({verdict.title})", verdict.text]))
     sides = [_side(source, titled)] if verdict.text else []
-    claim = label, verdict.status
-    own = (f for f in alarms if (f.evidence.get("citation"), f.evidence.get("status")) == claim)
-    remarks = [*phrases.remarks(verdict, language)]
-    # A finding's message says what a remark would, so it stands only where there is none.
-    told = [f"{'' if remarks else f.message(language)} {f.advice(language)}".strip() for f in own]
+    advice = (found.advice(language) for found in cited.findings if not cited.dismissed)
+    told = dict.fromkeys((*phrases.explanation(cited, language), *advice))
     opinions = (phrases.opinion(given, language) for given in cited.opinions)
     if trace_id:
         supplier: safe.Content = phrases.supply(cited, trace_id, language)
@@ -85,7 +94,8 @@ def _card(cited: Cited, trace_id: str | None, alarms: Sequence[Finding]) -> Mark
     return safe.tag(
         "article",
         heading,
-        *(safe.tag("p", remark) for remark in dict.fromkeys((*remarks, *told, *opinions))),
+        safe.tag("p", " ".join(told)) if told else None,
+        *(safe.tag("p", opinion) for opinion in dict.fromkeys(opinions)),
         quoted if verdict.diff else None,
         library.change(verdict.amendment),
         safe.columns(*sides) if sides else None,

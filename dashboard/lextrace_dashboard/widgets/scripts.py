@@ -1,4 +1,4 @@
-"""The dashboard's scripts: links, the clickable graph, pinned addresses and translation."""
+"""The dashboard's scripts: links, drafts, the clickable graph, pinned addresses and translation."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -19,6 +19,7 @@ def links() -> None:
     data = {"language": looking.language, "signed_out": not (looking.role or looking.name)}
     with st.container(key="lx-hidden-links"):
         _component("links")(key="links", data=data)
+        _component("drafts")(key="drafts")
         if looking.language != "en":
             _component("translate")(key="translate", data=_phrases(looking.language))
 

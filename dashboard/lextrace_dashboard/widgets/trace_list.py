@@ -16,17 +16,9 @@ def table(summaries: Sequence[Summary], search: str | None = None, back: str = "
     """`back` is the query of the list, to which each trace's page then leads back."""
     view_log.listed(summary.trace_id for summary in summaries)
     names = ("started", "consultation", "findings", "duration", "tokens", "cost")
-    rows = (_row(summary, search, "trace", back) for summary in summaries)
+    rows = (_row(summary, search, back) for summary in summaries)
     listed = safe.table([say(f"fact.{name}") for name in names], rows, numeric=(3, 4, 5))
     return safe.tag("div", listed, cls="lx-traces")
-
-
-def answers(summaries: Sequence[Summary]) -> Markup:
-    """For a reviewer: each row opens the audit, and the figures of cost are left out."""
-    view_log.listed(summary.trace_id for summary in summaries)
-    rows = (_row(summary, None, "audit")[:3] for summary in summaries)
-    headings = [say(f"fact.{name}") for name in ("started", "consultation", "findings")]
-    return safe.tag("div", safe.table(headings, rows), cls="lx-traces")
 
 
 def name(summary: Summary, limit: int = 110) -> str:
@@ -62,9 +54,11 @@ def context(summary: Summary) -> list[safe.Content]:
     ]
 
 
-def _row(summary: Summary, search: str | None, page: str, back: str = "") -> list[safe.Content]:
+def _row(summary: Summary, search: str | None, back: str) -> list[safe.Content]:
     day, _, clock = display.moment(summary.start_ns).partition(" ")
-    opens = safe.link(address.to(page, id=summary.trace_id, back=back), name(summary), cls="lx-row")
+    opens = safe.link(
+        address.to("trace", id=summary.trace_id, back=back), name(summary), cls="lx-row"
+    )
     counted = [n for n in (summary.input_tokens, summary.output_tokens) if n is not None]
     kinds = ", ".join(say(f"kind.{kind}") for kind in summary.alarms)
     return [

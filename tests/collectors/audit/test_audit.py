@@ -69,9 +69,8 @@ def test_each_kind_of_wrong_citation_is_a_finding_in_both_languages(store, statu
         ("ungrounded", "info", "2019다12345"),
     }
     result = as_json(audit)
-    assert (
-        result["verdict"] == "10 citations: 6 wrong, 1 in doubt, 2 not checked, 1 found to exist."
-    )
+    heading = "10 citations: 6 wrong, 1 in doubt, 2 not checked, 1 found to exist."
+    assert result["verdict"] == f"The cited article does not exist: 도서대여법 제99조. {heading}"
     assert result["citations"][0]["supplied_by"]["name"] == "get_article"
     assert "".join(piece for piece, _ in marked(answer, audit.cited)) == answer
     page = report(audit, "ko").decode()
@@ -114,8 +113,8 @@ def test_sign_off_freezes_what_it_saw_and_a_new_alarm_returns_it_to_the_queue(st
     seen = audited(store, settings=statutes)
     assert store.review_queue.flagged(EVERYTHING, limit=9) == [ONE]
     assert store.review_queue.sample(EVERYTHING, "8", 9) == [trace_id(2)]
-    reviews.rule(store, seen.alarms[0], "dismissed", "당시에는 유효", "reviewer")
-    reviews.sign_off(store, seen, "approved", "", "reviewer")
+    reviews.rule(store, seen, seen.alarms[0], "dismissed", "당시에는 유효", "reviewer")
+    reviews.sign_off(store, audited(store, settings=statutes), "approved", "", "reviewer")
     assert store.review_queue.flagged(EVERYTHING, limit=9) == []
     assert list(reviews.differences(audited(store, settings=statutes), "en")) == []
 
@@ -137,7 +136,7 @@ def test_sign_off_freezes_what_it_saw_and_a_new_alarm_returns_it_to_the_queue(st
 def test_a_dismissed_finding_leaves_the_headline_and_is_counted_beside_it(store):
     ingest(store, *turn(1, answer="민법 제750조"), orphan(1))
     assert headline(audited(store), "en").tone == "warning"
-    reviews.rule(store, audited(store).alarms[0], "dismissed", "", "reviewer")
+    reviews.rule(store, seen := audited(store), seen.alarms[0], "dismissed", "late", "reviewer")
     tone, heading, body = headline(audited(store), "en")
     assert (tone, heading) == ("good", "Its one citation was found to exist.")
     assert body.startswith("A reviewer dismissed 1 finding.")
@@ -155,7 +154,8 @@ def test_the_clients_report_has_no_tool_results_or_notes_and_text_stays_text(sto
         report(audited(store), for_client=choice).decode() for choice in (False, True)
     )
     assert "내부자료" in internal and "내부의견" in internal
-    assert "내부" not in client and "Approved" in client and "<svg" in client
+    assert "내부" not in client and "Approved" in client and "<svg" in internal
+    assert "get_article" in internal and "get_article" not in client
     assert "<script" not in internal + client
 
 

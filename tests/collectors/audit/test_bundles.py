@@ -50,7 +50,7 @@ def zipped(files):
 def packed(tmp_path_factory):
     with Store(str(tmp_path_factory.mktemp("bundle") / "store.db")) as store:
         fill(store)
-        return bundles.bundle(store, audited(store), SigningSettings(), "ko")
+        return bundles.bundle(store, KEY, ANALYSIS, SigningSettings(), "ko")
 
 
 def test_a_bundle_holds_the_answers_evidence_and_nothing_of_another_trace(packed):
@@ -186,4 +186,4 @@ def test_an_altered_record_or_statute_text_is_not_signed(store, statement):
     with store._db.write() as connection:
         connection.execute(statement)
     with pytest.raises(UserError, match="altered"):
-        bundles.bundle(store, audited(store), SigningSettings(), "en")
+        bundles.bundle(store, KEY, ANALYSIS, SigningSettings(), "en")

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Boolean, Column, Index, Table, Text, bindparam, func, select, tuple_
+from sqlalchemy import BigInteger, Column, Index, Table, Text, bindparam, func, select, text, tuple_
 
 from lextrace_collectors.model.finding import SEVERITIES, Finding, Kind, Severity, group_id
+from lextrace_collectors.model.harm import harm_of
 from lextrace_collectors.store.columns import Prose, integers, metadata, required, trace_key
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.index.activity import Activity
@@ -24,10 +25,17 @@ findings = Table(
     *integers("severity", "start_ns"),  # The severity's rank, worst first; the trace's start.
     *required(Prose, "body"),
     *integers("arrived_ns"),  # When its trace first arrived, by our own clock.
-    *required(Boolean, "is_hint"),
+    *required(Text, "rule"),
+    Column("harm", BigInteger),  # A `Harm`, if it needs a reviewer.
     Index("findings_by_start", "start_ns"),
     Index("findings_by_group", "group_id", "start_ns"),
     Index("findings_by_kind", "kind", "start_ns"),
+    Index(
+        "findings_by_harm",
+        *("harm", "start_ns", "trace_id"),
+        sqlite_where=text("harm IS NOT NULL"),
+        postgresql_where=text("harm IS NOT NULL"),
+    ),
 )
 FAULTS = findings.c.kind != "failure"
 _ORDER = (findings.c.trace_id, findings.c.severity, findings.c.id)  # After the start, descending.
@@ -90,7 +98,8 @@ def finding_row(finding: Finding, start_ns: int, arrived_ns: int) -> dict[str, A
         "group_id": finding.group_id,
         "kind": finding.kind,
         "severity": SEVERITIES.index(finding.severity),
-        "is_hint": finding.is_hint,
+        "rule": finding.rule,
+        "harm": None if (harm := harm_of(finding)) is None else harm.value,
         "start_ns": start_ns,
         "arrived_ns": arrived_ns,
         "body": json.dumps(msgspec.to_builtins(finding, str_keys=True), ensure_ascii=False),

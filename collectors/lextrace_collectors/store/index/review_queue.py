@@ -1,17 +1,17 @@
-"""The answers that await a reviewer."""
+"""The answers that await a reviewer, and those that were signed off."""
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy import ColumnElement, FromClause, Select, select, tuple_
 
-from lextrace_collectors.model.finding import SEVERITIES
 from lextrace_collectors.store.database import Database
-from lextrace_collectors.store.index.findings import FAULTS, findings
+from lextrace_collectors.store.index.findings import findings
 from lextrace_collectors.store.index.scope import Scope
-from lextrace_collectors.store.index.traces import FLAGGED, WORST_FIRST, details, in_scope, traces
+from lextrace_collectors.store.index.traces import details, in_scope, rows_in_scope, traces
 from lextrace_collectors.store.ledger.records import records
 
 SIGN_OFF = "sign_off"
+_PLACE = (findings.c.harm, findings.c.start_ns, findings.c.trace_id)
 
 
 class ReviewQueue:
@@ -20,22 +20,33 @@ class ReviewQueue:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def flagged(self, scope: Scope, *, limit: int, offset: int = 0) -> list[str]:
-        """Answers with an alarm or a hint that no sign-off saw: worst first, then oldest."""
-        c = traces.c
-        # A sign-off's body lists the ids of the findings that it saw.
-        seen = _signed_off(findings.c.trace_id).where(
-            self._db.contains(records.c.body, findings.c.id)
+    def flagged(self, scope: Scope, *, limit: int | None = None, offset: int = 0) -> list[str]:
+        """Answers with an alarm or a hint that no sign-off saw: most harmful first, then oldest."""
+        return self._ids(self._flagged(scope).limit(limit).offset(offset))
+
+    def after(self, trace_id: str, scope: Scope) -> str | None:
+        """The flagged answer that follows this one's place, or else the first."""
+        c = findings.c
+        own = select(*_PLACE).where(c.trace_id == trace_id, (c.harm + 0).is_not(None))
+        others = self._flagged(scope).where(c.trace_id != trace_id).limit(1)
+        with self._db.read() as connection:
+            place = connection.execute(own.order_by(c.harm + 0).limit(1)).first()
+            later = place and connection.scalar(others.where(tuple_(*_PLACE) > tuple(place)))
+            following: str | None = later or connection.scalar(others)
+        return following
+
+    def decided(self, scope: Scope, *, limit: int | None = None, offset: int = 0) -> list[str]:
+        """Answers that were signed off, the latest decision first."""
+        signed = records.alias("signed")
+        c = signed.c
+        later = _signed_off(c.trace_id).where(
+            tuple_(records.c.created_ns, records.c.id) > tuple_(c.created_ns, c.id)
         )
-        unseen = select(findings.c.id).where(
-            findings.c.trace_id == c.trace_id,
-            (findings.c.severity < SEVERITIES.index("info")) | findings.c.is_hint,
-            FAULTS,
-            ~seen.exists(),
+        listed = select(traces.c.trace_id).where(traces.c.trace_id == c.trace_id, *in_scope(scope))
+        query = select(c.trace_id).where(c.kind == SIGN_OFF, listed.exists(), ~later.exists())
+        return self._ids(
+            query.order_by(c.created_ns.desc(), c.trace_id).limit(limit).offset(offset)
         )
-        query = _answers().where(*in_scope(scope, c.position + 0))
-        query = query.where(FLAGGED, unseen.exists()).order_by(*WORST_FIRST)
-        return self._ids(query.limit(limit).offset(offset))
 
     def sample(self, scope: Scope, lot: str, size: int) -> list[str]:
         """Unflagged, unreviewed answers whose ids follow `lot`. Ids are random, so these are."""
@@ -48,6 +59,26 @@ class ReviewQueue:
         if len(drawn) < size:
             drawn += self._ids(query.where(c.trace_id < lot))
         return drawn[:size]
+
+    def _flagged(self, scope: Scope) -> Select[Any]:
+        """Each answer stands at the place of its worst unseen finding, so a page stops early."""
+        c, other = findings.c, findings.alias("other")
+        worse = select(other.c.id).where(
+            other.c.trace_id == c.trace_id,
+            tuple_(other.c.harm + 0, other.c.id) < tuple_(c.harm, c.id),
+            self._unseen(other),
+        )
+        answered = select(details.c.trace_id).where(
+            details.c.trace_id == c.trace_id, details.c.answer.is_not(None)
+        )
+        query = select(c.trace_id).where(c.harm.is_not(None), *rows_in_scope(scope, findings))
+        query = query.where(self._unseen(findings), ~worse.exists(), answered.exists())
+        return query.order_by(*_PLACE)
+
+    def _unseen(self, found: FromClause) -> ColumnElement[bool]:
+        # A sign-off's body has `"id": "rule"` for each finding that it saw.
+        saw = self._db.contains(records.c.body, found.c.id + '": "' + found.c.rule)
+        return ~_signed_off(found.c.trace_id).where(saw).exists()
 
     def _ids(self, query: Select[Any]) -> list[str]:
         with self._db.read() as connection:

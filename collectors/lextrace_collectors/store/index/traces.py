@@ -76,9 +76,6 @@ traces = Table(
         postgresql_where=text("marks != 0"),
     ),
 )
-FLAGGED = text("errors + warnings + hints > 0")
-WORST_FIRST = (traces.c.errors.desc(), traces.c.warnings.desc(), traces.c.position)
-Index("traces_worst_first", *WORST_FIRST, sqlite_where=FLAGGED, postgresql_where=FLAGGED)
 
 # Apart from `traces`, so that scanning summaries reads no long text.
 details = Table(

@@ -17,7 +17,7 @@ def upgrade() -> None:
     _add_ownership()
     _add_figures()
     _group_by_provision()
-    _add_hints()
+    _order_by_harm()
     _add_cited_ranges()
     _queue_every_trace()
 
@@ -122,19 +122,26 @@ def _create_sums(name: str, labels: tuple[str, ...], *amounts: str) -> None:
     )
 
 
-def _add_hints() -> None:
-    """A hint about a citation brings its answer into the review queue."""
+def _order_by_harm() -> None:
+    """The review queue follows each finding's harm to the client, and takes in hints.
+
+    Until a trace is analysed again, its alarms stay in the queue by their kind.
+    """
     op.add_column("traces", sa.Column("hints", sa.BigInteger(), nullable=False, server_default="0"))
-    is_hint = sa.Column("is_hint", sa.Boolean(), nullable=False, server_default=sa.false())
-    op.add_column("findings", is_hint)
+    op.add_column("findings", sa.Column("rule", sa.Text(), nullable=False, server_default=""))
+    op.add_column("findings", sa.Column("harm", sa.BigInteger()))
+    op.execute(
+        "UPDATE findings SET harm = CASE kind WHEN 'mutation' THEN 1 WHEN 'citation' THEN 2 "
+        "WHEN 'tool_call' THEN 6 ELSE 7 END WHERE severity < 2"
+    )
     op.drop_index("traces_worst_first")
-    flagged = sa.text("errors + warnings + hints > 0")
+    harmful = sa.text("harm IS NOT NULL")
     op.create_index(
-        "traces_worst_first",
-        "traces",
-        [sa.text("errors DESC"), sa.text("warnings DESC"), "position"],
-        sqlite_where=flagged,
-        postgresql_where=flagged,
+        "findings_by_harm",
+        "findings",
+        ["harm", "start_ns", "trace_id"],
+        sqlite_where=harmful,
+        postgresql_where=harmful,
     )
 
 

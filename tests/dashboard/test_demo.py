@@ -100,21 +100,24 @@ def test_citations_shows_the_statute_and_leads_to_the_audit(browser, demo):
 def test_a_lawyer_audits_signs_off_and_exports_in_korean(browser, demo, tmp_path):
     with visit(browser, demo, "review", locale="ko-KR") as page:
         follow(page, "배우자의 외도")
-        expect(page.locator("h1")).to_have_text("인용 4건 중 오류 1건, 미확인 1건, 존재 확인 2건.")
+        expect(page.locator("h1")).to_have_text(
+            "삭제된 조문을 인용했습니다(형법 제241조). "
+            "인용 4건 중 오류 1건, 미확인 1건, 존재 확인 2건."
+        )
         expect(page.locator("mark.lx-error")).to_have_text("형법 제241조[4]")
         expect(page.locator(".lx-finding").first).to_contain_text("사건 당시 적용되던 조문인지")
         expect(main(page)).to_contain_text("(재판상 이혼원인)\n1. 배우자에")
         page.get_by_label("의견", exact=True).fill("간통죄는 폐지됨")
         press(page, "답변 반려")
         expect(main(page)).to_contain_text("검토자 성명을 입력하십시오")
-        page.get_by_label("검토자 성명").fill("담당 변호사")
+        page.get_by_label("검토자 성명").last.fill("담당 변호사")
         press(page, "답변 반려")
         page.get_by_label("판단 사유").fill("2016년 삭제")
         press(page, "지적 인정")
         expect(main(page)).to_contain_text("배척되지 않은 오류가 1건")
-        expect(page.locator("tr", has_text="인정:")).to_contain_text("2016년 삭제")
+        expect(page.locator("li", has_text="인정:")).to_contain_text("2016년 삭제")
         expect(main(page)).to_contain_text("담당 변호사 반려")
-        expect(main(page)).to_contain_text("인정: 삭제된 조문을 인용했습니다")
+        expect(main(page)).to_contain_text("인정: [4] 형법 제241조 · 삭제된 조문을 인용했습니다")
         assert "간통죄는 폐지됨" in download(page, "검토 보고서", tmp_path).read_text(
             encoding="utf-8"
         )

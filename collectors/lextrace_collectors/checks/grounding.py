@@ -56,7 +56,7 @@ def failed_lookups(
     trace: Trace, citations: Iterable[Citation], context: Context
 ) -> dict[str, Ground]:
     """By key, the last call that asked for each citation and failed. Its text says how."""
-    wanted, found = list(citations), {}
+    wanted, found = list(citations), dict[str, Ground]()
     for step in trace.steps if wanted else ():
         if step.kind in ("tool", "retriever") and not step.documents:
             call = _call(trace, step, step.output_text or "")

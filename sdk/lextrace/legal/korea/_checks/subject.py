@@ -52,6 +52,8 @@ def check_subject(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> V
         return verdict.after(Aspect.SUBJECT)
     if ranking.lead <= DOUBT[ranking.informed] or _is_excused(provision, ranking, verdict):
         return verdict
+    if verdict.figures and all(own for _, own in verdict.figures):
+        return verdict  # A wrong figure may be what makes the words fit another article.
     citation, articles = provision.citation, provision.law.articles
     likelier = tuple(
         citation.sibling(number).label + (f"({title})" if (title := articles[number].title) else "")

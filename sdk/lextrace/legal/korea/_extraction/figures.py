@@ -20,7 +20,11 @@ _ONES = {
     "석": 3,
     "넉": 4,
 }
-_WORDS = {"절반": ("ratio", Fraction(1, 2)), "일주일": ("period", 7), "보름": ("period", 15)}
+_WORDS: dict[str, tuple[str, Fraction | int]] = {
+    "절반": ("ratio", Fraction(1, 2)),
+    "일주일": ("period", 7),
+    "보름": ("period", 15),
+}
 
 _ARABIC = r"\d{1,12}(?:,\d{3}){0,4}(?:\.\d{1,4})?"
 _NUMBER = (
@@ -127,7 +131,7 @@ def _quantity(match: re.Match[str]) -> tuple[str, Fraction] | None:
         return None
     kind, unit = _UNITS[match["unit"]]
     value = _value(match["number"]) * unit
-    return kind, Fraction(360) if (kind, value) == ("period", 365) else value
+    return kind, Fraction(360) if kind == "period" and value == 365 else value
 
 
 def _value(number: str) -> Fraction:

@@ -112,10 +112,10 @@ def circled_number(mark: str) -> int | None:
 
 def _read_unit(text: str, start: int) -> Unit | None:
     if hyphened := _HYPHENED_BRANCH.match(text, start):
-        main, branch, end = int(hyphened["main"]), int(hyphened["branch"]), hyphened.end()
-        if branch <= main or main < 10:
+        main, minor, end = int(hyphened["main"]), int(hyphened["branch"]), hyphened.end()
+        if minor <= main or main < 10:
             formal = bool(hyphened["formal"])
-            return Unit("조", f"{main}의{branch}", formal, end, end, ambiguous=branch > main)
+            return Unit("조", f"{main}의{minor}", formal, end, end, ambiguous=minor > main)
     match = _UNIT.match(text, start)
     if not match:
         return None

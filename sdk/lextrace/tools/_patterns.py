@@ -7,13 +7,16 @@ and `^\\w+$` in a Korean tool's schema is meant to take Korean.
 import re
 from functools import lru_cache
 
-_TOKEN = re.compile(r"\\u\{[0-9a-fA-F]{1,6}\}|\\c[A-Za-z]|\\.|\[:\w+:\]|\[\^?|.", re.S)
-_IN_A_CLASS = {r"\d": "0-9", r"\D": r"\x00-/:-\U0010ffff", r"\s": r"\s\ufeff"}
+_TOKEN = re.compile(r"\\u\{[0-9a-fA-F]{1,6}\}|\\c[A-Za-z]|\\k<|\\.|\[:\w+:\]|\[\^\]|\[\^?|.", re.S)
+# No range is written out, since a hyphen beside it, as in `[.-\d]`, would join it.
+_IN_A_CLASS = {r"\d": r"\p{posix_digit}", r"\D": r"\P{posix_digit}", r"\s": r"\s\ufeff\s"}
 _OUTSIDE = {
     r"\d": "[0-9]",
     r"\D": "[^0-9]",
     r"\s": r"[\s\ufeff]",
     r"\S": r"[^\s\ufeff]",
+    r"\k<": r"\g<",
+    "[^]": r"[\s\S]",
     "$": r"\Z",  # Python's `$` also matches before a last newline.
 }
 

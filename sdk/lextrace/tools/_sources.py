@@ -16,6 +16,7 @@ _SCHEMA_KEYS = (
     "inputSchema",
     "parameters_json_schema",
     "parametersJsonSchema",
+    "params_json_schema",
     "parameters",
 )
 
@@ -74,13 +75,15 @@ def tool_schema(tool: Any) -> tuple[str, Mapping[str, Any]]:
 
         tool = convert_to_openai_tool(tool)  # What the model is shown: no injected arguments.
     definition = tool if isinstance(tool, Mapping) else getattr(tool, "__dict__", {})
-    definition = definition.get("function") or definition
+    definition = definition.get("function") or definition.get("toolSpec") or definition
     if not isinstance(definition.get("name"), str):
         raise SchemaError(f"this {type(tool).__name__} is not a tool's definition: it has no name")
     found = (definition[key] for key in _SCHEMA_KEYS if definition.get(key) is not None)
     # A provider's built-in or free-text tool has a schema that only the provider knows.
     is_function = definition.get("type") in (None, "function")
     schema = next(found, {"type": "object", "properties": {}} if is_function else {})
+    if isinstance(schema, Mapping) and list(schema) == ["json"]:  # Bedrock's wrapper.
+        schema = schema["json"]
     if isinstance(schema, pydantic.BaseModel):
         schema = schema.model_dump(mode="json", by_alias=True, exclude_none=True)
     return definition["name"], schema

@@ -11,6 +11,7 @@ _SUBSCHEMAS = (
     *("items", "prefixItems", "additionalProperties", "contains"),
     *("allOf", "anyOf", "oneOf", "not", "if", "then", "else"),
 )
+_MAY_BE_NULL = ("const", "default")
 _SIZES = {
     f"{bound}_{what.lower()}": f"{bound}{what}"
     for bound in ("min", "max")
@@ -32,6 +33,8 @@ def standardise(node: Any) -> None:
     if not isinstance(node, dict):
         return
     node.pop("$schema", None)  # It would switch a reference back to the library's own keywords.
+    for unset in [key for key, value in node.items() if value is None and key not in _MAY_BE_NULL]:
+        del node[unset]  # As `model_dump()` writes each field of Gemini's schema.
     _rename(node)
     _read_type(node)
     if node.pop("nullable", None) is True:

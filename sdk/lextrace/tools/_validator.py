@@ -79,7 +79,7 @@ class ToolInputValidator:
 
     @classmethod
     def from_tool(cls, tool: Any, **options: Any) -> Self:
-        """From an MCP or LangChain tool, or an OpenAI, Anthropic or Gemini tool definition."""
+        """From an MCP or LangChain tool, or an OpenAI, Anthropic, Gemini or Bedrock definition."""
         from lextrace.tools._sources import tool_schema
 
         name, schema = tool_schema(tool)

@@ -23,6 +23,10 @@ UNION = [{"type": "INTEGER"}, {"type": "STRING"}]
         ({"pattern": "^[0-9]{4}$"}, ["2024"], ["2024\n"]),
         ({"pattern": r"^\d[\d$]\$$"}, ["12$", "1$$"], ["１2$", "1２$"]),
         ({"pattern": r"^\w+\u{BC95}$"}, ["민법"], ["민 법"]),
+        ({"pattern": r"^[.-\d]+[\s-a]$"}, ["1.-5-"], ["１-", "1b"]),
+        ({"pattern": r"^(?<n>\d)[^]\k<n>$"}, ["1\n1"], ["1-2"]),
+        (types.Schema(type="INTEGER", minimum=1).model_dump(), [1], [0, None]),
+        ({"const": None}, [None], [1]),
         ({"dependencies": {"from": ["to"]}}, [{"from": 1, "to": 2}], [{"from": 1}]),
     ],
 )
@@ -49,3 +53,15 @@ def test_a_built_in_tool_takes_the_arguments_that_its_provider_defines():
     bare = ToolInputValidator.from_tool({"type": "function", "name": "now"})
     assert bash.validate({"command": "ls"}) is None
     assert "no such argument" in bare.validate({"command": "ls"})
+
+
+ARTICLE = {"type": "object", "properties": {"article": {"type": "integer"}}}
+SPEC = {"name": "get_article", "inputSchema": {"json": ARTICLE}}
+
+
+@pytest.mark.parametrize(
+    "tool", [SPEC, {"toolSpec": SPEC}, {"name": "get_article", "params_json_schema": ARTICLE}]
+)
+def test_a_definition_gives_its_schema_wherever_its_maker_keeps_it(tool):
+    validator = ToolInputValidator.from_tool(tool)
+    assert [bool(validator.problems({"article": v})) for v in (750, "many")] == [False, True]

@@ -2,42 +2,12 @@
 sends N copies.
 """
 
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 from openai import OpenAI
 
-
-def serve(reply):
-    """A loopback mock. `reply` maps a request to a JSON body, or a list of stream events."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            out = reply(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-            kind, body = "application/json", json.dumps(out)
-            if isinstance(out, list):
-                kind = "text/event-stream"
-                body = "".join(
-                    (f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n"
-                    for e in out
-                )
-            self.send_response(200)
-            self.send_header("content-type", kind)
-            self.send_header("content-length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body.encode())
-
-        def log_message(self, *args):
-            pass
-
-    server = HTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    return f"http://127.0.0.1:{server.server_port}"
+from tests.support.raw_model import RawModel
 
 
-def completion(request):
-    n = len(request["messages"])
+def completion(n):
     message = {"role": "assistant", "content": f"계약서를 먼저 확인하십시오. ({n})"}
     return {
         "id": f"chatcmpl-{n}",
@@ -49,10 +19,7 @@ def completion(request):
     }
 
 
-client = OpenAI(base_url=serve(completion), api_key="none")
-
-
-def through_gateway(history):
+def through_gateway(client, history):
     outgoing = [dict(message) for message in history]  # The content lists are still shared.
     outgoing[0]["content"].append(
         {"type": "text", "text": "쓸 수 있는 도구: get_article(law, article)"}
@@ -65,11 +32,13 @@ def through_gateway(history):
 
 
 history = [{"role": "system", "content": [{"type": "text", "text": "법률 상담원입니다."}]}]
-for words in [
-    "보증금을 돌려받지 못했습니다.",
-    "소송을 하면 얼마나 걸립니까?",
-    "비용은 누가 냅니까?",
-]:
-    history.append({"role": "user", "content": words})
-    history.append({"role": "assistant", "content": through_gateway(history)})
+with RawModel(*map(completion, (2, 4, 6))) as llm:
+    client = OpenAI(base_url=llm.url, api_key="none")
+    for words in [
+        "보증금을 돌려받지 못했습니다.",
+        "소송을 하면 얼마나 걸립니까?",
+        "비용은 누가 냅니까?",
+    ]:
+        history.append({"role": "user", "content": words})
+        history.append({"role": "assistant", "content": through_gateway(client, history)})
 assert len(history[0]["content"]) == 4

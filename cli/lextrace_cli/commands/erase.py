@@ -37,7 +37,7 @@ def erase(
     analysis: AnalysisFlags = DEFAULT_ANALYSIS,
     redaction: RedactionFlags = DEFAULT_REDACTION,
 ) -> int:
-    """Erase traces for good. The exit status is 1 if a legal hold kept any of those named.
+    """Erase traces for good. The exit status is 1 if a hold kept any, or a client's words remain.
 
     Parameters
     ----------
@@ -68,7 +68,7 @@ def erase(
         if not dry_run:
             sys.stdout.flush()
             Analyst(opened, analysis).catch_up()  # Later turns have lost their findings.
-    return int(bool(report.held))
+    return int(bool(report.held or (report.still_holding_its_words and not subject.trace)))
 
 
 def _by_age(store: Store, days: float, actor: str, reason: str, dry_run: bool) -> ErasureReport:
@@ -88,7 +88,8 @@ def _print(report: ErasureReport, dry_run: bool) -> None:
         print(f"Kept under a legal hold: {len(report.held):,}. See `lextrace hold list`.")
     if report.still_holding_its_words:
         print(
-            "These other traces still hold some of the same words:",
+            "These other traces still hold some of the same words. Erase each with --trace if it "
+            "should go too:",
             *report.still_holding_its_words,
             sep="\n  ",
         )

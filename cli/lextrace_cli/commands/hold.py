@@ -16,8 +16,7 @@ from lextrace_cli.options import (
 )
 from lextrace_cli.output import print_json, print_table
 from lextrace_cli.subjects import NOBODY, Subject
-from lextrace_collectors.analysis.custody import read_all_owners
-from lextrace_collectors.analysis.erasing import HOW_TO_FIND
+from lextrace_collectors.analysis.erasing import HOW_TO_FIND, place_hold
 
 app = App(name="hold", help="Place, list and lift legal holds.")
 
@@ -39,8 +38,7 @@ def place(
     """
     with existing_store(store.location) as opened:
         scope, values = subject.resolve(opened, redaction)
-        hold_id = opened.holds.place(scope, values, reason, getpass.getuser())
-        read_all_owners(opened)
+        hold_id = place_hold(opened, scope, values, getpass.getuser(), reason)
         covered = opened.holds.count_covered(hold_id)
     print(f"Placed hold {hold_id}. Traces that it covers now: {covered:,}.")
     if not covered:

@@ -1,73 +1,182 @@
-"""Finds a client's words in traces that do not name the client: later turns replay them."""
+"""Finds a client's words in traces that do not name the client: other turns replay them."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
+from lextrace_collectors.analysis.word_search import holders
 from lextrace_collectors.dialects import read_trace
 from lextrace_collectors.dialects.owners import owners
 from lextrace_collectors.ingest.otlp.evidence import each_record
-from lextrace_collectors.model.owner import OwnerKind
+from lextrace_collectors.model.owner import Owner, OwnerKind
 from lextrace_collectors.model.span import Evidence, Log, Span
-from lextrace_collectors.model.trace import Trace
-from lextrace_collectors.store import Store, TraceFilter
+from lextrace_collectors.store import Store
 from lextrace_collectors.store.ledger.ownership import Turn, heirs, spellings
 
 PIECE_CHARACTERS = 4_000_000
-NEXT_TRACES = 1000  # How many are looked at after a trace that names no conversation.
-SHORTEST_QUOTE = 12  # Inside a longer text, fewer characters may be there by chance.
-SHORTEST_MESSAGE = 6
+SHORTEST_QUOTE = 12  # Fewer characters may be in another text by chance.
+MOST_STRANGERS = 2  # A question that more strangers have asked is a button's, not a client's.
 
 
-def traces_of(store: Store, kind: OwnerKind, names: Sequence[str]) -> list[str]:
-    """The traces that name this owner, and the later turns that continue or replay them.
+class Exchange(NamedTuple):
+    turn: Turn  # With the owners of the client that it is taken to be from.
+    question: str
+    answer: str
 
-    The later turns come first, so that an erasure which is cut short can be run again.
-    """
-    named = store.ownership.naming(kind, names)
-    found = {turn.trace_id for turn in named}
-    following: set[str] = set()
-    if kind != "conversation":
-        by_threads = defaultdict(list)
-        for turn in named:
-            by_threads[frozenset(turn.names("conversation"))].append(turn)
-        for threads, sources in by_threads.items():
-            others = [
-                t
-                for t in store.ownership.naming("conversation", threads)
-                if t.trace_id not in found
-            ]
-            if any(turn.start_ns >= sources[0].start_ns for turn in others):
-                following |= _following(store, kind, spellings(names), sources, others)
-    return [*sorted(following), *(turn.trace_id for turn in named)]
+    @property
+    def quotes(self) -> set[str]:
+        return {text for text in (self.question, self.answer) if len(text) >= SHORTEST_QUOTE}
 
 
-def _following(
-    store: Store, kind: OwnerKind, names: set[str], sources: Sequence[Turn], others: Sequence[Turn]
-) -> set[str]:
-    found = {key for source in sources for key in _heirs(store, kind, names, source, others)}
-    rest = [turn for turn in others if turn.trace_id not in found]
-    later = [turn.trace_id for turn in rest if turn.start_ns >= sources[0].start_ns]
-    if not later:
-        return found
-    questions = {
-        _question(read_trace(own))
-        for source in sources
-        for own in _own_pieces(store, source.trace_id, kind, names)
-    }
-    # What someone else has asked too is no proof that a turn replays this client.
-    questions -= {_question(trace) for turn in rest for trace in _traces(store, turn.trace_id)}
-    return found | {key for key in later if _holds(_texts(store, key), questions)}
+class ClientTraces(NamedTuple):
+    # Turns that do not name the client come first, so an erasure that is cut short can be rerun.
+    trace_ids: list[str]
+    inherited: dict[str, frozenset[Owner]]  # For those found by their words: whose words they are.
+    still_holding: list[str]  # They hold the words too, but may be someone else's.
 
 
-def _heirs(
-    store: Store, kind: OwnerKind, names: set[str], source: Turn, others: Sequence[Turn]
-) -> list[str]:
-    if source.is_mixed:  # Only this client's part of it tells which conversations are theirs.
-        own = _own_pieces(store, source.trace_id, kind, names)
-        source = source._replace(owners=frozenset(o for piece in own for o in owners(piece.spans)))
-    threads = source.names("conversation")
-    conversation = [turn for turn in others if turn.names("conversation") & threads]
-    return [turn.trace_id for turn in heirs(kind, source, conversation)]
+def traces_of(store: Store, kind: OwnerKind, names: Sequence[str]) -> ClientTraces:
+    """The traces that name this owner, and the other turns that continue or replay them."""
+    named, forms = store.ownership.naming(kind, names), spellings(names)
+    sources = [_own_part(store, turn, kind, forms) for turn in named]
+    threads = {name for turn in sources for name in turn.names("conversation")}
+    related = set(store.ownership.naming("conversation", threads)) - set(named)
+    by_thread = _by_conversation(related)
+    following, earlier = set(), set()
+    for source in sources if kind != "conversation" else ():
+        conversation = [t for name in source.names("conversation") for t in by_thread[name]]
+        following.update(heirs(kind, source, conversation))
+        earlier.update(heirs(kind, source._replace(start_ns=0), conversation))
+    following.update(_replayed(store, earlier - following, named))
+
+    said = [e for t in sources for e in _exchanges(t, _own_pieces(store, t.trace_id, kind, forms))]
+    said += [e for turn in following for e in _exchanges(turn, _pieces(store, turn.trace_id))]
+    search = _Search(store, sources, {turn.trace_id for turn in (*named, *following)})
+    inherited: dict[str, frozenset[Owner]] = {}
+    while said:  # An app that replays only the last few turns makes a chain.
+        replaying = search.take_replays(said)
+        inherited |= {turn.trace_id: turn.owners for turn in replaying}
+        said = [e for t in replaying for e in search.said_in(t) if not search.is_anothers(t)]
+    unnamed = sorted({turn.trace_id for turn in following} | inherited.keys())
+    return ClientTraces([*unnamed, *(t.trace_id for t in named)], inherited, search.left())
+
+
+def still_holding(store: Store, trace_id: str) -> list[str]:
+    """The other traces that hold this one's question or answer."""
+    turns = store.ownership.of([trace_id])
+    search = _Search(store, turns, {trace_id})
+    search.look_for([exchange for turn in turns for exchange in search.said_in(turn)])
+    return search.left()
+
+
+class _Search:
+    """Looks through all evidence for what one client asked and was told."""
+
+    def __init__(self, store: Store, sources: Sequence[Turn], taken: set[str]) -> None:
+        self._store, self._taken = store, taken
+        self._client = Turn(0, "", frozenset(owner for turn in sources for owner in turn.owners))
+        self._holding: set[str] = set()
+        self._read: dict[str, list[Exchange]] = {}
+
+    def left(self) -> list[str]:
+        return sorted(self._holding - self._taken)
+
+    def said_in(self, turn: Turn) -> list[Exchange]:
+        if (key := turn.trace_id) not in self._read:
+            self._read[key] = _exchanges(turn, _pieces(self._store, key))
+        return [exchange._replace(turn=turn) for exchange in self._read[key]]
+
+    def is_anothers(self, turn: Turn) -> bool:
+        kinds: tuple[OwnerKind, ...] = ("user", "matter")
+        return any(turn.names(kind) - self._client.names(kind) for kind in kinds)
+
+    def take_replays(self, said: Sequence[Exchange]) -> list[Turn]:
+        """The turns that replay any of it, each with the owners of what it replays as well."""
+        replaying: dict[str, Turn] = {}
+        for exchange, turn in self.look_for(said):
+            if self._replays(turn, exchange):
+                known = replaying.get(turn.trace_id, turn)
+                replaying[turn.trace_id] = known._replace(
+                    owners=known.owners | exchange.turn.owners
+                )
+        self._taken.update(replaying)
+        return list(replaying.values())
+
+    def look_for(self, said: Sequence[Exchange]) -> list[tuple[Exchange, Turn]]:
+        """Each exchange with the turns that hold words of it which nobody else has said."""
+        rest = (key for key in self._store.evidence.trace_ids() if key not in self._taken)
+        found = holders(self._store, {text for each in said for text in each.quotes}, rest)
+        by_text = defaultdict(list)
+        for turn in self._store.ownership.of(found):
+            for text in found[turn.trace_id]:
+                by_text[text].append(turn)
+        pairs, judged = [], {}
+        for exchange in sorted(said):
+            for text in exchange.quotes:
+                if text not in judged:
+                    judged[text] = self._judge(text, exchange, by_text[text])
+                pairs += [(exchange, turn) for turn in judged[text]]
+        return pairs
+
+    def _judge(self, text: str, first: Exchange, holding: Sequence[Turn]) -> Sequence[Turn]:
+        """Note the turns that hold the client's text. Return them if it has no other source."""
+        strangers, is_doubtful = 0, False
+        for turn in holding:
+            own = self.said_in(turn)
+            if any(text == each.answer for each in own):
+                return ()  # A stock answer.
+            # An app may send the whole history as one message, which is no new question.
+            is_asked = text == first.question and any(
+                text in each.question and not (first.answer and first.answer in each.question)
+                for each in own
+            )
+            if is_asked or turn.start_ns < first.turn.start_ns:
+                is_doubtful = True
+                strangers += turn.owners.isdisjoint(self._client.owners)
+                if self.is_anothers(turn) or strangers > MOST_STRANGERS:
+                    return ()  # Another client's own words, or a template's.
+        self._holding.update(turn.trace_id for turn in holding)
+        return () if is_doubtful else holding
+
+    def _replays(self, turn: Turn, exchange: Exchange) -> bool:
+        """It takes question and answer, or in the same conversation the question alone."""
+        both = {exchange.question, exchange.answer}
+        held = holders(self._store, both, [turn.trace_id]).get(turn.trace_id, set())
+        is_near = bool(turn.names("conversation") & exchange.turn.names("conversation"))
+        if self.is_anothers(turn):
+            return is_near and held == both
+        return held == both or (is_near and exchange.question in held & exchange.quotes)
+
+
+def _by_conversation(turns: Iterable[Turn]) -> defaultdict[str, list[Turn]]:
+    found = defaultdict(list)
+    for turn in turns:
+        for name in turn.names("conversation"):
+            found[name].append(turn)
+    return found
+
+
+def _replayed(store: Store, earlier: Collection[Turn], named: Sequence[Turn]) -> Iterator[Turn]:
+    """Of the turns before the client signed in, those whose question the client's turns replay."""
+    by_thread = _by_conversation(named)
+    for turn in earlier:
+        asked = {each.question for each in _exchanges(turn, _pieces(store, turn.trace_id))}
+        later = {t.trace_id for name in turn.names("conversation") for t in by_thread[name]}
+        if holders(store, [text for text in asked if len(text) >= SHORTEST_QUOTE], later):
+            yield turn
+
+
+def _exchanges(turn: Turn, pieces: Iterable[Evidence]) -> list[Exchange]:
+    read = (read_trace(evidence) for evidence in pieces if evidence.spans)
+    return [Exchange(turn, (t.question or "").strip(), (t.answer or "").strip()) for t in read]
+
+
+def _own_part(store: Store, turn: Turn, kind: OwnerKind, names: set[str]) -> Turn:
+    """In a trace of several clients, only this client's spans tell which conversation is theirs."""
+    if not turn.is_mixed:
+        return turn
+    own = _own_pieces(store, turn.trace_id, kind, names)
+    return turn._replace(owners=frozenset(o for piece in own for o in owners(piece.spans)))
 
 
 def hand_down_mixed_owners(store: Store, trace_ids: Collection[str]) -> None:
@@ -78,53 +187,14 @@ def hand_down_mixed_owners(store: Store, trace_ids: Collection[str]) -> None:
     for source in store.ownership.of(trace_ids):
         if source.is_mixed:
             related = store.ownership.conversations(source.names("conversation"))
-            others = [turn for turn in related if turn != source]
-            for owner in source.owners if others else ():
+            by_thread = _by_conversation(turn for turn in related if turn != source)
+            for owner in source.owners if by_thread else ():
                 if owner.kind != "conversation":
+                    own = _own_part(store, source, owner.kind, {owner.name})
+                    turns = [t for name in own.names("conversation") for t in by_thread[name]]
                     store.ownership.attach(
-                        _heirs(store, owner.kind, {owner.name}, source, others), owner
+                        [t.trace_id for t in heirs(owner.kind, own, turns)], owner
                     )
-
-
-def still_holding(store: Store, trace_ids: Collection[str]) -> list[str]:
-    """Other traces that hold these traces' questions or, in one conversation, their answers.
-
-    It looks at the turns of their conversations. For a single trace it also looks at those of its
-    user and matter and at what search finds, or, if it names no conversation, at the next traces.
-    """
-    sources = store.ownership.of(trace_ids)
-    threads = {name for turn in sources for name in turn.names("conversation")}
-    near = {t.trace_id for t in store.ownership.naming("conversation", threads)} - set(trace_ids)
-    if not near and len(sources) != 1:
-        return []
-    read = [
-        (_question(t), (t.answer or "").strip())
-        for turn in sources
-        for t in _traces(store, turn.trace_id)
-    ]
-    questions, answers = {asked for asked, _ in read} - {""}, {answer for _, answer in read}
-    far = _acquainted(store, sources[0], questions) if len(sources) == 1 and questions else set()
-    return [
-        key
-        for key in sorted((near | far) - set(trace_ids))
-        if _holds(_texts(store, key), questions | answers if key in near else questions)
-    ]
-
-
-def _acquainted(store: Store, source: Turn, questions: Collection[str]) -> set[str]:
-    found = {
-        turn.trace_id
-        for kind, name in source.owners
-        for turn in store.ownership.naming(kind, [name])
-    }
-    for question in questions:
-        found |= {
-            s.trace_id
-            for s in store.traces.find(TraceFilter(search=question[:200]), limit=NEXT_TRACES)
-        }
-    if not source.names("conversation"):
-        found.update(store.ownership.arrived_after(source.trace_id, NEXT_TRACES))
-    return found
 
 
 def _own_spans(spans: Sequence[Span], kind: OwnerKind, names: set[str]) -> list[Span]:
@@ -151,31 +221,6 @@ def _own_pieces(
     for piece in _pieces(store, trace_id):
         if spans := _own_spans(piece.spans, kind, names):
             yield Evidence(trace_id, tuple(spans), piece.logs)
-
-
-def _texts(store: Store, trace_id: str) -> set[str]:
-    texts: set[str | None] = set()
-    for trace in _traces(store, trace_id):
-        for step in trace.steps:
-            texts.update(message.text for message in (*step.inputs, *step.outputs))
-            texts.update((step.input_text, step.output_text, *step.documents))
-    return {text.strip() for text in texts if text}
-
-
-def _holds(texts: Collection[str], words: Collection[str]) -> bool:
-    return any(
-        any(said in text for text in texts) if len(said) >= SHORTEST_QUOTE else said in texts
-        for said in words
-        if len(said) >= SHORTEST_MESSAGE
-    )
-
-
-def _question(trace: Trace) -> str:
-    return (trace.question or "").strip()
-
-
-def _traces(store: Store, trace_id: str) -> Iterator[Trace]:
-    return (read_trace(evidence) for evidence in _pieces(store, trace_id) if evidence.spans)
 
 
 def _pieces(store: Store, trace_id: str) -> Iterator[Evidence]:

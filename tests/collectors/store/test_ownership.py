@@ -1,5 +1,6 @@
 """Erasure and holds find a trace by every client that it names, analysed or not."""
 
+import json
 import random
 import time
 import unicodedata
@@ -11,7 +12,7 @@ import pytest
 from lextrace_collectors.analysis import analyser
 from lextrace_collectors.analysis.analyser import Analyst
 from lextrace_collectors.analysis.custody import read_all_owners
-from lextrace_collectors.analysis.erasing import erase, erase_traces
+from lextrace_collectors.analysis.erasing import erase, erase_traces, place_hold
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.ingest.intake import Intake
 from lextrace_collectors.server import retention
@@ -141,6 +142,60 @@ def test_erasing_one_turn_names_those_that_replay_it_and_they_keep_its_owner(sto
 def test_a_replay_is_reported_where_nothing_is_named(sqlite):
     ingest(sqlite, *turn(1, KIM), *turn(2, "소송은요?", history=after(KIM)), *turn(3, LEE))
     assert erased(sqlite, "trace_id", trace_id(1)) == [[1], [], [2]]
+
+
+ADVICE = "임차권등기명령을 먼저 신청하십시오."
+TOLD = [("user", KIM), ("assistant", ADVICE)]
+
+
+@pytest.mark.parametrize("chats", [(None, None, None), ("a", "b", "c"), ("default",) * 3], ids=str)
+def test_a_chain_of_replays_goes_whatever_its_conversation_ids(sqlite, chats):
+    second = [
+        ("user", "그 신청은 어느 법원에 합니까?"),
+        ("assistant", "주택 소재지의 지방법원입니다."),
+    ]
+    ingest(
+        sqlite, *turn(1, KIM, ADVICE, **ids("kim", chats[0])), *turn(9, LEE, **ids("lee", chats[0]))
+    )
+    ingest(sqlite, *turn(2, second[0][1], second[1][1], history=TOLD, **ids(chat=chats[1])))
+    ingest(sqlite, *turn(3, "비용은요?", history=second, **ids(chat=chats[2])))
+    assert erased(sqlite, "user", "kim") == [[1, 2, 3], [], []]
+    assert not any(text.encode() in all_rows(sqlite) for text in (KIM, ADVICE, second[0][1]))
+
+
+def test_a_turn_before_signing_in_goes_if_the_clients_turn_replays_it(sqlite):
+    ingest(sqlite, *turn(1, KIM, **ids(chat="c")))
+    ingest(sqlite, *turn(2, "소송은요?", history=after(KIM), **ids("kim", "c")))
+    assert erased(sqlite, "user", "kim") == [[1, 2], [], []]
+
+
+def test_a_question_inside_another_clients_question_erases_nothing_of_theirs(sqlite):
+    longer = f"저도 {KIM}만 집주인이 사망했습니다"
+    ingest(
+        sqlite, *turn(1, KIM, **ids("kim", "default")), *turn(2, longer, **ids("lee", "default"))
+    )
+    ingest(sqlite, *turn(3, "그러면요?", history=after(longer), **ids(chat="default")))
+    assert erased(sqlite, "user", "kim") == [[1], [], []]
+
+
+def test_words_that_are_left_anywhere_are_listed_and_fail_the_command(store, location):
+    ingest(store, *turn(1, KIM, ADVICE, **ids("kim")), *turn(2, "소송은요?", **ids("kim")))
+    ingest(store, *turn(3, LEE, history=TOLD, **ids("lee")))
+    body = json.dumps({"payload": json.dumps({"memo": KIM})})
+    Intake(store).accept(
+        traces(span("nightly job", 4, start=4 * MINUTE, end=5 * MINUTE, body=body))
+    )
+    done = lextrace("erase", "--user", "kim", "--db", location, status=1)
+    assert trace_id(3) in done.stdout and trace_id(4) in done.stdout
+    assert kept(store) == {3, 4}
+
+
+def test_a_hold_keeps_the_turns_that_replay_its_client(sqlite):
+    ingest(sqlite, *turn(1, KIM, ADVICE, **ids("kim", matter="m")), *turn(2, "네?", history=TOLD))
+    place_hold(sqlite, "matter", ["m"], "operator", "")
+    assert erased(sqlite, "trace_id", trace_id(2))[1] == [2]
+    ingest(sqlite, *turn(3, "소송은요?", history=TOLD))
+    assert erased(sqlite, "user", "kim")[:2] == [[], [1, 2, 3]]
 
 
 def test_age_counts_from_arrival(store):

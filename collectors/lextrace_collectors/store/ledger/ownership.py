@@ -21,7 +21,6 @@ from sqlalchemy import (
     func,
     select,
     text,
-    true,
     union,
 )
 
@@ -141,16 +140,6 @@ class Ownership:
     def of(self, trace_ids: Collection[str]) -> list[Turn]:
         with self._db.read() as connection:
             return sorted(turn for part in parts(trace_ids) for turn in turns(connection, part))
-
-    def arrived_after(self, trace_id: str, most: int) -> list[str]:
-        """The next traces with an AI step."""
-        c, own = custody.c, custody.alias()
-        arrival = select(own.c.arrived_ns).where(own.c.trace_id == trace_id).scalar_subquery()
-        query = select(c.trace_id).where(
-            c.is_ai == true(), c.arrived_ns >= arrival, c.trace_id != trace_id
-        )
-        with self._db.read() as connection:
-            return list(connection.scalars(query.order_by(c.arrived_ns).limit(most)))
 
 
 def spellings(names: Iterable[str]) -> set[str]:

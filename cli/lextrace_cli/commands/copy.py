@@ -5,7 +5,6 @@ from collections import Counter
 
 from rich.console import Console
 
-from lextrace_cli.opening import existing_store
 from lextrace_collectors.ingest.redaction import key_file
 from lextrace_collectors.store import Store
 
@@ -22,7 +21,7 @@ def copy(source: str, target: str, /) -> None:
     """
     copied: Counter[str] = Counter()
     with (
-        existing_store(source) as old,
+        Store(source, read_only=True) as old,
         Store(target) as new,
         Console(stderr=True).status("") as status,
     ):

@@ -53,7 +53,7 @@ __all__ = [
 class Store:
     """An SQLite file or a PostgreSQL database, brought up to date on opening. Thread-safe.
 
-    One that is opened `read_only` keeps the format that it has, so only `verify` may be used.
+    One that is opened `read_only` keeps its format, so it can only be verified or copied.
     """
 
     def __init__(self, location: str, *, create: bool = True, read_only: bool = False) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, Table, literal, select
 
 from lextrace_collectors.errors import UserError
+from lextrace_collectors.store import migrations
 from lextrace_collectors.store.columns import metadata
 from lextrace_collectors.store.database import Database, search_index
 from lextrace_collectors.store.index import search
@@ -21,14 +22,15 @@ def copy(source: Database, target: Database, advance: Callable[[str, int], None]
     with source.snapshot() as reader, target.write() as writer:
         if any(_has_rows(writer, table) for table in metadata.sorted_tables):
             raise UserError(f"{target.name} is not empty; copy into a new store")
-        for table in metadata.sorted_tables:
-            for rows in _batches(reader, select(table)):
-                writer.execute(table.insert(), [row._asdict() for row in rows])
-                advance(table.name, len(rows))
-        indexed = select(traces.c.position, details.c.words)
-        for rows in _batches(reader, indexed.where(details.c.trace_id == traces.c.trace_id)):
-            target.add_search(writer, {row.position: search.entry(row.words) for row in rows})
-            advance(search_index.name, len(rows))
+        with migrations.as_format_of(reader, target, writer) as tables:
+            for table in tables:
+                for rows in _batches(reader, select(table)):
+                    writer.execute(table.insert(), [row._asdict() for row in rows])
+                    advance(table.name, len(rows))
+            indexed = select(traces.c.position, details.c.words)
+            for rows in _batches(reader, indexed.where(details.c.trace_id == traces.c.trace_id)):
+                target.add_search(writer, {row.position: search.entry(row.words) for row in rows})
+                advance(search_index.name, len(rows))
 
 
 def _has_rows(connection: Connection, table: Table) -> bool:

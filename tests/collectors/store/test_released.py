@@ -140,6 +140,20 @@ def test_a_command_says_that_it_upgrades_the_store(old_file):
     assert "format" not in lextrace("erase", "--trace", MUTATED, "--db", old_file).stderr
 
 
+@pytest.mark.parametrize("version", ["0001", "0002"])
+def test_a_copy_is_upgraded_and_its_source_is_left_as_it_was(version, location, tmp_path):
+    source = Path(unpacked(version, tmp_path))
+    before = source.read_bytes()
+    lextrace("copy", source, location)
+    assert source.read_bytes() == before
+    with Store(location) as copy, Store(str(source)) as upgraded:
+        assert copy.traces.find() == upgraded.traces.find()
+        assert copy.records.find() == upgraded.records.find()
+        assert [s.trace_id for s in copy.traces.find(TraceFilter(search="횡단보도"))] == [MUTATED]
+        assert Analyst(copy).drain() == Analyst(upgraded).drain()
+        assert copy.verify().intact
+
+
 def test_its_checkpoint_and_bundle_still_verify(old_file):
     checkpoint = RELEASED / "checkpoint-1.json"
     assert lextrace_json("verify", "--db", old_file, "--checkpoint", checkpoint)["intact"]

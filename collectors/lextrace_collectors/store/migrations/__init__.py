@@ -6,13 +6,15 @@ Alembic. A test holds that the migrations in `versions/` lead to the same schema
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
 
 from lextrace_collectors.errors import StoreBusy, UserError
 from lextrace_collectors.store.columns import metadata
-from lextrace_collectors.store.database import Database
+from lextrace_collectors.store.database import Database, search_index
 
 FOLDER = Path(__file__).parent
 VERSIONS = sorted(path.name.partition("_")[0] for path in FOLDER.glob("versions/[0-9]*.py"))
@@ -62,6 +64,24 @@ def _create(db: Database, connection: Connection) -> None:
     db.create_search(connection)
     version.create(connection)
     connection.execute(version.insert().values(version_num=VERSIONS[-1]))
+
+
+@contextmanager
+def as_format_of(source: Connection, db: Database, connection: Connection) -> Iterator[list[Table]]:
+    """The tables of an empty store, in the source's format. What is put in them is upgraded."""
+    if (found := source.scalars(select(version)).one()) == VERSIONS[-1]:
+        yield metadata.sorted_tables
+        return
+    metadata.drop_all(connection)
+    for name in (search_index.name, version.name):
+        Table(name, MetaData()).drop(connection)
+    others = set(inspect(connection).get_table_names())
+    migrate(db, connection, found)
+    made = set(inspect(connection).get_table_names()) - others - {version.name}
+    old = MetaData()
+    old.reflect(connection, only=[name for name in made if not name.startswith(search_index.name)])
+    yield old.sorted_tables
+    migrate(db, connection)
 
 
 def migrate(db: Database, connection: Connection, to: str = "head") -> None:

@@ -5,6 +5,7 @@ letters in its place leaves each level valid. Every span passes through here, so
 searched as bytes for fixed words, and patterns run only where one occurs.
 """
 
+import json
 import re
 import string
 from collections.abc import Iterator
@@ -20,38 +21,68 @@ class Found(NamedTuple):
     quote: bytes = b""  # For a JSON number, whose replacement needs quotation marks.
 
 
+_KOREAN = ("비밀번호", "비번", "패스워드", "인증키", "API 키", "API키")
 _ALWAYS = re.compile(
-    r"(?:pass(?:word|wd|phrase|code)|pwd|비밀번호|비번|인증키"
-    r"|(?:^|_)(?:pw|cookie|(?:api|access|secret|private|service|auth|account|subscription)_?key"
+    rf"(?:pass_?(?:word|wd|phrase|code)|pwd?|{'|'.join(_KOREAN).lower()}"
+    r"|(?:^|_)(?:cookie|(?:api|access|secret|private|service|auth|account|subscription)_?key"
     r"|(?:access|refresh|id|auth|api|session|bearer|bot|csrf)_?token|(?:client|api|app)_?secret)"
+    r"|jsessionid|phpsessid|^otp"
     r"|^oc)$"  # law.go.kr's name for its key.
 )
 # These name ordinary things too: a trade secret, a lawyer's credentials, a key into a table.
 _IF_RANDOM = re.compile(
-    r"(?:^|_)(?:key|token|secret|credentials?|auth|authorization|pass|sig|signature)$"
+    r"(?:^|_)(?:key|token|secret|credentials?|auth|authorization|pass|sig|signature|jwt|암호)$"
 )
-_NO_CREDENTIAL = re.compile(r"(?:page|next|cache|idempotency|public|thought)_[a-z]+$")
+_NO_CREDENTIAL = re.compile(
+    r"(?:(?:page|next|cache|idempotency|public|thought|trade)_[a-z]+"
+    r"|(?:^|_)(?:case|doc|document|law|statute|article|matter|file|chunk)_key)$"
+)
+_SUFFIX = r"(?:[_-]?(?:\d|confirm(?:ation)?|again|value|string))?"
+_ENDING = re.compile(f"{_SUFFIX}$")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[-.]")
 _NAME_BYTES = f"{string.ascii_letters}{string.digits}_-.".encode()
 
-_BETWEEN = rb"""(?P<quote>\\*["']|)(?P<sign> {0,2}[:=] {0,2}|>| is | |%s ?|%s ?)""" % (
-    "는".encode(),
-    "은".encode(),
-)
+
+def _written(*words: str) -> bytes:
+    """A pattern for these words, in lower case, as they are or as JSON escapes them."""
+    plain = [word.lower().encode() for word in words]
+    escaped = [json.dumps(word.lower())[1:-1].encode().replace(b"\\", rb"\\+") for word in words]
+    return b"(?:%s)" % b"|".join([*plain, *escaped])
+
+
+_BETWEEN = (
+    rb"""(?P<quote>\\*["']|)(?P<sign>"""
+    rb""" {0,8}[:=] {0,8}(?![ `]|\*\*)|>|%%3d|(?P<pair>, ?)(?=b?\\*["'])(?!\\*"value)"""
+    rb"""|(?P<field>, ?\\*["']value\\*["']: ?| value=)"""
+    # As people write: in Markdown, in a table or in a sentence.
+    rb"""|(?P<prose>[*`]{0,2} ?(?:[:|]|%s)[*` ]{0,4}| is |%s? |%s|\t|\\+t))"""
+) % (_written("\uff1a"), _written("는", "은", "가", "를"), _written("는", "은"))
 _NAMED = {
-    word: re.compile(
-        word + rest + (_BETWEEN if word != b"oc" else rb"""(?P<quote>\\*["']|)(?P<sign>=|: ?)""")
-    )
+    word: re.compile(word + rest + _SUFFIX.encode() + _BETWEEN)
     for word, rest in {
-        b"pass": rb"(?:word|wd|phrase|code)?",
+        b"pass": rb"(?:_?(?:word|wd|phrase|code))?",
         b"pw": rb"d?",
         b"auth": rb"(?:orization)?",
         b"credential": rb"s?",
         b"sig": rb"(?:nature)?",
-        **dict.fromkeys((b"key", b"token", b"secret", b"cookie", b"oc"), b""),
-        **dict.fromkeys(map(str.encode, ("비밀번호", "비번", "인증키")), b""),
+        b"sess": rb"(?:ion)?id",
+        **dict.fromkeys((b"key", b"token", b"secret", b"cookie", b"jwt", b"otp"), b""),
     }.items()
 }
+_NAMED[b"oc"] = re.compile(rb"""oc(?P<quote>\\*["']|)(?P<sign>=|: ?)""")
+# Each pattern with what must be in the text, plain or escaped, for it to be worth running.
+_KOREAN_NAMED = {
+    re.compile(b"(?P<word>%s)" % _written(word) + _BETWEEN): (
+        word.lower().encode(),
+        b"u%04x" % ord(word[-1]),
+    )
+    for word in (*_KOREAN, "암호")
+}
+_KOREAN_CLUES = [clue for clues in _KOREAN_NAMED.values() for clue in clues]
+# A PIN that ends its clause, unlike a year or a count of digits.
+_PIN = re.compile(
+    rb"\d{4,8}(?= ?%s)" % _written("입니", "이에", "예요", "이고", "이라", "인데", "였")
+)
 _LONGEST_VALUE = 16_384
 _OPENING = re.compile(rb"""b?(\\*)(["'])""")
 _QUOTE = re.compile(rb"""(?<!\\)(\\*)(["'])""")
@@ -72,7 +103,13 @@ _SHAPES = {
         b"AIza": rb"[\w-]{30,}",
         b"AKIA": rb"[A-Z\d]{16}",
         b"ya29.": rb"[\w.-]{20,}",
-        b"ghp_": rb"\w{30,}",
+        **dict.fromkeys((b"ghp_", b"gho_", b"ghs_", b"lsv2_"), rb"\w{30,}"),
+        **dict.fromkeys((b"hf_", b"gsk_", b"xai-", b"pplx-"), rb"[A-Za-z\d]{30,}"),
+        **dict.fromkeys((b"tvly-", b"glpat-"), rb"[\w-]{20,}"),
+        b"hooks.slack.com/services/": rb"\w+/\w+/(\w{20,})",
+        b"telegram.org/bot": rb"\d+:([\w-]{30,})",
+        b"jdbc:oracle:": rb"\w+:\w+/([\w!#$%*+.-]+)@",
+        b"curl ": rb"[^\n]{0,200}?(?:-u|--user) [\w.@-]+:([\w!#$%*+./=?@^~-]+)",
         b"github_pat_": rb"\w{30,}",
         b"xox": rb"[abprs]-[\w-]{10,}",
         b"lxt_": rb"[0-9a-f]{8}_[0-9a-f]{64}",
@@ -81,18 +118,23 @@ _SHAPES = {
     }.items()
 }
 _BEARER = re.compile(rb"bearer +((?=[\w.~+/-]{0,200}\d)[\w.~+/-]{11,}[\w=]+)")
-_URL_PASSWORD = re.compile(rb"""://[^\s/:"'\\]{0,200}:(?!\d+[?#])([^\s/"\\]{1,500})@(?=[\w\[])""")
+_URL_PASSWORD = re.compile(
+    rb"""://[^\s/:"'\\\[]{0,200}:(?!\d+[/?#])([^\s/"\\]{1,500}|[\w+/=]{1,200})@(?=[\w\[])"""
+)
+_WORDS = re.compile(rb"[A-Za-z]+(?:[-/.][A-Za-z]+)+")  # As in "the password is case-sensitive".
+# A case's or a document's number, such as 2019da12345 or CIVIL-750-2024.
+_REFERENCE = re.compile(rb"(?:19|20)\d\d[A-Za-z]{1,6}\d{1,7}|[A-Z]+(?:-[A-Z]+)*(?:-?\d{1,10}){1,3}")
 _INSIDE_A_WORD = re.compile(rb"(?<!\\[nrt])(?<=[A-Za-z0-9])")
 _SHORT = 200
 _ANY_CLUE = re.compile(
-    b"|".join(re.escape(w.lower()) for w in (*_NAMED, *_SHAPES, b"bearer", b"@"))
+    b"|".join(re.escape(w.lower()) for w in (*_NAMED, *_KOREAN_CLUES, *_SHAPES, b"bearer", b"@"))
 )
 _NOT_ASCII = bytes(range(128, 256))
 
 
 def certainty(name: str) -> Certainty | None:
     """Whether a value with this name, in any spelling, is a credential."""
-    words = _HUMP.sub("_", name).lower()
+    words = _ENDING.sub("", _HUMP.sub("_", name).lower())
     if _ALWAYS.search(words):
         return "always"
     return "if_random" if _IF_RANDOM.search(words) and not _NO_CREDENTIAL.search(words) else None
@@ -108,6 +150,8 @@ def looks_random(value: bytes, shortest: int = 8) -> bool:
 
 def is_credential(name: str, value: bytes) -> bool:
     """For a name that `certainty` doubts. Any table has keys, so a key must look the most so."""
+    if _REFERENCE.fullmatch(value):
+        return False
     if name.lower().endswith(("key", "signature", "auth", "pass")):
         return looks_random(value, 12) and bool(_GENERATED.search(value[:200]))
     is_long_word = len(value) >= 12 and value.isalpha() and name.lower().endswith("token")
@@ -122,14 +166,20 @@ def credentials_in(data: bytes) -> Iterator[Found]:
     latin = data.translate(None, _NOT_ASCII)  # Of Korean text, this leaves little to search.
     small = latin.lower()
     for word, pattern in _NAMED.items():
-        if word in small if word.isascii() else len(latin) < len(data) and word in data:
+        if word in small:
             yield from _all_named(data, pattern.finditer(lowered))
+    if len(latin) < len(data) or b"\\u" in latin:
+        for pattern, clues in _KOREAN_NAMED.items():
+            if any(clue in lowered for clue in clues):
+                yield from _all_named(data, pattern.finditer(lowered))
     for start, pattern in _SHAPES.items():
         if start in latin:
             matches = (
                 m for m in pattern.finditer(data) if not _INSIDE_A_WORD.match(data, m.start())
             )
-            yield from (Found(*match.span(), certain=False) for match in matches)
+            yield from (
+                Found(*match.span(match.lastindex or 0), certain=False) for match in matches
+            )
     if b"bearer " in small:
         yield from (Found(*match.span(1)) for match in _BEARER.finditer(lowered))
     if b"@" in latin:
@@ -155,9 +205,18 @@ def _named(data: bytes, match: re.Match[bytes]) -> Found | None:
     lead = before.rstrip(_NAME_BYTES)
     head = before[len(lead) + lead.endswith(b"\\") :]  # The `n` of `\n` is no part of the name.
     sign, at = match["sign"].strip(), match.end()
-    if (not sign and not head.startswith(b"--")) or (sign == b">" and not lead.endswith(b"<")):
+    parts = match.groupdict()
+    if korean := parts.get("word"):
+        name = json.loads(b'"%s"' % re.sub(rb"\\+", rb"\\", korean))
+    else:
+        name = (head + data[match.start() : match.start("quote")]).decode()
+    is_flag = head.startswith(b"--")
+    if match["sign"] == b" " and not (is_flag or korean):
         return None
-    name = (head + data[match.start() : match.start("quote")]).decode()
+    if sign == b">" and not lead.endswith(b"<"):
+        return None
+    if parts.get("pair") and not lead.rstrip(b"\\\"'b").endswith((b"(", b"[")):
+        return None
     if (sure := certainty(name)) is None:
         return None
     in_url = sign == b"=" and lead.endswith((b"?", b"&"))
@@ -172,14 +231,18 @@ def _named(data: bytes, match: re.Match[bytes]) -> Found | None:
             if token and not (token[0].isalpha() and token[0].islower())
             else None
         )
+    if parts.get("pair"):  # A header's name and value, or just a list of two names.
+        return found if is_credential("key", value) else None
+    if name.lower().endswith(("oc", "cookie")) and b" " in value and b"=" not in value:
+        return None
     if sure == "if_random":
         is_one = is_credential("token" if in_url else name, value)
         return found._replace(certain=False) if is_one else None
-    in_a_sentence = sign not in (b":", b"=", b">", b"")
-    if in_a_sentence:
-        return found if looks_random(value, 6) else None
+    if parts.get("prose") and not is_flag:
+        is_one = looks_random(value, 6) and not _WORDS.fullmatch(value)
+        return found if is_one or _PIN.match(data, at) else None
     # "Password: the client does not recall" has a word where a value would be.
-    is_prose = sign == b":" and found.start == at and value.isalpha()
+    is_prose = sign == b":" and found.start == at and (value.isalpha() or _WORDS.fullmatch(value))
     return None if is_prose and not _LINE_END.match(data, found.end) else found
 
 

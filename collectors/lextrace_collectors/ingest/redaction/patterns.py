@@ -8,9 +8,10 @@ _CELL = (
     r"(?:[ -]{0,3}(?:[\t|]|\r?\n|<br ?/?>|</t[dh]>\s{0,20}<t[dh][^<>]{0,80}>|\" ?, ?\")"
     r" {0,8}){1,3}(?:- ?)?"
 )
-_GAP = rf"(?:{_CELL}|[ ]{{0,2}}[-./·_][ ]{{0,2}}|[ ]{{1,3}})"
+_HIDDEN = r"[\u200b-\u200d\ufeff\xad]"  # As text that was copied from a web page has.
+_GAP = rf"(?:{_CELL}|\*\* ?- ?\*\*|-?{_HIDDEN}-?|[ ]{{0,2}}[-./·_][ ]{{0,2}}|[ ]{{1,3}})"
 _GAP_OR_COMMA = rf"(?:{_GAP}|[,;] ?)"
-_SPLITS = re.compile(r"[\t\n|<\",;]")
+_SPLITS = re.compile(r"[\t\n|<\",;]|\*\* ?-")
 _MONTH, _DAY = r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
 _BIRTH = rf"\d\d{_MONTH}{_DAY}"
 _LONG_BIRTH = rf"\d\d[-./]?{_MONTH}[-./]?{_DAY}"
@@ -23,7 +24,9 @@ _NO_SUM = (
 )
 _MASK = r"[*xX●○#]"
 # Digits with nothing between them are a number of their own only outside ids and fractions.
-_ALONE, _END = r"(?<![A-Za-z])(?<!\d\.)", r"(?![A-Za-z]|\.\d+(?![\dA-Za-z]))"
+_IN_A_FILE_NAME = r"(?=\d{9,16}(?:[_-]\w{1,20}){0,3}\.[A-Za-z]\w{2,3}\b)"
+_ALONE = rf"(?:(?<![A-Za-z])|(?i:(?<=rrn)|(?<=jumin))|{_IN_A_FILE_NAME})(?<!\d\.)"
+_END = r"(?![A-Za-z]|\.\d+(?![\dA-Za-z]))"
 _NO_PROVISION = r"(?![조항호])"
 
 _NUMBERS = re.compile(
@@ -32,7 +35,8 @@ _NUMBERS = re.compile(
         (?<![0-9A-Za-z])(?:
             [0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4}}){{3}}-[0-9a-fA-F]{{12}}
           | \d\d-[0-9a-f]{{32}}-[0-9a-f]{{16}}-\d\d
-          | (?:19|20)\d\d-[01]\d-[0-3]\d(?!\d|-(?!(?:19|20)\d\d-))
+          | (?:19|20)\d\d-[01]\d-[0-3]\d
+            (?!\d|-(?!(?:19|20)\d\d-|010-?\d{{4}}-?\d{{4}}|\d{{6}}-?\d{{7}}))
         )
     )
     | (?<!\d)(?=[\d+(])(?:
@@ -74,10 +78,12 @@ _HALF_OF_AN_RRN = re.compile(
 )
 # In any other form, an account number is known only by the words near it.
 _BANK = (
-    r"계좌|통장|은행|뱅크|카뱅|케뱅|토스|농협|수협|신협|금고|우체국|신한|예금주"
+    r"계좌|통장|은행(?!법)|뱅크|카뱅|케뱅|토스|농협|수협|신협|금고|우체국|신한|예금주"
     r"|(?i:account|acct|bank\b|kookmin|shinhan|woori|nonghyup)"
 )
-_EVERYDAY_BANK = r"(?:국민|우리|하나|기업)"  # Also ordinary words, so only right beside the number.
+_EVERYDAY_BANK = (
+    r"(?:국민|우리|하나|기업|카카오)"  # Also ordinary words, so only right beside the number.
+)
 _SHORT_BANK = (
     r"(?<![A-Za-z])(?i:KB|NH|IBK|KEB|KDB|SC|MG|BNK|DGB|iM|hana|toss)|제일|씨티|새마을|증권"
 )
@@ -102,6 +108,7 @@ _EMAIL = re.compile(
     re.ASCII,
 )
 _GROUP = re.compile(r"<[^<>]*>|[0-9]+")
+_YEARS = re.compile(r"(?:(?:19|20)\d\d)+")
 _DIGITS = re.compile(r"[0-9]{3}")
 
 Found = tuple[int, int, str]  # Start, end and kind.
@@ -158,7 +165,7 @@ def _account(text: str, match: re.Match[str]) -> Iterator[Found]:
     if match["gap"] and len(first := match[0].partition(match["gap"])[0]) >= 10:
         end = start + len(first)  # Whole already: the next cell or word is another number.
     digits = _digits(text[start:end])
-    if not 10 <= len(digits) <= 16:
+    if not 10 <= len(digits) <= 16 or _YEARS.fullmatch(digits):
         return
     window = max(start - 50, 0), start
     by_a_bank = _BANK_BEFORE.search(text, *window) or _BANK_AFTER.match(text, end)
@@ -175,8 +182,9 @@ def _is_plausible(kind: str, written: str) -> bool:
     digits = _digits(written)
     if kind == "account":  # A year first is a matter's or a document's number, if no bank is named.
         return 10 <= len(digits) <= 16 and not re.match(r"(?:19|20)\d\d-", written)
-    years = re.fullmatch(r"(?:(?:19|20)\d\d){4}", digits)
-    if kind == "card" and (written.isdigit() or years or _SPLITS.search(written)):
+    if kind == "card" and (
+        written.isdigit() or _YEARS.fullmatch(digits) or _SPLITS.search(written)
+    ):
         return _passes_luhn(digits)  # Or it is another long number, years, or a table's row.
     return True
 

@@ -151,3 +151,18 @@ def test_pieces_cut_anywhere_join_to_the_redacted_whole(cuts, escaped):
     edges = [0, *sorted(cuts), 200]
     pieces = [text[start:end] for start, end in itertools.pairwise(edges)]
     assert "".join(REDACTOR.fragments(pieces)) == REDACTOR.text(text) != text
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("rec01012345678.m4a scan9001011234567_2.pdf", "rec□.m4a scan□_2.pdf"),
+        ("2024-03-01-010-1234-5678.m4a", "2024-03-01-□.m4a"),
+        ("RRN9001011234567, 900101\u200b-1234567", "RRN□, □"),
+        ("**900101**-**1234567**", "**□**-**□**"),
+        ("3333011234567 카카오", "□ 카카오"),
+        ("은행은 2020 2021 2022 년에", "은행은 2020 2021 2022 년에"),
+    ],
+)
+def test_a_number_is_told_from_the_letters_and_marks_around_it(text, left):
+    assert PSEUDONYM.sub("□", REDACTOR.text(text)) == left

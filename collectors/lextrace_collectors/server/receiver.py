@@ -18,7 +18,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from lextrace_collectors.errors import StoreUnavailable
 from lextrace_collectors.ingest.intake import Intake
-from lextrace_collectors.ingest.otlp import Batch, documents
+from lextrace_collectors.ingest.otlp import Batch, counts, documents
 from lextrace_collectors.ingest.otlp.compression import decompress
 from lextrace_collectors.ingest.otlp.from_json import from_json, json_errors
 from lextrace_collectors.ingest.otlp.from_protobuf import from_protobuf
@@ -31,7 +31,7 @@ from lextrace_collectors.ingest.otlp.protocol import (
     all_records,
 )
 from lextrace_collectors.model.span import Signal
-from lextrace_collectors.server import counts, metrics
+from lextrace_collectors.server import metrics
 from lextrace_collectors.server.refusal import UNFORESEEN, Cause, Refusal
 from lextrace_collectors.settings.serving import Serving
 from lextrace_collectors.store import Store

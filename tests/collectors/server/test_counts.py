@@ -1,12 +1,13 @@
 import gzip
+import io
 import json
 
 import pytest
 from google.rpc.status_pb2 import Status
 
+from lextrace_collectors.ingest.otlp import counts, read_file
 from lextrace_collectors.ingest.otlp.protocol import TooLarge
 from lextrace_collectors.ingest.otlp.wire import FIRST, SECOND, field
-from lextrace_collectors.server import counts
 from tests.support.otlp import span, traces
 from tests.support.server import Server
 
@@ -30,11 +31,7 @@ def test_millions_of_empty_spans_are_refused_and_the_next_request_is_kept(tmp_pa
         assert server.post(traces(span())).status_code == 200
 
 
-@pytest.fixture
-def low_limits(monkeypatch):
-    monkeypatch.setattr(counts, "MOST_VALUES", 1000)
-    monkeypatch.setattr(counts, "MOST_JSON_VALUES", 1000)
-    monkeypatch.setitem(counts._LIMITS, counts._VALUES, 1000)
+LOW = counts.SENT._replace(values=1000, json_values=1000)
 
 
 @pytest.mark.parametrize(
@@ -46,14 +43,30 @@ def low_limits(monkeypatch):
     ],
     ids=["events", "attributes after a broken span", "list items"],
 )
-def test_what_is_inside_spans_counts_too(low_limits, members):
+def test_what_is_inside_spans_counts_too(members):
     with pytest.raises(TooLarge, match="1,000 attributes"):
-        counts.check_protobuf(request(members), "traces")
+        counts.check_protobuf(request(members), "traces", LOW)
 
 
-def test_text_that_looks_like_structure_does_not_count(low_limits):
+def test_text_that_looks_like_structure_does_not_count():
     text = '\n\x12"Z{[,\\' * 2000
-    counts.check_protobuf(traces(span(text=text)).SerializeToString(), "traces")
-    counts.check_json(json.dumps({"text": text}).encode())
+    counts.check_protobuf(traces(span(text=text)).SerializeToString(), "traces", LOW)
+    counts.check_json(json.dumps({"text": text}).encode(), LOW)
     with pytest.raises(TooLarge, match="JSON values"):
-        counts.check_json(json.dumps({"text": text, "spans": [{}] * 600}).encode())
+        counts.check_json(json.dumps({"text": text, "spans": [{}] * 600}).encode(), LOW)
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (request(b"\x12\x00" * 2000), "100 spans"),
+        (b'{"resourceSpans":[{"scopeSpans":[{"spans":[%b{}]}]}]}' % (b"{}," * 200), "100 spans"),
+        (b"[%b{}]" % (b"{}," * 2000), "1,000 JSON values"),
+    ],
+    ids=["protobuf", "JSON", "a list"],
+)
+def test_an_imported_file_has_limits_too(monkeypatch, body, cause):
+    monkeypatch.setattr(counts, "IMPORTED", LOW._replace(records=100))
+    problems = []
+    assert list(read_file(io.BytesIO(gzip.compress(body)), problems.append)) == []
+    assert len(problems) == 1 and cause in problems[0]

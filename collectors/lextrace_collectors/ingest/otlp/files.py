@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from itertools import chain, count, islice, pairwise
 from typing import IO
 
-from lextrace_collectors.ingest.otlp import compression, documents
+from lextrace_collectors.ingest.otlp import compression, counts, documents
 from lextrace_collectors.ingest.otlp.from_json import json_errors
 from lextrace_collectors.ingest.otlp.from_protobuf import from_protobuf
 from lextrace_collectors.ingest.otlp.protocol import (
@@ -76,8 +76,10 @@ def _protobuf(body: bytes, place: str, report: Report) -> Iterator[Request]:
     with _piece(place, report) as rejections:
         if len(body) > MAX_DOCUMENT_BYTES:
             raise TooLarge(TOO_LARGE)
+        counts.check_protobuf(body, "traces", counts.IMPORTED)
         request = from_protobuf(body, "traces", rejections)
         if not any(len(span.trace_id) == 16 for span in all_records(request)):
+            counts.check_protobuf(body, "logs", counts.IMPORTED)
             with suppress(Malformed):
                 logs = from_protobuf(body, "logs", of_logs := Rejections())
                 if any(
@@ -145,8 +147,8 @@ def _documents(text: str, place: str, report: Report) -> Iterator[Request]:
     decoder, position, failures = json.JSONDecoder(), 0, 0
     while found := NOT_BLANK.search(text, position):
         try:
-            if len(text) > MAX_DOCUMENT_BYTES:
-                raise TooLarge(TOO_LARGE)
+            if not position:
+                _check_size(text)
             with json_errors():
                 document, position = decoder.raw_decode(text, found.start())
                 text[found.start() : position].encode()  # Fails on bytes that were escaped.
@@ -162,4 +164,12 @@ def _documents(text: str, place: str, report: Report) -> Iterator[Request]:
             continue
         for export in documents.unwrap(document):
             with _piece(place, report) as rejections:
+                counts.check_document(export, counts.IMPORTED)
                 yield from documents.read_export(export, rejections)
+
+
+def _check_size(text: str) -> None:
+    if len(text) > MAX_DOCUMENT_BYTES:
+        raise TooLarge(TOO_LARGE)
+    if len(text) > counts.IMPORTED.json_values:
+        counts.check_json(text.encode("ascii", "ignore"), counts.IMPORTED)

@@ -7,15 +7,26 @@ enough. Most requests are cleared by counting a few byte values, and are never w
 import re
 from collections import Counter
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from lextrace_collectors.ingest.otlp.protocol import REQUEST_TYPES, TooLarge
+from lextrace_collectors.ingest.otlp.protocol import (
+    MAX_DOCUMENT_BYTES,
+    MAX_REQUEST_BYTES,
+    REQUEST_TYPES,
+    TooLarge,
+)
 from lextrace_collectors.model.span import Signal
 
-MOST_RECORDS = 200_000  # Spans or log records, and also the resources and the scopes they are in.
-MOST_VALUES = 2_000_000  # Attributes, events, links and the members of lists.
-MOST_FIELDS = 10_000_000
-MOST_JSON_VALUES = 4_000_000
+
+class Limits(NamedTuple):
+    records: int  # Spans or log records, and also the resources and the scopes they are in.
+    values: int  # Attributes, events, links and the members of lists.
+    fields: int
+    json_values: int
+
+
+SENT = Limits(records=200_000, values=2_000_000, fields=10_000_000, json_values=4_000_000)
+IMPORTED = Limits._make(most * MAX_DOCUMENT_BYTES // MAX_REQUEST_BYTES for most in SENT)
 
 _LEVELS = {
     "resources": ("resource_spans", "resourceSpans", "resource_logs", "resourceLogs", "batches"),
@@ -24,44 +35,41 @@ _LEVELS = {
 }
 _COUNTED_AS = {key: level for level, keys in _LEVELS.items() for key in keys}
 _VALUES = "attributes, events and list items"
-_LIMITS = dict.fromkeys(_LEVELS, MOST_RECORDS) | {_VALUES: MOST_VALUES}
 _DEEPEST = 100  # The parser gives up here too.
 # The first byte of each length-delimited field numbered 1 to 15.
 _TAGS = bytes(number << 3 | 2 for number in range(1, 16))
 _JSON_TOKEN = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|([\[{,])', re.DOTALL)
 
 
-def check_protobuf(body: bytes, signal: Signal) -> None:
-    deep = (
-        len(body) > 2 * MOST_VALUES and len(body) - len(body.translate(None, _TAGS)) > MOST_VALUES
-    )
-    if deep or (len(body) > 2 * MOST_RECORDS and max(map(body.count, b"\x0a\x12")) > MOST_RECORDS):
-        _Walk(body, _DEEPEST if deep else len(_LEVELS)).message(
-            REQUEST_TYPES[signal].DESCRIPTOR, 0, len(body), 0
-        )
+def check_protobuf(body: bytes, signal: Signal, limits: Limits = SENT) -> None:
+    records, values = limits.records, limits.values
+    deep = len(body) > 2 * values and len(body) - len(body.translate(None, _TAGS)) > values
+    if deep or (len(body) > 2 * records and max(map(body.count, b"\x0a\x12")) > records):
+        walk = _Walk(body, _DEEPEST if deep else len(_LEVELS), limits)
+        walk.message(REQUEST_TYPES[signal].DESCRIPTOR, 0, len(body), 0)
 
 
-def check_json(body: bytes) -> None:
-    if sum(map(body.count, b"[{,")) > MOST_JSON_VALUES:  # Some may be inside strings.
+def check_json(body: bytes, limits: Limits = SENT) -> None:
+    if sum(map(body.count, b"[{,")) > limits.json_values:  # Some may be inside strings.
         count = 0
         for token in _JSON_TOKEN.finditer(body):
-            if (count := count + (token.lastindex or 0)) > MOST_JSON_VALUES:
-                raise _too_many("JSON values", MOST_JSON_VALUES)
+            if (count := count + (token.lastindex or 0)) > limits.json_values:
+                raise _too_many("JSON values", limits.json_values)
 
 
-def check_document(document: Any) -> None:
+def check_document(document: Any, limits: Limits = SENT) -> None:
     """For parsed JSON, before each span becomes a message."""
     members = [document]
     for level, keys in _LEVELS.items():
         lists = (each.get(key) for each in members if isinstance(each, dict) for key in keys)
         members = [member for found in lists if isinstance(found, list) for member in found]
-        if len(members) > MOST_RECORDS:
-            raise _too_many(level, MOST_RECORDS)
+        if len(members) > limits.records:
+            raise _too_many(level, limits.records)
 
 
 class _Walk:
-    def __init__(self, body: bytes, depth: int) -> None:
-        self._body, self._depth = body, depth
+    def __init__(self, body: bytes, depth: int, limits: Limits) -> None:
+        self._body, self._depth, self._limits = body, depth, limits
         self._counts: Counter[str] = Counter()
         self._fields = 0
 
@@ -70,8 +78,8 @@ class _Walk:
         nested = _nested(descriptor)
         while at < end:
             self._fields += 1
-            if self._fields > MOST_FIELDS:
-                raise _too_many("fields", MOST_FIELDS)
+            if self._fields > self._limits.fields:
+                raise _too_many("fields", self._limits.fields)
             tag, at = self._varint(at, end)
             if tag & 7 != 2:
                 at = self._varint(at, end)[1] if tag & 7 == 0 else at + {1: 8, 5: 4}.get(tag & 7, 0)
@@ -87,8 +95,9 @@ class _Walk:
 
     def _count(self, what: str) -> None:
         self._counts[what] += 1
-        if self._counts[what] > _LIMITS[what]:
-            raise _too_many(what, _LIMITS[what])
+        limit = self._limits.values if what == _VALUES else self._limits.records
+        if self._counts[what] > limit:
+            raise _too_many(what, limit)
 
     def _varint(self, at: int, end: int) -> tuple[int, int]:
         value = shift = 0
@@ -114,4 +123,4 @@ def _nested(descriptor: Any) -> dict[int, tuple[Any, str | None]]:
 
 
 def _too_many(what: str, limit: int) -> TooLarge:
-    return TooLarge(f"a request may hold at most {limit:,} {what}; send smaller batches")
+    return TooLarge(f"a request may hold at most {limit:,} {what}; split it into smaller ones")

@@ -36,7 +36,7 @@ def instrument(
     question_field: Names | None = None,
     answer_field: Names | None = None,
 ) -> None:
-    """Record LangChain, LangGraph and the OpenAI, Anthropic and google-genai SDKs.
+    """Record the app's web requests, model calls, agents, tools and look-ups.
 
     Call it once, at start-up. Spans go to the collector at `endpoint` (by default the one on this
     machine), or to the file `out`. `spool` is a folder that holds up to `spool_bytes` of them while

@@ -12,22 +12,19 @@ from opentelemetry import context, trace
 from typing_extensions import Self
 
 from lextrace.recorder._boundary import quietly
-from lextrace.recorder._pipeline import Pipeline
-from lextrace.recorder._requests.dialogue import Corpus
-from lextrace.recorder._requests.request import Request, opening
-from lextrace.recorder._requests.web_request import WebRequest
-from lextrace.recorder._steps import (
+from lextrace.recorder._context import (
     Assignment,
-    CurrentRequest,
-    LiveStep,
-    Origin,
     current_request,
     entered,
     in_generators,
     innermost,
-    is_finished,
     serving,
 )
+from lextrace.recorder._pipeline import Pipeline
+from lextrace.recorder._requests.dialogue import Corpus
+from lextrace.recorder._requests.request import Request, opening
+from lextrace.recorder._requests.web_request import WebRequest
+from lextrace.recorder._steps import CurrentRequest, LiveStep, Origin, is_finished
 
 DEFAULT_NAME = "consultation"
 MOST_REMEMBERED = 50_000

@@ -13,11 +13,12 @@ from lextrace.recorder._boundary import quietly
 from lextrace.recorder._call_sites import CallSite, call_site
 from lextrace.recorder._calls.tool_runs import ToolRun
 from lextrace.recorder._calls.turns import last_turn
+from lextrace.recorder._context import Carried, current, entered, serving
 from lextrace.recorder._mutations.message_content import copied
 from lextrace.recorder._pipeline import Pipeline
 from lextrace.recorder._privacy import to_json
 from lextrace.recorder._requests.request import leave_if_unrelated
-from lextrace.recorder._steps import Carried, LiveStep, current, entered, serving
+from lextrace.recorder._steps import LiveStep
 
 Kind = Literal["agent", "tool", "retrieval"]
 KINDS = ("agent", "tool", "retrieval")

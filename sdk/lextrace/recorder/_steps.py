@@ -1,18 +1,15 @@
 """A step being recorded: its span, its place in the run, and the messages it read."""
 
 import os
-import sys
 import time
 from asyncio import CancelledError
-from collections.abc import Callable, Sequence
-from contextvars import ContextVar
-from dataclasses import dataclass
+from collections.abc import Sequence
 from types import FrameType
 from typing import Any, Literal, NamedTuple, Protocol
 
 from opentelemetry import trace
 
-from lextrace.recorder._call_sites import CallSite, call_site, callers
+from lextrace.recorder._call_sites import CallSite, call_site
 from lextrace.recorder._gaps import gaps_since
 from lextrace.recorder._mutations.messages import Seen
 from lextrace.recorder._mutations.watch import Watch
@@ -42,16 +39,6 @@ class CurrentRequest(Protocol):
     def closing(self, step: "LiveStep") -> None: ...
 
 
-@dataclass(slots=True)
-class Assignment:
-    """The request that a thread or task works for. A queue's worker gets one for each job."""
-
-    request: CurrentRequest | None
-    took_from: frozenset[int] = frozenset()  # Queues, by id.
-    is_worker: bool = False
-    waiting_on: int | None = None
-
-
 class Origin(NamedTuple):
     """Where and when a step begins, if that is not here and now."""
 
@@ -60,17 +47,10 @@ class Origin(NamedTuple):
     start_ns: int | None
 
 
-serving: ContextVar[Assignment | None] = ContextVar("lextrace.request", default=None)
-# Blocks that are open in generators, which may be resumed in any context.
-in_generators: dict[FrameType, list["LiveStep"]] = {}
-entered: ContextVar["LiveStep | None"] = ContextVar("lextrace.step", default=None)
-locators: list[Callable[[], "LiveStep | None"]] = []  # Frameworks that know which step is running.
 _open: dict["LiveStep", None] = {}
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_open.clear)
-    # A pool's process serves other requests than the one that happened to start it.
-    os.register_at_fork(after_in_child=lambda: serving.set(None))
 
 
 class LiveStep:
@@ -257,82 +237,6 @@ def _shell(span: trace.Span) -> trace.Span:
     shell = trace.NonRecordingSpan(span.get_span_context())
     vars(shell)["instrumentation_scope"] = getattr(span, "instrumentation_scope", None)
     return shell
-
-
-def current_request() -> CurrentRequest | None:
-    """The request that the running code works for. It may have been answered already."""
-    assignment = serving.get()
-    request = assignment.request if assignment else None
-    held = _held_by_generator(request) if in_generators else None
-    return held.request if held else request
-
-
-def current() -> LiveStep | None:
-    """The parent for a step that begins now. A request's first step makes its root."""
-    if (found := innermost()) is not None:
-        return found
-    request = current_request()
-    return request.root() if request else None
-
-
-def innermost() -> LiveStep | None:
-    """The innermost open step of this thread or task."""
-    request, found = current_request(), entered.get()
-    while found is not None and found.ended:
-        found = found.parent
-    held = _held_by_generator(request) if in_generators else None
-    steps = (found, held, request.opened if request else None, *(locate() for locate in locators))
-    latest: LiveStep | None = None
-    for step in steps:
-        if step is None or step.ended or (request is not None and step.request is not request):
-            continue
-        if latest is None or step.started_ns > latest.started_ns:
-            latest = step
-    return latest
-
-
-def _held_by_generator(request: CurrentRequest | None) -> LiveStep | None:
-    frame: FrameType | None = sys._getframe(1)
-    while frame is not None:
-        if steps := in_generators.get(frame):
-            return steps[-1]
-        frame = None if request and frame is request.frame else frame.f_back
-    return None
-
-
-class Carried:
-    """The recorder's own context, for code that runs elsewhere or in pieces. Enter it for each."""
-
-    __slots__ = ("_assignment", "_callers", "_outer", "_step")
-
-    def __init__(
-        self,
-        assignment: Assignment | None,
-        step: LiveStep | None = None,
-        sites: tuple[CallSite, ...] = (),
-    ) -> None:
-        self._assignment, self._step, self._callers = assignment, step, sites
-
-    def copy(self) -> "Carried":
-        return Carried(self._assignment, self._step, self._callers)
-
-    def __enter__(self) -> None:
-        self._outer = serving.get(), entered.get(), callers.get()
-        _set_context(self._assignment, self._step, self._callers)
-
-    def __exit__(self, *_: object) -> None:
-        self._assignment, self._step = serving.get(), entered.get()
-        _set_context(*self._outer)
-
-
-def _set_context(
-    assignment: Assignment | None, step: LiveStep | None, sites: tuple[CallSite, ...]
-) -> None:
-    serving.set(assignment)
-    if entered.get() is not step:
-        entered.set(step)
-    if callers.get() is not sites:
-        callers.set(sites)
 
 
 def any_open() -> bool:

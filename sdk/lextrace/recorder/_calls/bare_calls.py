@@ -17,13 +17,14 @@ from lextrace.recorder._calls.model_calls import ModelCall, awaiting_request
 from lextrace.recorder._calls.retries import retries
 from lextrace.recorder._calls.turns import Turn, last_turn
 from lextrace.recorder._calls.twins import supply_text, twin_for
+from lextrace.recorder._context import current
 from lextrace.recorder._mutations import replies
 from lextrace.recorder._mutations.messages import Seen
 from lextrace.recorder._pipeline import Pipeline, library
 from lextrace.recorder._privacy import to_json
 from lextrace.recorder._requests.request import leave_if_unrelated
 from lextrace.recorder._requests.web_request import is_web_root
-from lextrace.recorder._steps import LiveStep, current
+from lextrace.recorder._steps import LiveStep
 from lextrace.streams import Assembly
 
 # The app's own message objects, of which the next request holds copies.

@@ -14,10 +14,10 @@ from lextrace.recorder._boundary import quietly
 from lextrace.recorder._calls.bare_calls import begin_exchange
 from lextrace.recorder._calls.tool_runs import ToolRun
 from lextrace.recorder._calls.turns import last_turn
+from lextrace.recorder._context import current, entered
 from lextrace.recorder._hooks.http import Tap
 from lextrace.recorder._hooks.patching import find
 from lextrace.recorder._pipeline import Pipeline
-from lextrace.recorder._steps import current, entered
 
 
 def attach_to_functions(pipeline: Pipeline, module: ModuleType) -> None:

@@ -6,8 +6,9 @@ from opentelemetry import trace
 
 from lextrace import _report
 from lextrace.recorder._boundary import quietly
+from lextrace.recorder._context import current
 from lextrace.recorder._pipeline import Pipeline
-from lextrace.recorder._steps import LiveStep, current
+from lextrace.recorder._steps import LiveStep
 
 _WITHOUT_TEXT = frozenset(
     (

@@ -16,13 +16,13 @@ from lextrace._providers.protocols import protocol_at
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._call_sites import call_site, called_by_app, is_own_file
 from lextrace.recorder._calls.bare_calls import begin_exchange
+from lextrace.recorder._context import current_request, innermost
 from lextrace.recorder._hooks.http import Tap
 from lextrace.recorder._hooks.patching import patch
 from lextrace.recorder._pipeline import Pipeline
 from lextrace.recorder._privacy import to_json
 from lextrace.recorder._requests import outgoing
 from lextrace.recorder._requests.bodies import parsed_json
-from lextrace.recorder._steps import current_request, innermost
 
 _TELEMETRY = ("/v1/traces", "/v1/logs", "/v1/metrics")
 

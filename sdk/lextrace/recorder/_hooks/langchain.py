@@ -10,11 +10,11 @@ from uuid import UUID
 
 from opentelemetry import trace
 
-from lextrace.recorder import _steps as steps
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._calls.genai_messages import rendered
 from lextrace.recorder._calls.model_calls import awaiting_request
 from lextrace.recorder._calls.tool_runs import ToolRun
+from lextrace.recorder._context import current, current_request, entered, locators
 from lextrace.recorder._hooks.langchain_calls import LangChainCall
 from lextrace.recorder._hooks.langgraph_nodes import starting_node
 from lextrace.recorder._hooks.patching import find
@@ -22,7 +22,7 @@ from lextrace.recorder._mutations.messages import find_messages
 from lextrace.recorder._pipeline import Pipeline, library, scope_of
 from lextrace.recorder._privacy import to_json
 from lextrace.recorder._requests.request import leave_if_unrelated
-from lextrace.recorder._steps import LiveStep, Operation
+from lextrace.recorder._steps import MOST_OPEN, LiveStep, Operation
 
 Metadata = Mapping[str, Any] | None
 
@@ -240,7 +240,7 @@ class Handler:
         step = _steps[run_id] = LiveStep(
             self._pipeline, name, operation, parent, agent=agent, twin=twin
         )
-        if len(_steps) > steps.MOST_OPEN:
+        if len(_steps) > MOST_OPEN:
             oldest = next(iter(_steps))
             for table in (_steps, _calls, _tools):
                 table.pop(oldest, None)
@@ -272,11 +272,11 @@ def _plain(role: str, value: Any) -> str | None:
 def _parent(parent_run_id: UUID | None) -> LiveStep | None:
     stated = _steps.get(parent_run_id) if parent_run_id else None
     if stated is None:
-        return steps.current()
-    inner = steps.entered.get()  # Such as an agent or a consultation begun inside a node.
+        return current()
+    inner = entered.get()  # Such as an agent or a consultation begun inside a node.
     if inner is None or inner.ended or inner.started_ns < stated.started_ns:
         return stated
-    has_own_client = inner.request is not None and inner.request is steps.current_request()
+    has_own_client = inner.request is not None and inner.request is current_request()
     return inner if inner.watch is stated.watch or has_own_client else stated
 
 
@@ -306,7 +306,7 @@ def attach(pipeline: Pipeline, manager: ModuleType) -> None:
     # As its default, the handler is there in every thread and task.
     everywhere: ContextVar[Any] = ContextVar("lextrace.handler", default=Handler(pipeline))  # noqa: B039
     register_configure_hook(everywhere, inheritable=True)
-    steps.locators.append(_running)
+    locators.append(_running)
 
 
 def check_runnables(pipeline: Pipeline, module: ModuleType) -> None:

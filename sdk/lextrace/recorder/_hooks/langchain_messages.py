@@ -7,9 +7,9 @@ from typing import Any
 
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._call_sites import call_site
+from lextrace.recorder._context import innermost
 from lextrace.recorder._mutations import messages, watch
 from lextrace.recorder._pipeline import Pipeline
-from lextrace.recorder._steps import innermost
 
 _WATCHED = frozenset(("content", "tool_calls", "name", "tool_call_id", "status", "role"))
 # Libraries read every message at every step. A read by one of them shows no intent to edit.

@@ -14,7 +14,8 @@ from weakref import finalize
 
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._call_sites import called_by_app, callers
-from lextrace.recorder._steps import Assignment, CurrentRequest, serving
+from lextrace.recorder._context import Assignment, serving
+from lextrace.recorder._steps import CurrentRequest
 
 # The requests that items came from, by the queue's id and then the item's.
 _senders: dict[int, dict[int, list[CurrentRequest]]] = {}

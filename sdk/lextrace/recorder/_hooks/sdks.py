@@ -11,8 +11,8 @@ from opentelemetry import trace
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._calls.bare_calls import about_to_send
 from lextrace.recorder._calls.model_calls import awaiting_request
+from lextrace.recorder._context import current
 from lextrace.recorder._pipeline import Pipeline
-from lextrace.recorder._steps import current
 
 _RESOURCES = ("Completions", "Responses", "Messages", "Models")
 _CALLS = ("create", "parse", "generate_content")

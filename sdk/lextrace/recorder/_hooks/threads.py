@@ -10,8 +10,7 @@ from typing import Any
 
 from lextrace.recorder._boundary import quietly
 from lextrace.recorder._call_sites import app_stack, called_by_app, callers
-from lextrace.recorder._pipeline import Pipeline
-from lextrace.recorder._steps import (
+from lextrace.recorder._context import (
     Assignment,
     Carried,
     current_request,
@@ -19,6 +18,7 @@ from lextrace.recorder._steps import (
     innermost,
     serving,
 )
+from lextrace.recorder._pipeline import Pipeline
 
 _POOL_METHODS = (
     *("apply_async", "map", "map_async", "starmap", "starmap_async", "imap", "imap_unordered"),

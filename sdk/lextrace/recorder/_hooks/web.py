@@ -6,10 +6,10 @@ from types import ModuleType
 from typing import Any
 
 from lextrace.recorder._consultations import inside_consultation
+from lextrace.recorder._context import Assignment, Carried, current_request, serving
 from lextrace.recorder._pipeline import Pipeline
 from lextrace.recorder._requests.bodies import Body
 from lextrace.recorder._requests.web_request import Head, WebRequest, without_ids
-from lextrace.recorder._steps import Assignment, Carried, current_request, serving
 
 Message = dict[str, Any]
 

@@ -11,12 +11,13 @@ from urllib.parse import SplitResult, parse_qsl, unquote
 from opentelemetry import trace
 
 from lextrace.recorder._call_sites import CallSite
+from lextrace.recorder._context import current, current_request, innermost
 from lextrace.recorder._pipeline import Pipeline, is_own
 from lextrace.recorder._privacy import to_json
 from lextrace.recorder._requests.bodies import Body, as_text, parsed_json
 from lextrace.recorder._requests.web_request import WebRequest, without_ids
 from lextrace.recorder._settings import CREDENTIAL_NAME
-from lextrace.recorder._steps import LiveStep, Origin, current, current_request, innermost
+from lextrace.recorder._steps import LiveStep, Origin
 
 _LAW_GO_KR = "law.go.kr"
 _LAW_GO_KR_PATH = re.compile(r"/DRF/law(Search|Service)\.do$")  # Also behind a proxy or a mirror.

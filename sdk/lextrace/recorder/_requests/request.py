@@ -1,4 +1,4 @@
-"""What web requests and consultations share. `_steps.current_request` gives the running one."""
+"""What web requests and consultations share. `_context.current_request` gives the running one."""
 
 import os
 import threading
@@ -12,12 +12,13 @@ from typing import Any
 from opentelemetry import trace
 
 from lextrace.recorder._call_sites import app_stack
+from lextrace.recorder._context import current_request, innermost, serving
 from lextrace.recorder._mutations.message_content import copied
 from lextrace.recorder._pipeline import Pipeline, is_own
 from lextrace.recorder._requests.bodies import leaves, parsed_json
 from lextrace.recorder._requests.dialogue import Corpus, is_prose
 from lextrace.recorder._requests.functions import Function, Functions, telling
-from lextrace.recorder._steps import LiveStep, current_request, innermost, serving
+from lextrace.recorder._steps import LiveStep
 
 MOST_CALLS = 64  # Of the first calls and of the last ones, whose texts are compared with bodies.
 _SENT = ("gen_ai.input.", "gen_ai.system_instructions", "gen_ai.prompt", "llm.input", "input.")

@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from lextrace.recorder._boundary import quietly
+from lextrace.recorder._context import current, entered
 from lextrace.recorder._hooks.frameworks.work import (
     ToolWork,
     Work,
@@ -16,7 +17,7 @@ from lextrace.recorder._hooks.frameworks.work import (
 )
 from lextrace.recorder._pipeline import Pipeline
 from lextrace.recorder._privacy import to_json
-from lextrace.recorder._steps import LiveStep, current, entered
+from lextrace.recorder._steps import LiveStep
 
 _ENGINE_METHODS = ("query", "aquery", "chat", "achat")
 _QUESTION_FIELDS = ("user_msg", "query", "question", "input", "message")

@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from lextrace.recorder._boundary import quietly
+from lextrace.recorder._context import entered
 from lextrace.recorder._hooks.frameworks.work import (
     ToolWork,
     Work,
@@ -19,7 +20,6 @@ from lextrace.recorder._hooks.frameworks.work import (
 )
 from lextrace.recorder._hooks.patching import patch
 from lextrace.recorder._pipeline import Pipeline, installed
-from lextrace.recorder._steps import entered
 
 _open: dict[int, Work] = {}  # By the id of the SDK's span, which takes no weak reference.
 

@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from lextrace.recorder._boundary import quietly
+from lextrace.recorder._context import current
 from lextrace.recorder._hooks.frameworks.work import (
     Ending,
     Inside,
@@ -20,7 +21,7 @@ from lextrace.recorder._hooks.frameworks.work import (
 from lextrace.recorder._hooks.patching import patch
 from lextrace.recorder._pipeline import Pipeline, library
 from lextrace.recorder._requests.request import leave_if_unrelated
-from lextrace.recorder._steps import LiveStep, current
+from lextrace.recorder._steps import LiveStep
 
 
 def attach(pipeline: Pipeline, module: ModuleType) -> None:

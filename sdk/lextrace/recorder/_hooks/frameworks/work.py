@@ -14,12 +14,13 @@ from lextrace.recorder._boundary import quietly
 from lextrace.recorder._call_sites import CallSite
 from lextrace.recorder._calls.tool_runs import ToolRun
 from lextrace.recorder._calls.twins import supply_text, twin_for
+from lextrace.recorder._context import current, entered
 from lextrace.recorder._hooks.patching import Wrap
 from lextrace.recorder._mutations.message_content import copied
 from lextrace.recorder._pipeline import Pipeline, library
 from lextrace.recorder._privacy import to_json
 from lextrace.recorder._requests.request import leave_if_unrelated
-from lextrace.recorder._steps import LiveStep, current, entered
+from lextrace.recorder._steps import LiveStep
 
 _running_tool: ContextVar[ToolRun | None] = ContextVar("lextrace.running_tool", default=None)
 
@@ -94,8 +95,6 @@ def tool_received(arguments: Mapping[str, Any]) -> None:
 def begin_run(
     pipeline: Pipeline, name: str, distribution: str, question: Any, answer_in: Callable[[Any], Any]
 ) -> Work:
-    if question:
-        leave_if_unrelated(question)
     leave_if_unrelated(question)
     work = Work(LiveStep(pipeline, name, "invoke_workflow", current()), answer_in)
     work.step.set("gen_ai.workflow.name", name)

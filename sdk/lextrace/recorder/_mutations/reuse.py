@@ -1,6 +1,6 @@
 """Tells an edit to a history from a message object that an app fills anew for each client."""
 
-from lextrace._providers.messages import text_of
+from lextrace._providers.messages import read_message, text_of
 from lextrace.recorder._mutations.message_content import copied, essence, repeats_itself
 from lextrace.recorder._mutations.messages import Seen
 
@@ -12,6 +12,8 @@ def goes_on(history: list[Seen], at: int) -> bool:
     seen = history[at]
     if seen.followed_by is None or seen.run is None:
         return False
+    if _is_result_in_the_same_history(history, at):
+        return True
     key, digest, distance = seen.followed_by
     rest = history[at + distance :]
     if len(rest) < 2 or (rest[0].key != key and rest[0].digest != digest):
@@ -22,6 +24,16 @@ def goes_on(history: list[Seen], at: int) -> bool:
     # It ended that history itself, so only the reply shows whether this is the same client.
     kept, given = text_of(replies[0].copy).strip(), seen.run.reply
     return kept[:_OPENING] in given or given[:_OPENING] in kept
+
+
+def _is_result_in_the_same_history(history: list[Seen], at: int) -> bool:
+    """After the very same question and call, a tool's result is the same client's."""
+    seen, earlier = history[at], history[:at]
+    return (
+        read_message(seen.copy)["role"] == "tool"
+        and any(each.role == "user" for each in earlier)
+        and all(each.run is seen.run and each.view(each.message) == each.copy for each in earlier)
+    )
 
 
 def grows(seen: Seen) -> bool:

@@ -16,7 +16,7 @@ from lextrace_cli.options import (
 from lextrace_cli.output import print_json, print_table
 from lextrace_collectors.model.finding import SEVERITIES, Kind
 from lextrace_collectors.reports.spreadsheet import findings_csv
-from lextrace_collectors.store import FindingFilter, Store
+from lextrace_collectors.store import FindingFilter, Store, TraceFilter
 from lextrace_collectors.wording import Language
 
 
@@ -88,8 +88,11 @@ def _unseen(
     """Why the gate cannot pass, whatever the findings are."""
     if waiting and store.queue.unfinished(store.reception.last_ns() or 0, trace_id):
         return f"traces are still arriving or being analysed ({waiting:,}); try again"
-    if not store.traces.any():
-        return f"there is no trace in {store.name}"
+    chosen = [trace_id] if trace_id else None
+    asked = TraceFilter(since_ns=since_ns, until_ns=until_ns, trace_ids=chosen, ai_only=True)
+    if not store.traces.find(asked, limit=1):
+        among = " among those chosen" if chosen or since_ns or until_ns else ""
+        return f"there is no trace with an AI step{among} in {store.name}"
     if trace_id:
         failed = sum(summary.unanalysed for summary in store.traces.get_many([trace_id]).values())
     else:

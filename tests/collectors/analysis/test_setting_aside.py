@@ -16,9 +16,9 @@ from lextrace_collectors.ingest.intake import Intake
 from lextrace_collectors.settings.store import AnalysisSettings
 from lextrace_collectors.store import Store
 from tests.support.cli import lextrace, lextrace_json
-from tests.support.otlp import trace_id, traces
+from tests.support.otlp import span, trace_id, traces
 from tests.support.server import wait_until
-from tests.support.turns import orphan, turn
+from tests.support.turns import ingest, orphan, turn
 
 
 def set_aside(store):
@@ -85,3 +85,12 @@ def test_the_gate_checks_what_awaits_analysis_and_what_awaits_quiet(tmp_path):
         assert "no trace" in lextrace(*gate, status=1).stderr
         Intake(store).accept(traces(*turn(1), orphan(1)))
     assert [f["rule"] for f in lextrace_json(*gate, status=1)] == ["missing_parent"]
+
+
+def test_the_gate_fails_where_it_has_no_agents_trace_to_look_at(tmp_path):
+    gate = ("findings", "--db", tmp_path / "store.db", "--fail-on", "warning")
+    with Store(str(tmp_path / "store.db")) as store:
+        ingest(store, span("GET /healthz", 2))
+        assert "no trace with an AI step" in lextrace(*gate, status=1).stderr
+        ingest(store, *turn(1))
+    assert "among those chosen" in lextrace(*gate, "--until", "2020-01-01", status=1).stderr

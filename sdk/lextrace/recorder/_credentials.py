@@ -117,6 +117,12 @@ _SHAPES = {
         b"-----BEGIN ": rb"[A-Z ]{0,20}PRIVATE KEY-----(?:[\w+/=\s]|\\+[nr])*(?:-+END[A-Z ]+-+)?",
     }.items()
 }
+# A list or dict under a credential's name. A schema's, which has a type or a title, holds none.
+_COLLECTION = re.compile(
+    rb"""(?:password|api_?key|secret|token|credential|auth)s?\\*["']: ?[\[{(]"""
+    rb"""(?![^\]})]{0,200}["'](?:type|title|\$ref|anyof)\\*["'])([^\]})]{1,2000})"""
+)
+_MEMBER = re.compile(rb"""["']([\w!#$%*+/=?@^~-]{8,})\\*["'](?!:)""")
 _BEARER = re.compile(rb"bearer +((?=[\w.~+/-]{0,200}\d)[\w.~+/-]{11,}[\w=]+)")
 _URL_PASSWORD = re.compile(
     rb"""://[^\s/:"'\\\[]{0,200}:(?!\d+[/?#])([^\s/"\\]{1,500}|[\w+/=]{1,200})@(?=[\w\[])"""
@@ -153,7 +159,7 @@ def is_credential(name: str, value: bytes) -> bool:
     if _REFERENCE.fullmatch(value):
         return False
     if name.lower().endswith(("key", "signature", "auth", "pass")):
-        return looks_random(value, 12) and bool(_GENERATED.search(value[:200]))
+        return looks_random(value, 12) and _is_generated(value)
     is_long_word = len(value) >= 12 and value.isalpha() and name.lower().endswith("token")
     return is_long_word or looks_random(value)
 
@@ -180,11 +186,22 @@ def credentials_in(data: bytes) -> Iterator[Found]:
             yield from (
                 Found(*match.span(match.lastindex or 0), certain=False) for match in matches
             )
+    for inside in _COLLECTION.finditer(lowered) if _may_have_a_collection(small) else ():
+        members = _MEMBER.finditer(data, *inside.span(1))
+        yield from (Found(*m.span(1), certain=False) for m in members if _is_generated(m[1]))
     if b"bearer " in small:
         yield from (Found(*match.span(1)) for match in _BEARER.finditer(lowered))
     if b"@" in latin:
         matches = (m for m in _URL_PASSWORD.finditer(data) if not _NOTHING.fullmatch(m[1]))
         yield from (Found(*match.span(1)) for match in matches)
+
+
+def _may_have_a_collection(text: bytes) -> bool:
+    return any(word in text for word in (b"pass", b"key", b"secret", b"token", b"cred", b"auth"))
+
+
+def _is_generated(value: bytes) -> bool:
+    return bool(_GENERATED.search(value[:200])) and not _REFERENCE.fullmatch(value)
 
 
 def _all_named(data: bytes, matches: Iterator[re.Match[bytes]]) -> Iterator[Found]:

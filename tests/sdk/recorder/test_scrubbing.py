@@ -52,6 +52,9 @@ LEAKS = [
     f"비밀번호가 {SECRET}인데",
     "계좌 비밀번호는 4839입니다",
     f"password: `{SECRET}`",
+    json.dumps({"api_keys": [SECRET]}),
+    json.dumps({"credentials": {"id": "kim", "value": SECRET}}),
+    repr({"auth": ("kim", SECRET)}),
     f"API 키: {SECRET}",
     f"**Password**: `{SECRET}`",
     f"| password | {SECRET} |",
@@ -84,6 +87,7 @@ PROSE = [
     json.dumps({"oc": "Orange County", "cookie": "consent is required"}),
     json.dumps({"required": ["password", "address_line2"], "session_id": "a81f3c0e77d24b19"}),
     "http://127.0.0.1:8080/users/kim@example.com?key=2019da123456",
+    json.dumps({"password": {"title": "Password2", "type": "string"}, "tokens": ["2019Da12345"]}),
     "-" * 400 + "x" * 400,
 ]
 

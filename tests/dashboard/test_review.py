@@ -3,7 +3,6 @@
 import csv
 import io
 import itertools
-import time
 import zipfile
 
 import pypdfium2
@@ -15,7 +14,7 @@ from lextrace_collectors.store import Store
 from tests.support.dashboard import HOSTILE, main, running, settle, visit
 from tests.support.otlp import trace_id, traces
 from tests.support.samples import FOLDER
-from tests.support.turns import turn
+from tests.support.turns import MINUTE, turn
 
 REPEALED = "## 결론\n**민법 제750조(불법행위의 내용)**와 형법 제241조가 적용됩니다."
 NUMBERS = itertools.count(1)
@@ -30,7 +29,7 @@ def site(tmp_path_factory):
 
 def answered(site, answer=REPEALED, service="agent"):
     number = next(NUMBERS)
-    spans = turn(number, f"질문 {number}", answer, at=time.time_ns())
+    spans = turn(number, f"질문 {number}", answer, at=(3_000_000 + number) * MINUTE)
     site.post(traces(*spans, service=service))
     site.settle()
     return trace_id(number)

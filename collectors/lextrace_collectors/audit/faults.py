@@ -18,6 +18,8 @@ def name_fault(finding: Finding, answer: str, language: Language) -> str:
         return say("harm.other_article", language, fetched=pair[0], cited=pair[1])
     if harm is None:
         return f"{finding.title(language)}."
+    if finding.kind == "mutation" and finding.proof == "inferred":
+        return say(f"harm.inferred.{harm.name.lower()}", language)
     return say(f"harm.{harm.name.lower()}", language)
 
 

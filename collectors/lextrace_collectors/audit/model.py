@@ -47,6 +47,8 @@ class Cited:
         """By the checks alone, whatever a reviewer has ruled."""
         if self.verdict.wrong:
             return "wrong"
+        if self.verdict.status is Status.UNKNOWN_CASE and self.ground:
+            return "unchecked"  # The library lacks it, but the agent was given its text.
         if self.verdict.severity or any(opinion.doubts for opinion in self.opinions):
             return "doubtful"
         unread = Aspect.QUOTATION in self.verdict.not_compared

@@ -162,7 +162,7 @@ def decision(review: Record, audit: Audit, language: Language) -> str:
     if code is None:
         day = review.body["on"]
         other_day = f" ({say('audit.checked_for', language, day=day)})"
-        return made + other_day * (day != str(audit.on))
+        return made if day == str(audit.on) else made + other_day
     subject = review.body.get("citation")
     if cited := audit.cited_for(review.body["finding"]):
         subject = f"[{cited.number}] {cited.verdict.citation.label}"

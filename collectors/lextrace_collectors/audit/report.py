@@ -15,7 +15,7 @@ from lextrace_collectors.audit.model import Audit, Cited
 from lextrace_collectors.model.harm import most_harmful_first
 from lextrace_collectors.wording import Language, say
 
-MOST_DRAWN = 10  # With more citations, the diagram's words are too small to read on paper.
+MOST_DRAWN = 6  # With more citations, the diagram's words are too small to read on paper.
 # What was not checked, as far as a client can follow it. All other reasons share one sentence.
 _PLAIN_REASONS = ("no_answer", "no_statutes", "stray_quotations", "reasoning")
 _TEMPLATES = jinja2.Environment(

@@ -4,7 +4,6 @@ const FIELDS = '[class*="st-key-lx-draft-"] :is(textarea, input)';
 
 export default function () {
   const drafts = (window.lextraceDrafts ??= new Map());
-  const met = new WeakSet(document.querySelectorAll(FIELDS));
   const keyOf = (field) => field.closest('[class*="st-key-lx-draft-"]').className.match(/lx-draft-\S+/)[0];
 
   function keep({ target }) {
@@ -13,17 +12,16 @@ export default function () {
 
   function restore() {
     for (const field of document.querySelectorAll(FIELDS)) {
-      if (met.has(field)) continue;
-      met.add(field);
       const draft = drafts.get(keyOf(field));
-      if (!draft || field.value === draft) continue;
+      if (!draft || field.value) continue;
       // React notices a new value only if it is set through the element's own class.
       Object.getOwnPropertyDescriptor(Object.getPrototypeOf(field), "value").set.call(field, draft);
       field.dispatchEvent(new Event("input", { bubbles: true }));
     }
   }
 
-  const watcher = new MutationObserver(restore);
+  const watcher = new MutationObserver(() => requestAnimationFrame(restore));
+  requestAnimationFrame(restore);
   watcher.observe(document.body, { childList: true, subtree: true });
   document.addEventListener("input", keep);
   return () => {

@@ -46,8 +46,8 @@ def refusal() -> None:
 def ruling(audit: Audit, finding: Finding, place: str) -> None:
     """The ruling on a finding, and the way to make one. `place` names the card that it is on."""
     made, form = audit.rulings.get(finding.id), f"{audit.trace.id}-{place}-{finding.id}"
-    line = made and safe.tag("div", badge(made), safe.text(made.body["note"]), cls="lx-line")
-    safe.show(line)
+    said = (badge(made), safe.text(made.body["note"])) if made else ()
+    safe.show(safe.tag("div", *said, cls="lx-line") if said else None)
     if not viewer.current().may_review:
         return
     rule = partial(reviews.rule, source.store(), audit, finding)
@@ -85,7 +85,7 @@ def sign_off(audit: Audit, *, settled: bool) -> None:
 
 def _folded(label: str, form: str) -> DeltaGenerator:
     refused = st.session_state.get("refused-now")
-    is_refused = bool(refused) and refused[0] == form
+    is_refused = refused is not None and refused[0] == form
     return st.expander(say(label), expanded=is_refused, key=f"fold-{_note_key(form)}")
 
 

@@ -15,7 +15,7 @@ from lextrace_dashboard.widgets import finding, review_forms, safe, trace_list
 def table(trace_ids: Sequence[str]) -> Markup:
     answers = list(listed(source.store(), trace_ids))
     view_log.listed(answer.summary.trace_id for answer in answers)
-    headings = [say("fact.started"), say("fact.consultation"), say("review.state")]
+    headings = [say("fact.started"), say("column.question"), say("review.state")]
     return safe.tag("div", safe.table(headings, map(_row, answers)), cls="lx-traces lx-worklist")
 
 
@@ -52,4 +52,6 @@ def _fault(answer: ListedAnswer) -> Markup:
         return safe.muted(say("review.all_dismissed"))
     worst, more = standing[0], len(standing) - 1
     said = finding.severity(worst.severity), answer.name(worst, viewer.current().language)
-    return safe.join([*said, safe.muted(say("review.more", count=more)) if more else None], " ")
+    return safe.join(
+        [*said, safe.muted(say("review.more", count=more), cls="lx-tight") if more else None], " "
+    )

@@ -41,7 +41,7 @@ def rows(sheet):
 
 @pytest.fixture
 def seen(store):
-    ingest(store, *turn(1, answer=REPEALED, at=1_790_000_000 * 10**9))
+    ingest(store, *turn(1, answer=REPEALED, at=3_000_000 * MINUTE))
     return audited(store)
 
 
@@ -191,7 +191,7 @@ def test_the_queue_puts_the_clients_harm_first_and_leads_from_answer_to_answer(s
     queue = store.review_queue
     assert queue.flagged(EVERYTHING) == keys
     assert [answer.name(answer.standing[0], "en") for answer in listed(store, keys)] == [
-        "The client's statement was changed.",
+        "The client's statement seems to have been changed.",
         "A deleted provision is cited: 형법 제241조.",
         "민법 제75조 was looked up for 민법 제750조.",
         "A look-up may not have been made as it was asked for.",
@@ -227,3 +227,9 @@ def test_what_excel_would_convert_is_written_as_a_text():
     kept = ["123", "2026가합123", "M-2631", '1"&A1&"', "May I sue?", "1" * 300 + "x"]
     sheet = as_csv(["matter"], [[cell] for cell in converted + kept], "en")
     assert [row["Matter"] for row in rows(sheet)] == [*(f'="{c}"' for c in converted), *kept]
+
+
+def test_a_supplied_case_that_the_library_lacks_leaves_no_doubt_that_nobody_can_dismiss(store):
+    audit = audited(store, *load(store, sample("affair-wrong-citation")))
+    amiss = [cited for cited in audit.cited if cited.standing in ("wrong", "doubtful")]
+    assert amiss and all(cited.findings for cited in amiss)

@@ -32,7 +32,7 @@ findings = Table(
     Index("findings_by_kind", "kind", "start_ns"),
     Index(
         "findings_by_harm",
-        *("harm", "start_ns", "trace_id"),
+        *("harm", "severity", "start_ns", "trace_id"),
         sqlite_where=text("harm IS NOT NULL"),
         postgresql_where=text("harm IS NOT NULL"),
     ),

@@ -11,7 +11,7 @@ from lextrace_collectors.store.index.traces import details, in_scope, rows_in_sc
 from lextrace_collectors.store.ledger.records import records
 
 SIGN_OFF = "sign_off"
-_PLACE = (findings.c.harm, findings.c.start_ns, findings.c.trace_id)
+_PLACE = (findings.c.harm, findings.c.severity, findings.c.start_ns, findings.c.trace_id)
 
 
 class ReviewQueue:
@@ -27,10 +27,11 @@ class ReviewQueue:
     def after(self, trace_id: str, scope: Scope) -> str | None:
         """The flagged answer that follows this one's place, or else the first."""
         c = findings.c
+        # Adding 0 keeps the planner on the trace's own findings.
         own = select(*_PLACE).where(c.trace_id == trace_id, (c.harm + 0).is_not(None))
         others = self._flagged(scope).where(c.trace_id != trace_id).limit(1)
         with self._db.read() as connection:
-            place = connection.execute(own.order_by(c.harm + 0).limit(1)).first()
+            place = connection.execute(own.order_by(c.harm + 0, c.severity).limit(1)).first()
             later = place and connection.scalar(others.where(tuple_(*_PLACE) > tuple(place)))
             following: str | None = later or connection.scalar(others)
         return following
@@ -65,7 +66,9 @@ class ReviewQueue:
         c, other = findings.c, findings.alias("other")
         worse = select(other.c.id).where(
             other.c.trace_id == c.trace_id,
-            tuple_(other.c.harm + 0, other.c.id) < tuple_(c.harm, c.id),
+            (other.c.harm + 0).is_not(None),
+            tuple_(other.c.harm + 0, other.c.severity, other.c.id)
+            < tuple_(c.harm, c.severity, c.id),
             self._unseen(other),
         )
         answered = select(details.c.trace_id).where(

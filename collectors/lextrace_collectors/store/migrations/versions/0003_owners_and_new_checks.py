@@ -139,7 +139,7 @@ def _order_by_harm() -> None:
     op.create_index(
         "findings_by_harm",
         "findings",
-        ["harm", "start_ns", "trace_id"],
+        ["harm", "severity", "start_ns", "trace_id"],
         sqlite_where=harmful,
         postgresql_where=harmful,
     )

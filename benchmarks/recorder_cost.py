@@ -1,11 +1,13 @@
 """What recording costs a streaming LangGraph agent, as ratios of CPU time within one run.
 
-    python benchmarks/recorder_cost.py
+    python benchmarks/recorder_cost.py [EARLIER_SDK]
 
-Exits with 1 if the recorder costs more than OpenInference's instrumentor.
+Exits with 1 if the recorder costs more than OpenInference's instrumentor. Given the sdk/ folder of
+an earlier version, it compares with that version's recorder instead.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -18,7 +20,6 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.support.llm import Call, Reply, ScriptedModel
 
-MODES = ("bare", "recorder", "openinference")
 HISTORIES = (2, 20, 200)
 ROUNDS = 15
 WORDS = "임대인이 보증금 5천만 원을 돌려주지 않습니다. " * 8
@@ -31,7 +32,7 @@ def get_article(law: str, article: int) -> str:
 
 def attach(mode, out):
     """Each writes its spans to a file from a thread of its own. Returns how to flush them."""
-    if mode == "recorder":
+    if mode in ("recorder", "earlier"):
         from lextrace import recorder
 
         recorder.instrument(out=out)
@@ -73,17 +74,20 @@ def agent_process(mode, url, out):
         print(time.process_time() - started, flush=True)
 
 
-def main():
+def main(earlier=None):
+    modes = ("bare", "recorder", "earlier" if earlier else "openinference")
     lookup = Reply(calls=[Call("get_article", {"law": "민법", "article": 750})], repeat=True)
     answer = Reply(WORDS * 2, when="tool_call_id", repeat=True)
-    seconds = {(mode, length): [] for mode in MODES for length in HISTORIES}
+    seconds = {(mode, length): [] for mode in modes for length in HISTORIES}
     with ScriptedModel(answer, lookup) as llm, tempfile.TemporaryDirectory() as folder:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
         agents = {
             mode: subprocess.Popen(
-                [sys.executable, __file__, mode, f"{llm.url}/v1", Path(folder, mode)], **pipes
+                [sys.executable, __file__, mode, f"{llm.url}/v1", Path(folder, mode)],
+                env=os.environ | ({"PYTHONPATH": earlier} if mode == "earlier" else {}),
+                **pipes,
             )
-            for mode in MODES
+            for mode in modes
         }
         # In turns, so that a busy machine weighs on each alike. The first round warms up.
         for _ in range(ROUNDS + 1):
@@ -96,13 +100,13 @@ def main():
     rows = {}
     for length in HISTORIES:
         bare = seconds["bare", length][1:]
-        ratios = {mode: median(map(truediv, seconds[mode, length][1:], bare)) for mode in MODES[1:]}
+        ratios = {mode: median(map(truediv, seconds[mode, length][1:], bare)) for mode in modes[1:]}
         rows[length] = {"bare_ms": round(median(bare) * 1000)} | {
             k: round(v, 2) for k, v in ratios.items()
         }
     print(json.dumps(rows, indent=1))
-    return any(row["recorder"] > row["openinference"] for row in rows.values())
+    return any(row["recorder"] > row[modes[-1]] for row in rows.values())
 
 
 if __name__ == "__main__":
-    sys.exit(agent_process(*sys.argv[1:]) if sys.argv[1:] else main())
+    sys.exit(agent_process(*sys.argv[1:]) if sys.argv[2:] else main(*sys.argv[1:]))

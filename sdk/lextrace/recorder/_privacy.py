@@ -14,6 +14,7 @@ from lextrace.recorder._scrubbing import REDACTED, Scrubber
 from lextrace.recorder._settings import Settings
 
 _CREDENTIAL_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
+_DIGESTS = ("lextrace.messages.read", "lextrace.messages.wrote")
 _MESSAGE_PARTS = frozenset(
     (
         *("messages", "role", "content", "parts", "text", "name", "type", "status", "output", "id"),
@@ -97,6 +98,8 @@ class Privacy:
         if not isinstance(value, str):
             is_list = isinstance(value, (list, tuple))
             return [self._attribute(key, item) for item in value] if is_list else value
+        if key in _DIGESTS:
+            return value
         if key == "lextrace.chunks" and value.startswith('{"shapes":'):
             return value if '"deltas":[]' in value else self._chunk_log(value)
         if self.digests_only:

@@ -50,11 +50,13 @@ class Scrubber:
             self._own_keys = (secret, *self._own_keys[: _MOST_REMEMBERED - 1])
 
     def scrub(self, text: str) -> str:
-        # One lone surrogate would make an exporter refuse the whole batch.
-        data = text.encode(errors="replace")
+        try:
+            data = text.encode()
+        except UnicodeEncodeError:  # One lone surrogate would make an exporter refuse a batch.
+            return self.scrub(text.encode(errors="replace").decode())
         if len(data) >= _SHORTEST_TAGGED and (edits := [*self._credentials(data), *_files(data)]):
-            data = _edited(data, edits)
-        return data.decode(errors="replace")
+            return _edited(data, edits).decode(errors="replace")
+        return text
 
     def _credentials(self, data: bytes) -> Iterator[_Edit]:
         found = list(credentials_in(data))

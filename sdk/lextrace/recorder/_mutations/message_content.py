@@ -25,7 +25,10 @@ def copied(value: Any, describe: Callable[[Any], str] = _by_type) -> Any:
     if type(value) in _ATOMS:
         return value
     if isinstance(value, dict | Mapping):
-        return {key: copied(inner, describe) for key, inner in value.items()}
+        return {
+            key: inner if type(inner) in _ATOMS else copied(inner, describe)
+            for key, inner in value.items()
+        }
     if isinstance(value, list | tuple):
         return [copied(item, describe) for item in value]
     if hasattr(type(value), "__pydantic_fields__"):

@@ -3,7 +3,7 @@
 import dataclasses
 import sys
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, ItemsView, Iterable, Mapping
 from typing import Any
 
 from lextrace._providers.messages import ROLES
@@ -40,6 +40,7 @@ class Seen:
         "digest",
         "draft_of",
         "ended_call",
+        "fields",
         "followed_by",
         "has_grown",
         "key",
@@ -72,6 +73,11 @@ class Seen:
 
     def accept(self, copy: dict[str, Any], privacy: Privacy) -> None:
         self.copy = copy
+        # For an object, the attributes behind its view, which are compared without making one.
+        self.fields: ItemsView[str, Any] | None = None
+        if self.view is not _itself:
+            own = vars(self.message)
+            self.fields = {k: copy.get(k, own[k]) for k in (*copy, "type") if k in own}.items()
         self.assigned_at: CallSite | None = None  # Of a change that is still to be compared.
         self.rendered: str | None = None
         self.digest = privacy.digest(spelling(copy))
@@ -115,6 +121,16 @@ class Memory:
                     self.by_id.pop(id(original.message), None)
             self._by_list[id(blocks)] = seen
         return seen
+
+
+def changed(watched: Iterable[Seen]) -> list[Seen]:
+    """Those that differ from their copies. It runs over a whole history at every boundary."""
+    return [
+        seen
+        for seen in watched
+        if not (seen.fields and seen.fields <= seen.message.__dict__.items())
+        and seen.view(seen.message) != seen.copy
+    ]
 
 
 def _list_of(message: Any) -> list[Any] | None:

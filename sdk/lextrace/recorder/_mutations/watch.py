@@ -18,7 +18,7 @@ from lextrace.recorder._mutations.message_content import (
     essence,
     repeats_itself,
 )
-from lextrace.recorder._mutations.messages import Memory, Run, Seen
+from lextrace.recorder._mutations.messages import Memory, Run, Seen, changed
 from lextrace.recorder._mutations.reuse import goes_on, grows, unrelated
 from lextrace.recorder._mutations.watched_step import WatchedStep
 from lextrace.recorder._privacy import Privacy
@@ -63,6 +63,7 @@ class Watch:
             _running.add(self.run)
             if step.is_model:
                 self._last_model_ns = time.time_ns()
+                self._seen = {key: seen for key, seen in self._seen.items() if not seen.abandoned}
 
     def leave(self, step: WatchedStep) -> None:
         with lock:
@@ -80,14 +81,15 @@ class Watch:
         with lock:
             found = [self._seen.get(id(m)) or self._adopt(step, m, draft) for m in messages]
             # From the end, because what follows a message tells whose history it stands in.
-            for at in range(len(found) - 1, -1, -1):
+            end, ends_drafts = len(found) - 1, not draft and (step.is_agent or step.is_model)
+            for at in range(end, -1, -1):
                 seen = found[at]
                 if seen.run is not self.run:
                     self._take_from_another_run(step, found, at)
                 elif isinstance(seen.message, dict) and seen.message != seen.copy:
                     self._compare(seen, step, self._suspects)
-                seen.followed_by = found[-1].key, found[-1].digest, len(found) - 1 - at
-                if not draft and (step.is_agent or step.is_model):
+                seen.followed_by = found[-1].key, found[-1].digest, end - at
+                if ends_drafts:
                     seen.draft_of = None
             if step.is_agent:
                 self._note_replacements(step, found)
@@ -140,21 +142,19 @@ class Watch:
         """A new message under an old id is how a LangGraph node declares a correction."""
         for seen in found:
             name = None if isinstance(seen.message, dict) else vars(seen.message).get("id")
-            old = self._named.get(name) if isinstance(name, str) else None
+            if not isinstance(name, str) or (old := self._named.get(name)) is seen:
+                continue
             if old and old.digest != seen.digest and old.copy["role"] == seen.copy["role"]:
                 before = essence(old.copy)
                 mutation = self._describe(seen, before, old.digest)
                 mutation |= {"culprit": step.actor, "basis": "alone", "excuse": "replaced"}
                 step.mutations[seen.key, step.actor] = before, mutation
-            if isinstance(name, str):
-                self._named[name] = seen
+            self._named[name] = seen
 
     def _sweep(self, noticer: WatchedStep) -> None:
-        for seen in [s for s in self._seen.values() if s.view(s.message) != s.copy]:
+        for seen in changed(self._seen.values()):
             if not self._may_be_anothers(seen):
                 self._compare(seen, noticer, self._suspects)
-        if noticer.is_model:
-            self._seen = {key: seen for key, seen in self._seen.items() if not seen.abandoned}
 
     def _may_be_anothers(self, seen: Seen) -> bool:
         """Another client's run may be refilling a shared dict with words that are not ours."""

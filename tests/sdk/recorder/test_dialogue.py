@@ -64,6 +64,12 @@ def streamed(make, name=""):
             JSON,
         ),
         ({"messages": [said("user", [{"type": "text", "text": QUESTION}])]}, JSON),
+        ({"messages": [said("user", EARLIER), said("assistant", DRAFT)], "words": QUESTION}, JSON),
+        ({"messages": [said("user", QUESTION), said("assistant", "")], "memo": EARLIER}, JSON),
+        ({"turns": [{"isUser": True, "text": text} for text in (EARLIER, QUESTION)]}, JSON),
+        ({"prompt": EARLIER, "user_input": QUESTION}, JSON),
+        ({"contract": EARLIER, "facts": QUESTION}, JSON),
+        ({"query_lang": "ko", "facts": QUESTION}, JSON),
         ({"input": {"input": QUESTION}, "config": {}}, JSON),
         ({"userRequest": {"utterance": QUESTION, "lang": "ko"}}, JSON),
         ({"query": QUESTION}, "application/x-www-form-urlencoded"),
@@ -102,10 +108,11 @@ def test_a_question_is_found_though_it_is_short_or_was_changed(body, sent):
     [
         {"memo": "모델에게는 보내지 않는 사무실 메모입니다", "lang": "ko"},
         {"password": QUESTION},
+        {"client_name": QUESTION},
         "[" * 100_000,
         '{"query": "잘린',
     ],
-    ids=["not sent", "a credential", "too deep", "cut"],
+    ids=["not sent", "a credential", "a name", "too deep", "cut"],
 )
 def test_no_other_field_is_taken_for_the_question(body):
     assert asked(body) is None
@@ -118,6 +125,21 @@ def test_no_other_field_is_taken_for_the_question(body):
         ({"data": {"body": DRAFT + NOTICE}, "deliberation": [{"text": ASIDE * 3}]}, JSON),
         ({"result": "요청이 처리되었습니다.", "data": {"text": DRAFT + NOTICE}}, JSON),
         ({"messages": [said("assistant", ASIDE), said("assistant", DRAFT + NOTICE)]}, JSON),
+        ({"answer": DRAFT, "disclaimer": NOTICE.strip()}, JSON),
+        ({"answer": DRAFT + NOTICE, "draft_answer": DRAFT * 2}, JSON),
+        ({"answer_with_citations": DRAFT + NOTICE, "summary": ASIDE}, JSON),
+        ({"queryResult": {"fulfillmentText": DRAFT + NOTICE}}, JSON),
+        ({"outputs": [{"simpleText": {"text": text}} for text in (DRAFT, NOTICE.strip())]}, JSON),
+        (f'f:{{}}\n0:{json.dumps(DRAFT)}\n0:{json.dumps(NOTICE)}\n2:["{EARLIER}"]\n', "text/plain"),
+        (
+            events(
+                ("", {"kind": "thinking", "text": ASIDE}),
+                *streamed(lambda text: {"kind": "token", "text": text}),
+                ("footer", {"text": NOTICE}),
+            ),
+            SSE,
+        ),
+        (events(*streamed(lambda text: {"text": text}), ("", {"text": DRAFT + NOTICE})), SSE),
         (json.dumps(DRAFT + NOTICE), JSON),
         (DRAFT + NOTICE, "text/html; charset=utf-8"),
         (
@@ -169,6 +191,8 @@ def test_a_stream_of_bare_text_and_a_compressed_body_are_read():
         answered("data: 민법 제\n\ndata: 428\n\ndata: 조의2\n\n", SSE, ["민법 제428조의2"])
         == "민법 제428조의2"
     )
+    quoting = 'data: 이른바 \n\ndata: "보증"\n\ndata: [END]\n\n'
+    assert answered(quoting, SSE, ['이른바 "보증"']) == '이른바 "보증"'
     [field] = response_fields(JSON, "gzip", gzip.compress(encoded({"answer": DRAFT})))
     assert field.text == DRAFT
 
@@ -182,6 +206,7 @@ def test_an_answer_in_several_parts_is_kept_whole():
 def test_the_apps_own_words_in_the_models_place_are_the_answer():
     refusal = "근거를 확인하지 못해 답변을 드릴 수 없어요."
     assert answered({"response": refusal, "deliberation": [{"text": ASIDE}]}) == refusal
+    assert answered({"answer": refusal, "raw_output": DRAFT, "note": ASIDE}) == refusal
 
 
 def test_a_stream_that_the_client_left_has_the_part_that_it_got():

@@ -19,8 +19,12 @@ _SPEAKERS = {
     **dict.fromkeys(("assistant", "ai", "model", "bot"), "assistant"),
     **dict.fromkeys(("system", "developer", "tool"), "other"),
 }
+_SPEAKER_KEYS = ("role", "sender", "speaker", "from", "type")
 _TEXTUAL = re.compile(r"text/|json|xml|x-www-form-urlencoded")
 _EVENT_STREAM = re.compile(r"\s*(?:data|event|id|retry|):")
+_DATA_STREAM = re.compile(r'^([\da-z]):(["\[{].*)', re.M)  # The Vercel AI SDK's format.
+_END_MARK = re.compile(r"\[(?:DONE|END|EOS|EOF)\]")
+_EVENT_NAMES = ("type", "event", "kind", "stage", "phase")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _HTML_TAG = re.compile(r"<(?:!doctype|html|head|body|form|input|script|div)\b", re.I)
 
@@ -80,6 +84,9 @@ def response_fields(content_type: str, encoding: str, body: bytes) -> list[Field
         return _joined(_server_sent_events(text))
     if (value := parsed_json(text)) is not None:
         return list(leaves(value, "assistant"))
+    if _DATA_STREAM.match(text):
+        parts = _DATA_STREAM.findall(text)
+        return _joined(("text", data) for kind, data in parts if kind == "0")
     lines = text.split("\n")
     if isinstance(parsed_json(lines[0]), dict):
         return _joined(("", line) for line in lines if parsed_json(line))
@@ -120,6 +127,8 @@ def leaves(value: Any, speaker: Speaker | None = None, path: Path = ()) -> Itera
             yield from leaves(inner, speaker, (*path, str(key)))
     elif isinstance(value, list | tuple):
         if speaker and any(map(_speaker_of, value)):
+            if speaker == "user" and _is_reply(value[-1]):  # That question has been answered.
+                path = ("history", *path)
             value = [item for item in value if _speaker_of(item) == speaker][-1:]
         for item in value:
             # A list in a list has no key, but must count towards the depth.
@@ -129,7 +138,14 @@ def leaves(value: Any, speaker: Speaker | None = None, path: Path = ()) -> Itera
 def _speaker_of(item: Any) -> str | None:
     if not isinstance(item, dict):
         return None
-    return _SPEAKERS.get(str(item.get("role") or item.get("sender") or item.get("type")).lower())
+    if isinstance(is_user := item.get("isUser", item.get("is_user")), bool):
+        return "user" if is_user else "assistant"
+    return _SPEAKERS.get(str(next(filter(None, map(item.get, _SPEAKER_KEYS)), "")).lower())
+
+
+def _is_reply(item: Any) -> bool:
+    """Unlike the empty turn that a chat page adds for the answer to come."""
+    return _speaker_of(item) == "assistant" and any(map(item.get, ("content", "text", "parts")))
 
 
 def _form(text: str) -> list[Field]:
@@ -156,7 +172,7 @@ def _server_sent_events(text: str) -> Iterator[tuple[str, str]]:
         elif key == "data":
             data.append(value.removeprefix(" "))
         elif not line:
-            if data and data != ["[DONE]"]:
+            if data and not _END_MARK.fullmatch(data[0]):
                 yield name, "\n".join(data)
             name, data = "", []
 
@@ -164,11 +180,13 @@ def _server_sent_events(text: str) -> Iterator[tuple[str, str]]:
 def _joined(events: Iterator[tuple[str, str]]) -> list[Field]:
     pieces: dict[Path, list[str]] = defaultdict(list)
     last_event: dict[Path, int] = {}
-    for number, (name, data) in enumerate(events):
-        value = parsed_json(data)
+    parsed = [(name, data, parsed_json(data)) for name, data in events]
+    # Among pieces of bare text, quotation marks are part of the text.
+    bare = {name for name, data, value in parsed if data and not isinstance(value, dict | str)}
+    for number, (name, data, value) in enumerate(parsed):
         if isinstance(value, dict):
-            name = str(value.get("type") or value.get("event") or name)
-        elif not isinstance(value, str):
+            name = str(next(filter(None, map(value.get, _EVENT_NAMES)), name))
+        elif name in bare or value is None:
             value = data
         for field in leaves(value, "assistant", (name,) if name else ()):
             pieces[field.path].append(field.text)
@@ -177,6 +195,7 @@ def _joined(events: Iterator[tuple[str, str]]) -> list[Field]:
 
 
 def _whole(pieces: list[str]) -> str:
-    """Some services send the text so far in every event."""
+    """Some services send the text so far in every event, and some all of it in the last."""
     repeats = all(later.startswith(earlier) for earlier, later in pairwise(pieces))
+    repeats = repeats or pieces[-1].startswith("".join(pieces[:-1]))
     return pieces[-1] if repeats else "".join(pieces)

@@ -7,21 +7,28 @@ changed on the way, so a near copy counts, and a field's name decides among seve
 import re
 from collections.abc import Collection, Iterable, Sequence
 from heapq import nlargest, nsmallest
+from itertools import takewhile
 
 from lextrace.recorder._requests.bodies import Field
 from lextrace.recorder._settings import CREDENTIAL_NAME
 
-_QUESTION = frozenset(("question", "query", "q", "prompt", "message", "msg", "utterance", "질문"))
+_QUESTION = frozenset(
+    ("question", "query", "q", "prompt", "message", "msg", "utterance", "ask", "inquiry", "질문")
+)
+_SURELY_ANSWER = frozenset(("answer", "reply", "답변"))
 _ANSWER = frozenset(("answer", "response", "reply", "output", "result", "final", "replace", "답변"))
 _TEXT = frozenset(("text", "content", "message", "input", "delta", "token", "chunk", "data"))
-_EARLIER = frozenset(("history", "previous", "context", "system"))
+_BACKGROUND = frozenset(
+    ("history", "previous", "context", "system", "document", "contract", "attachment", "file")
+)
+_PERSONAL = frozenset(("name", "email", "phone", "address", "이름", "연락처", "주소"))
 # What a response carries beside its answer, even if a model wrote it.
 _BESIDE = re.compile(
     r"reasoning|thinking|thoughts?|debug|meta(data)?|sources?|citations?|references?|documents?"
     r"|context|deliberation|speaking|status|progress|steps?|history|suggest\w*|errors?|tools?"
-    r"|question|query"
+    r"|draft|raw|intermediate"
 )
-_DISCLAIMER = frozenset(("disclaimer", "notice", "면책"))
+_DISCLAIMER = frozenset(("disclaimer", "notice", "footer", "면책"))
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[^\W\d_a-zA-Z]+")
 
 _PIECE = 12  # Bytes: four Korean syllables, or two English words.
@@ -45,6 +52,9 @@ class Corpus:
         starts = range(0, len(data) - piece + 1, max(3, len(data) // _SAMPLES))
         return sum(data[at : at + piece] in self._bytes for at in starts) / len(starts)
 
+    def quotes(self, text: str) -> bool:
+        return _squeezed(text) in self._bytes
+
     def holds(self, text: str) -> bool:
         return self.share_of(text) >= 0.5
 
@@ -54,16 +64,16 @@ def find_question(fields: Sequence[Field], sent: Corpus, names: Collection[str])
         return named
 
     def was_sent(field: Field) -> bool:
-        if _words(field.path[-1:]) & _QUESTION:
+        if _last_word(field) in _PERSONAL:
+            return False
+        if _question_likeness(field) > 1:
             is_short = len(field.text) < 20  # One changed word is then most of it.
             return sent.share_of(field.text, _PIECE // 2 if is_short else _PIECE) > 0
         return (is_prose(field.text) or _is_text(field)) and sent.holds(field.text)
 
-    def rank(field: Field) -> tuple[bool, bool, bool, int, int]:
-        is_named = field.path[-1:] and field.path[-1].lower() in _QUESTION
-        hinted = bool(is_named or _is_text(field) or _words(field.path[-1:]) & _QUESTION)
-        is_latest = _EARLIER.isdisjoint(_words(field.path))
-        return is_latest, bool(is_named), hinted, -len(field.path), len(field.text)
+    def rank(field: Field) -> tuple[bool, int, int, int]:
+        is_latest = _BACKGROUND.isdisjoint(_words(field.path))
+        return is_latest, _question_likeness(field), -len(field.path), len(field.text)
 
     found = [field for field in _candidates(fields) if was_sent(field)]
     if not found:
@@ -80,7 +90,7 @@ def find_answer(
     """`unfinished` says that a model was still writing, so its words are not all known."""
     if named := _named(fields, names):
         return named
-    offered = [f for f in _candidates(fields) if not any(map(_BESIDE.fullmatch, _words(f.path)))]
+    offered = [f for f in _candidates(fields) if not any(map(_is_beside, f.path))]
     replies = [text for text in written.texts if is_prose(text)][-_MOST_FIELDS:]
 
     def was_written(field: Field) -> bool:
@@ -88,23 +98,33 @@ def find_answer(
             return False
         return written.holds(field.text) or any(map(Corpus([field.text]).holds, replies))
 
-    if found := [field for field in offered if was_written(field)]:
-        best = max(found, key=_answer_rank)
-    else:  # The app may have put words of its own in the model's place, such as a refusal.
+    found = [field for field in offered if was_written(field)]
+    # The app may have put words of its own in the model's place, such as a refusal.
+    if not any(map(_likeness, found)):
+        found = [
+            f for f in offered if _last_word(f) in _SURELY_ANSWER and is_prose(f.text)
+        ] or found
+    if not found:
         found = [
             field
             for field in offered
             if is_prose(field.text)
             and (_likeness(field) == 2 or (unfinished and field.pieces and _likeness(field)))
         ]
-        if not found:
-            return None
-        best = max(found, key=_answer_rank)
+    if not found:
+        return None
+    best = max(found, key=_answer_rank)
     if best.pieces:
         return _as_streamed(best, found, fields)
     # An answer with no name of its own is one in several parts, such as a conclusion and a basis.
-    parts = [f.text for f in found if f.path == best.path or not _likeness(best)]
-    return "\n\n".join(dict.fromkeys(parts))
+    parts = [
+        field.text
+        for field in offered
+        if (field in found and (field.path == best.path or not _likeness(best)))
+        or (field.path == best.path and is_prose(field.text))
+    ]
+    whole = "\n\n".join(dict.fromkeys(parts))
+    return "\n\n".join([whole, *(note.text for note in _disclaimers(fields, whole))])
 
 
 def is_prose(text: str) -> bool:
@@ -116,13 +136,41 @@ def is_prose(text: str) -> bool:
 def _as_streamed(best: Field, found: Sequence[Field], fields: Sequence[Field]) -> str:
     """A last event may repeat the answer without the disclaimer that was streamed."""
     whole = next((f for f in found if f.pieces > 1 and best.text in f.text), best)
-    notes = [
+    notes = _disclaimers(fields, whole.text)
+    return "".join(f.text for f in sorted([whole, *notes], key=lambda f: f.last_event))
+
+
+def _disclaimers(fields: Sequence[Field], answer: str) -> list[Field]:
+    return [
         field
         for field in fields
         if _words(field.path) & _DISCLAIMER and is_prose(field.text)
-        if field.text.strip() not in whole.text
+        if field.text.strip() not in answer
     ]
-    return "".join(f.text for f in sorted([whole, *notes], key=lambda f: f.last_event))
+
+
+def _is_beside(name: str) -> bool:
+    """`answer_with_citations` and `query_result` are answers, and `query` is the question."""
+    words = set(takewhile(lambda word: word != "with", map(str.lower, _WORD.findall(name))))
+    is_question = bool(words & {"question", "query"}) and not words & _ANSWER
+    return is_question or any(map(_BESIDE.fullmatch, words))
+
+
+def _question_likeness(field: Field) -> int:
+    """4 if the field is named as the question, 1 if merely as text, and otherwise 0."""
+    words = _words(field.path[-1:])
+    if "user" in words and words - {"user"} <= _QUESTION | _TEXT and len(words) > 1:
+        return 4
+    if words == {"prompt"}:  # It may hold the instructions.
+        return 3
+    if words & _QUESTION and _last_word(field) in _QUESTION | _TEXT:  # Unlike `message_type`.
+        return 4 if len(words) == 1 else 2
+    return int(_is_text(field))
+
+
+def _last_word(field: Field) -> str:
+    words = _WORD.findall(field.path[-1]) if field.path else []
+    return str(words[-1]).lower() if words else ""
 
 
 def _answer_rank(field: Field) -> tuple[int, int, int]:

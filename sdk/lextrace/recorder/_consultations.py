@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import sys
+import time
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
@@ -38,7 +39,7 @@ class _ConsultationRequest(Request):
     def __init__(
         self, pipeline: Pipeline, name: str, question: str, parent: LiveStep | None, origin: Origin
     ) -> None:
-        super().__init__(pipeline)
+        self.pipeline, self.started_ns = pipeline, time.time_ns()
         self._name, self._question, self._parent, self._origin = name, question, parent, origin
         self.frame = _opening_frame()
 

@@ -19,6 +19,10 @@ class Assignment:
     took_from: frozenset[int] = frozenset()  # Queues, by id.
     is_worker: bool = False
     waiting_on: int | None = None
+    job_queue: int | None = None
+    unused_jobs: int = 0  # Taken since its last model call.
+    has_one_job: bool = False  # So its calls are that job's, whatever their words.
+    is_doubtful: bool = False  # It holds several jobs, or was placed by its words alone.
 
 
 serving: ContextVar[Assignment | None] = ContextVar("lextrace.request", default=None)

@@ -17,7 +17,7 @@ from lextrace.recorder._context import Carried, current, entered, serving
 from lextrace.recorder._mutations.message_content import copied
 from lextrace.recorder._pipeline import Pipeline
 from lextrace.recorder._privacy import to_json
-from lextrace.recorder._requests.request import leave_if_unrelated
+from lextrace.recorder._requests.workers import follow_words
 from lextrace.recorder._steps import LiveStep
 
 Kind = Literal["agent", "tool", "retrieval"]
@@ -77,7 +77,7 @@ class MarkedStep:
     def __call__(self, function: F) -> F:
         def block(args: tuple[Any, ...], kwargs: dict[str, Any]) -> MarkedStep:
             if self._kind == "agent":
-                quietly(leave_if_unrelated)([args, kwargs])
+                quietly(follow_words)([args, kwargs])
             name = self._name or getattr(function, "__name__", type(function).__name__)
             asked = None if self._kind == "agent" else _arguments(function, args, kwargs)
             marked = MarkedStep(self._pipeline, name, self._kind, asked)

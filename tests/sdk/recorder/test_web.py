@@ -104,6 +104,8 @@ def test_work_that_outlives_the_response_stays_in_its_trace(recording):
     [
         ("clients_on_one_connection", 1),
         ("clients_behind_a_thread", 2),
+        ("clients_behind_a_simple_queue", 2),
+        ("clients_behind_a_broker", 2),
         ("clients_behind_a_task", 1),
         ("clients_share_pools", 1),
     ],
@@ -120,9 +122,22 @@ def test_each_client_has_a_trace_with_no_one_elses_words(recording, name, calls)
 
 def test_a_worker_whose_queue_cannot_be_followed_leaves_its_first_request(recording):
     traces = recording.case("clients_behind_an_unknown_queue").traces
-    assert [trace.llm_calls for trace in traces] == [2] + [1] * 10
+    assert [trace.llm_calls for trace in traces] == [2] * 6
+    assert len({trace.question for trace in traces}) == 6
     traces = recording.case("a_worker_started_by_a_request_with_no_words").traces
     assert [trace.llm_calls for trace in traces] == [1] * 6
+
+
+def test_a_queued_job_stays_with_its_request_though_it_repeats_none_of_its_words(recording):
+    traces = recording.case("jobs_for_requests_that_held_only_an_id").traces
+    assert [(trace.name == "POST /ask", trace.llm_calls) for trace in traces] == [
+        *[(True, 1)] * 6,
+        (False, 1),
+    ]
+
+
+def test_jobs_taken_together_do_not_all_go_to_the_last_ones_request(recording):
+    assert [trace.llm_calls for trace in recording.case("jobs_taken_in_batches").traces] == [1] * 7
 
 
 def test_a_stream_that_the_client_left_is_cancelled_and_has_what_it_got(recording):

@@ -22,8 +22,8 @@ from lextrace.recorder._mutations import replies
 from lextrace.recorder._mutations.messages import Seen
 from lextrace.recorder._pipeline import Pipeline, library
 from lextrace.recorder._privacy import to_json
-from lextrace.recorder._requests.request import leave_if_unrelated
 from lextrace.recorder._requests.web_request import is_web_root
+from lextrace.recorder._requests.workers import follow_words
 from lextrace.recorder._steps import LiveStep
 from lextrace.streams import Assembly
 
@@ -138,7 +138,7 @@ def begin_exchange(
         call, loop.failed, loop.give_up = failed, None, None
         failed.sent_again()
     elif call is None or not call.takes_request:
-        leave_if_unrelated(body)
+        follow_words(body)
         model = model or body.get("model") or body.get("agent")
         call = BareCall(pipeline, protocol, body, model or "")
     call.exchange = Exchange(call.step, protocol, body, model)

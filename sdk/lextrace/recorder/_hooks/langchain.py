@@ -21,7 +21,7 @@ from lextrace.recorder._hooks.patching import find
 from lextrace.recorder._mutations.messages import find_messages
 from lextrace.recorder._pipeline import Pipeline, library, scope_of
 from lextrace.recorder._privacy import to_json
-from lextrace.recorder._requests.request import leave_if_unrelated
+from lextrace.recorder._requests.workers import follow_words
 from lextrace.recorder._steps import MOST_OPEN, LiveStep, Operation
 
 Metadata = Mapping[str, Any] | None
@@ -77,7 +77,7 @@ class Handler:
         **_: Any,
     ) -> None:
         if parent_run_id is None:
-            leave_if_unrelated(inputs)
+            follow_words(inputs)
         metadata, parent = metadata or {}, _parent(parent_run_id)
         name = name or (serialized or {}).get("name") or "chain"
         is_node = metadata.get("langgraph_node") == name != "__start__" and any(
@@ -140,7 +140,7 @@ class Handler:
         **_: Any,
     ) -> None:
         if parent_run_id is None:
-            leave_if_unrelated(messages)
+            follow_words(messages)
         metadata, serialized = metadata or {}, serialized or {}
         name = f"chat {metadata.get('ls_model_name') or serialized.get('name') or ''}".strip()
         step = self._start(name, "chat", run_id, _parent(parent_run_id), metadata)

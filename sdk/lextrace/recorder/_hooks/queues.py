@@ -8,6 +8,7 @@ or are put back by the code that took them. A library's own queues are left alon
 import asyncio
 import queue
 import sys
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 from weakref import finalize
@@ -36,6 +37,26 @@ def attach() -> None:
         return get(self)
 
     asyncio.Queue.get = get_noted  # type: ignore[method-assign]
+    _follow_simple_queues()
+
+
+def _follow_simple_queues() -> None:
+    """That class is built in and cannot be patched, so the app gets a subclass in its place."""
+    plain: Any = queue.SimpleQueue
+
+    class StandIn(type):
+        def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+            is_librarys = cls is SimpleQueue and not called_by_app()
+            return (plain if is_librarys else super().__call__)(*args, **kwargs)
+
+        def __instancecheck__(cls, instance: object) -> bool:
+            return type.__instancecheck__(plain if cls is SimpleQueue else cls, instance)
+
+    class SimpleQueue(plain, metaclass=StandIn):  # type: ignore[misc]
+        put, put_nowait = _putting(plain.put), _putting(plain.put_nowait)
+        get, get_nowait = _taking(plain.get), _taking(plain.get_nowait)
+
+    queue.SimpleQueue = SimpleQueue  # type: ignore[misc,assignment]
 
 
 def _putting(put: Any) -> Any:
@@ -81,19 +102,22 @@ def _note_sender(jobs: Any, item: Any) -> bool:
 def _before_taking(jobs: Any) -> None:
     """Tasks that were made for an earlier job keep the assignment that they have."""
     now = serving.get() or Assignment(None)
-    serving.set(Assignment(now.request, now.took_from | {id(jobs)}, now.is_worker, id(jobs)))
+    serving.set(replace(now, took_from=now.took_from | {id(jobs)}, waiting_on=id(jobs)))
 
 
 @quietly
 def _taken(jobs: Any, item: Any) -> None:
     sender, now = _sender(jobs, item, 0), serving.get()
-    if sender is None or now is None or now.waiting_on != id(jobs):
+    if now is None or now.waiting_on != id(jobs):
         return
     now.waiting_on, own = None, now.request
-    if sender is not own and (
-        now.is_worker or own is None or own.ended or own.started_ns < sender.started_ns
-    ):
-        now.request, now.is_worker = sender, True
+    is_job = now.job_queue == id(jobs)
+    if sender is not None and sender is not own:
+        is_job |= now.is_worker or own is None or own.ended or own.started_ns < sender.started_ns
+    if is_job:
+        now.request, now.is_worker, now.job_queue = sender, True, id(jobs)
+        now.has_one_job, now.is_doubtful = not now.unused_jobs, bool(now.unused_jobs)
+        now.unused_jobs += 1
         callers.set(())
 
 

@@ -2,7 +2,6 @@
 
 import os
 import threading
-import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
@@ -12,8 +11,6 @@ from typing import Any
 from opentelemetry import trace
 
 from lextrace.recorder._call_sites import app_stack
-from lextrace.recorder._context import current_request, innermost, serving
-from lextrace.recorder._mutations.message_content import copied
 from lextrace.recorder._pipeline import Pipeline, is_own
 from lextrace.recorder._requests.bodies import leaves, parsed_json
 from lextrace.recorder._requests.dialogue import Corpus, is_prose
@@ -49,14 +46,12 @@ class Call:
 class Request:
     """Most requests call no model, so nothing is made for one until its first step."""
 
+    pipeline: Pipeline
+    started_ns: int
     frame: FrameType | None = None
     opened: LiveStep | None = None  # The root, if it has been made.
     responded = False  # The response's last byte has been handed over.
     ended = False
-
-    def __init__(self, pipeline: Pipeline) -> None:
-        self.pipeline = pipeline
-        self.started_ns = time.time_ns()
 
     def root(self) -> LiveStep:
         if self.opened is None:
@@ -116,19 +111,6 @@ class Request:
 
     def _root_opened(self, root: LiveStep) -> None:
         pass
-
-
-def leave_if_unrelated(sent: object) -> None:
-    """Call it before a model call or a run begins, with what that is given.
-
-    A thread or task that outlives its request may be finishing that request's work, or may be a
-    worker that has moved on to another client. What it sends tells which.
-    """
-    request = current_request()
-    if not (isinstance(request, Request) and request.ended) or innermost() is not None:
-        return
-    if not request.is_subject_of(field.text for field in leaves(copied(sent))):
-        serving.set(None)
 
 
 def _strings(attribute: str) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """A request to a web service. Of its bodies, only the question and the answer are recorded."""
 
 import re
+import time
 from asyncio import CancelledError
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from lextrace.recorder._requests.bodies import (
     request_fields,
     response_fields,
 )
-from lextrace.recorder._requests.dialogue import find_answer, find_question
+from lextrace.recorder._requests.dialogue import Corpus, find_answer, find_question, is_prose
 from lextrace.recorder._requests.request import Request
 from lextrace.recorder._steps import LiveStep, Origin, is_finished
 
@@ -35,6 +36,9 @@ class Head(NamedTuple):
     handler: object
 
 
+being_served: set["WebRequest"] = set()
+
+
 class WebRequest(Request):
     """A subclass for each server interface supplies `head` and `response_header`."""
 
@@ -44,11 +48,13 @@ class WebRequest(Request):
     answer: str | None = None
     _deferred: tuple[Callable[[LiveStep], None], ...] = ()
     _fields: list[Field] | None = None
+    _size_read = 0
 
     def __init__(self, pipeline: Pipeline) -> None:
-        super().__init__(pipeline)
+        self.pipeline, self.started_ns = pipeline, time.time_ns()
         self.body, self._response = Body(), Body()
         self._context_at_start = context.get_current()
+        being_served.add(self)
 
     def head(self) -> Head:
         raise NotImplementedError
@@ -70,11 +76,18 @@ class WebRequest(Request):
 
     def finish(self, error: BaseException | None) -> None:
         self.ended = True
+        being_served.discard(self)
         if self.opened is not None:
             self._end_root(self.opened, error)
 
     def own_words(self) -> Iterable[str]:
         return [self.question or "", *(field.text for field in self._request_fields())]
+
+    def question_in(self, sent: Corpus) -> str | None:
+        """The client's question, if those texts hold it word for word."""
+        names = self.pipeline.settings.question_fields
+        found = self.question or find_question(self._request_fields(), sent, names)
+        return found if found and is_prose(found) and sent.quotes(found) else None
 
     def closing(self, step: LiveStep) -> None:
         try:
@@ -158,8 +171,8 @@ class WebRequest(Request):
             )
 
     def _request_fields(self) -> list[Field]:
-        if self._fields is None or not self.ended:
-            head = self.head()
+        if self._fields is None or self._size_read != self.body.size:
+            head, self._size_read = self.head(), self.body.size
             self._fields = request_fields(head.query, head.content_type, self.body.whole())
         return self._fields
 

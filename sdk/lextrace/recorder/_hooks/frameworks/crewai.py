@@ -16,7 +16,7 @@ from lextrace.recorder._hooks.frameworks.work import (
 )
 from lextrace.recorder._hooks.patching import find, patch, patch_overrides
 from lextrace.recorder._pipeline import Pipeline
-from lextrace.recorder._requests.request import leave_if_unrelated
+from lextrace.recorder._requests.workers import follow_words
 
 _RUNS = ("Crew.kickoff", "Crew.akickoff", "Flow.kickoff_async")
 _QUESTION_KEYS = ("question", "query", "input", "message", "statement")
@@ -71,7 +71,7 @@ def _begin_task(pipeline: Pipeline, agent: Any, *args: Any, **kwargs: Any) -> Wo
 def _begin_alone(
     pipeline: Pipeline, agent: Any, messages: Any = None, *args: Any, **kwargs: Any
 ) -> Work | None:
-    leave_if_unrelated(messages)
+    follow_words(messages)
     if work := _begin_task(pipeline, agent):
         work.asked(messages)
     return work

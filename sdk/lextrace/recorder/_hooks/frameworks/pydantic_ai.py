@@ -20,7 +20,7 @@ from lextrace.recorder._hooks.frameworks.work import (
 )
 from lextrace.recorder._hooks.patching import patch
 from lextrace.recorder._pipeline import Pipeline, library
-from lextrace.recorder._requests.request import leave_if_unrelated
+from lextrace.recorder._requests.workers import follow_words
 from lextrace.recorder._steps import LiveStep
 
 
@@ -51,7 +51,7 @@ def _running(pipeline: Pipeline, iterate: Any) -> Any:
 
 @quietly
 def _outer_step(user_prompt: Any = None, **_: Any) -> LiveStep | None:
-    leave_if_unrelated(user_prompt)
+    follow_words(user_prompt)
     return current()
 
 

@@ -19,7 +19,7 @@ from lextrace.recorder._hooks.patching import Wrap
 from lextrace.recorder._mutations.message_content import copied
 from lextrace.recorder._pipeline import Pipeline, library
 from lextrace.recorder._privacy import to_json
-from lextrace.recorder._requests.request import leave_if_unrelated
+from lextrace.recorder._requests.workers import follow_words
 from lextrace.recorder._steps import LiveStep
 
 _running_tool: ContextVar[ToolRun | None] = ContextVar("lextrace.running_tool", default=None)
@@ -95,7 +95,7 @@ def tool_received(arguments: Mapping[str, Any]) -> None:
 def begin_run(
     pipeline: Pipeline, name: str, distribution: str, question: Any, answer_in: Callable[[Any], Any]
 ) -> Work:
-    leave_if_unrelated(question)
+    follow_words(question)
     work = Work(LiveStep(pipeline, name, "invoke_workflow", current()), answer_in)
     work.step.set("gen_ai.workflow.name", name)
     work.step.set("lextrace.library", library(distribution) or None)

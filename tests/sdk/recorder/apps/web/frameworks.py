@@ -227,13 +227,15 @@ def clients_on_one_connection():
         return [send("/ask", {"words": words, "file": "A" * 300_000}) for words in QUESTIONS]
 
 
-def behind_a_worker(jobs, at_once):
+def behind_a_worker(jobs, at_once, started=False):
     def work():
         while True:
             question, replies = jobs.get()
             replies.put(compose(question))
 
     worker, starting = threading.Thread(target=work, daemon=True), threading.Lock()
+    if started:
+        worker.start()
 
     def ask(body: dict):
         replies = queue.Queue()
@@ -256,14 +258,69 @@ def clients_behind_a_thread():
 
 
 @case
+def clients_behind_a_simple_queue():
+    with behind_a_worker(queue.SimpleQueue(), threading.Barrier(len(QUESTIONS))) as port:
+        return from_every_client(port)
+
+
+class Broker:
+    """Like Redis, it hands over jobs in a way that the recorder cannot follow."""
+
+    def __init__(self):
+        self._jobs, self._waiting = [], threading.Semaphore(0)
+
+    def put(self, job):
+        self._jobs.append(job)
+        self._waiting.release()
+
+    def get(self):
+        self._waiting.acquire()
+        return self._jobs.pop(0)
+
+
+@case
+def clients_behind_a_broker():
+    with behind_a_worker(Broker(), threading.Barrier(len(QUESTIONS)), started=True) as port:
+        return from_every_client(port)
+
+
+def worked_off_later(batch):
+    """Each request is answered at once. The worker then takes `batch` jobs at a time."""
+    jobs = queue.Queue()
+    with serving(lambda number: jobs.put(QUESTIONS[int(number)])) as port:
+        for number in range(len(QUESTIONS)):
+            post(port, f"/ask?number={number}")
+    jobs.put("아무 요청도 맡기지 않은 일입니다.")
+
+    def work():
+        while not jobs.empty():
+            for question in [jobs.get() for _ in range(min(batch, jobs.qsize()))]:
+                compose(question)
+
+    worker = threading.Thread(target=work)
+    worker.start()
+    worker.join()
+
+
+@case
+def jobs_for_requests_that_held_only_an_id():
+    worked_off_later(batch=1)
+
+
+@case
+def jobs_taken_in_batches():
+    worked_off_later(batch=3)
+
+
+@case
 def clients_behind_an_unknown_queue():
-    with behind_a_worker(queue.SimpleQueue(), threading.Barrier(1)) as port:
+    with behind_a_worker(Broker(), threading.Barrier(1)) as port:
         return [post(port, "/ask", {"words": words}) for words in QUESTIONS]
 
 
 @case
 def a_worker_started_by_a_request_with_no_words():
-    jobs = queue.SimpleQueue()
+    jobs = Broker()
     worker = threading.Thread(target=lambda: list(map(compose, iter(jobs.get, None))))
     with serving(lambda: worker.start()) as port:
         post(port, "/ask")

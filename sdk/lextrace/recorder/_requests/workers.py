@@ -1,0 +1,48 @@
+"""Which request a worker is serving, where no queue or call says so."""
+
+from dataclasses import replace
+
+from lextrace.recorder._context import Assignment, current_request, innermost, serving
+from lextrace.recorder._mutations.message_content import copied
+from lextrace.recorder._requests.bodies import leaves
+from lextrace.recorder._requests.dialogue import Corpus
+from lextrace.recorder._requests.request import Request
+from lextrace.recorder._requests.web_request import WebRequest, being_served
+
+
+def follow_words(sent: object) -> None:
+    """Call it before a model call or a run begins, with what that is given.
+
+    A thread or task that outlives its request may be finishing that request's work, or may be a
+    worker that has moved on to another client. What it sends tells which.
+
+    A request's own code is never moved: if it sends another client's words, that is a fault of the
+    app which the trace must show.
+    """
+    now, request = serving.get() or Assignment(None), current_request()
+    step = innermost()
+    if request is not now.request or not (step is None or (request and step is request.opened)):
+        return
+    now.unused_jobs = 0
+    if request is None:
+        if not being_served:
+            return
+    elif not now.is_doubtful and (now.has_one_job or not request.ended):
+        return
+    texts = [field.text for field in leaves(copied(sent))]
+    asker = _asker(Corpus(texts), request)
+    if asker is None and isinstance(request, Request) and request.is_subject_of(texts):
+        return
+    serving.set(replace(now, request=asker, has_one_job=False, is_doubtful=True))
+
+
+def _asker(sent: Corpus, own: object) -> WebRequest | None:
+    """The one waiting client whose question is quoted. A question may be part of a longer one."""
+    waiting = [*being_served, *([own] if isinstance(own, WebRequest) and own.ended else [])]
+    quoted = {each: question for each in waiting if (question := each.question_in(sent))}
+    whole = [
+        each
+        for each, question in quoted.items()
+        if not any(question in other and question != other for other in quoted.values())
+    ]
+    return whole[0] if len(whole) == 1 else None

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from lextrace_cli.main import COMMANDS, app
 from lextrace_collectors.wording import catalogue
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("*/README.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("*/README.md")])
 PAGES = [page for page in PAGES if not page.parent.name.startswith(".")]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 CODE = re.compile(r"^```.*?^```|`[^`\n]+`", re.DOTALL | re.MULTILINE)
@@ -76,3 +77,12 @@ def test_every_rule_is_in_the_manual():
     manual = "".join(map(text_of, PAGES))
     rules = {key.split(".")[1] for key in catalogue() if key.startswith("rule.")}
     assert [rule for rule in sorted(rules) if f"`{rule}`" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    "package", ["", ".recorder", ".envelope", ".streams", ".tools", ".legal", ".diagrams"]
+)
+def test_every_public_name_is_in_the_reference(package):
+    reference = text_of(ROOT / "docs/python.md")
+    names = import_module(f"lextrace{package}").__all__
+    assert [name for name in names if f"`{name}`" not in reference] == []

@@ -43,7 +43,7 @@ class Mutation(Struct, frozen=True):
     code: Code | None = None  # The line that made the change, where the recorder saw it.
 
 
-class Problem(Struct, frozen=True):
+class BrokenRule(Struct, frozen=True):
     """A rule that a tool call broke."""
 
     rule: str
@@ -58,7 +58,7 @@ class Call(Struct, frozen=True):
     id: str | None = None
     slot: int | None = None
     arguments: str | None = None  # The joined deltas; None where only digests were recorded.
-    problems: tuple[Problem, ...] = ()
+    problems: tuple[BrokenRule, ...] = ()
     validated: bool = True  # False where the recorder left the schema to the collector.
 
 

@@ -12,7 +12,7 @@ from lextrace_collectors.checks.context import Context
 from lextrace_collectors.checks.observed.retries import Retries
 from lextrace_collectors.checks.observed.tool_uses import OUT_OF_TIME, REFUSALS, ToolUse, tool_uses
 from lextrace_collectors.model.finding import Finding, Rule
-from lextrace_collectors.model.recorded import Problem
+from lextrace_collectors.model.recorded import BrokenRule
 from lextrace_collectors.model.trace import Trace
 
 RAN_BROKEN = Rule("tool_ran_on_broken_input", "tool_call", "error", "observed")
@@ -97,7 +97,7 @@ def _only_converted(use: ToolUse) -> bool:
     )
 
 
-def _evidence(use: ToolUse, problems: tuple[Problem, ...]) -> dict[str, Any]:
+def _evidence(use: ToolUse, problems: tuple[BrokenRule, ...]) -> dict[str, Any]:
     call, model, tool = use.call, use.model, use.tool
     deltas = [
         {"chunk": chunk.index, "slot": d.slot, "arguments": d.arguments, "name": d.name, "id": d.id}

@@ -12,12 +12,12 @@ from lextrace._providers.arguments import whole_object
 from lextrace.tools import SchemaError, ToolInputValidator
 from lextrace.tools._keywords import cpu_limit
 from lextrace_collectors.model.pseudonyms import PSEUDONYM
-from lextrace_collectors.model.recorded import Call, GuardEvent, Problem
+from lextrace_collectors.model.recorded import BrokenRule, Call, GuardEvent
 from lextrace_collectors.model.trace import Step, Trace
 
 # The CPU time that the patterns and references of all of a trace's schemas may take together.
 SCHEMA_SECONDS, SCHEMA_SECONDS_A_STEP = 2.0, 0.002
-OUT_OF_TIME = Problem("out_of_time")
+OUT_OF_TIME = BrokenRule("out_of_time")
 REFUSALS = ("refused", "gave_up")
 
 # What instrumentations put in place of text that they hide or cut short.
@@ -39,13 +39,13 @@ class ToolUse:
         return self.tool or self.model or self.guards[0][0]
 
     @property
-    def problems(self) -> tuple[Problem, ...]:
+    def problems(self) -> tuple[BrokenRule, ...]:
         """An argument that never reached the tool is a fault even where no schema was offered."""
         dropped = self.tool.recorded.dropped if self.tool and self.tool.recorded else ()
-        return self.call.problems or tuple(Problem("dropped", name) for name in dropped)
+        return self.call.problems or tuple(BrokenRule("dropped", name) for name in dropped)
 
     @property
-    def all_problems(self) -> tuple[Problem, ...]:
+    def all_problems(self) -> tuple[BrokenRule, ...]:
         """Its own problems, or else those that a guard reported."""
         return self.problems or tuple(p for _, event in self.guards for p in _reported(event))
 
@@ -53,15 +53,15 @@ class ToolUse:
         return next((event for _, event in self.guards if event.action in actions), None)
 
 
-def _reported(event: GuardEvent) -> list[Problem]:
+def _reported(event: GuardEvent) -> list[BrokenRule]:
     details = event.details
     if event.action == "corrected":
-        return [Problem("corrected", str(details.get("field", "")))]
+        return [BrokenRule("corrected", str(details.get("field", "")))]
     if event.action not in REFUSALS:
         return []
     rules = str(details.get("rules") or details.get("reason", "")).split(",")
     fields = str(details.get("fields", "")).split(",")
-    return [Problem(rules[min(n, len(rules) - 1)], field) for n, field in enumerate(fields)]
+    return [BrokenRule(rules[min(n, len(rules) - 1)], field) for n, field in enumerate(fields)]
 
 
 def tool_uses(trace: Trace) -> list[ToolUse]:
@@ -91,7 +91,7 @@ def _asked_by(step: Step) -> Iterator[ToolUse]:
         yield ToolUse(call, step, schema=step.tool_schemas.get(call.name), order=order)
 
 
-def _judge(step: Step, name: str, arguments: str) -> tuple[Problem, ...]:
+def _judge(step: Step, name: str, arguments: str) -> tuple[BrokenRule, ...]:
     """An ordinary span is judged only where it clearly holds the arguments whole."""
     schema, text = step.tool_schemas.get(name), arguments.strip()
     if not schema or not text or step.truncated or text.lower().endswith(_NOT_THE_ARGUMENTS):
@@ -104,7 +104,7 @@ def _judge(step: Step, name: str, arguments: str) -> tuple[Problem, ...]:
     except SchemaError as error:
         return (OUT_OF_TIME,) if isinstance(error.__cause__, TimeoutError) else ()
     return tuple(
-        Problem(problem.rule, problem.field, str(problem))
+        BrokenRule(problem.rule, problem.field, str(problem))
         for problem in problems[:50]
         if not str(problem.got).lower().endswith(_NOT_THE_ARGUMENTS)
         and not str(problem.got).startswith(("[Scrubbed", "[credential", "[file: "))
@@ -112,7 +112,7 @@ def _judge(step: Step, name: str, arguments: str) -> tuple[Problem, ...]:
     )
 
 
-def _judge_broken(step: Step, text: str) -> tuple[Problem, ...]:
+def _judge_broken(step: Step, text: str) -> tuple[BrokenRule, ...]:
     """A limit on attribute length cuts text too, and some senders write Python's repr."""
     lengths = (len(value) for value in step.span.attributes.values() if isinstance(value, str))
     cut_by_limit = len(text) >= 64 and len(text) >= max(lengths, default=0) - 1
@@ -122,7 +122,7 @@ def _judge_broken(step: Step, text: str) -> tuple[Problem, ...]:
         json.loads(text)
     except json.JSONDecodeError as error:
         cut = error.pos >= len(text) or error.msg.startswith("Unterminated")
-        return (Problem("truncated" if cut else "invalid_json"),)
+        return (BrokenRule("truncated" if cut else "invalid_json"),)
     except (ValueError, RecursionError):
         pass
     return ()

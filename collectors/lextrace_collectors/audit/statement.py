@@ -5,7 +5,7 @@ from typing import Literal
 
 from lextrace_collectors.checks.statement.receipts import Follower, Received, is_verbatim
 from lextrace_collectors.checks.statement.sources import Sources
-from lextrace_collectors.model.authorship import writers
+from lextrace_collectors.model.authorship import drafter, writers
 from lextrace_collectors.model.coverage import not_recorded
 from lextrace_collectors.model.finding import Finding
 from lextrace_collectors.model.trace import Step, Trace
@@ -19,6 +19,8 @@ VERDICTS: dict[str, Statement] = {
     "not_given": "reworded",
     "part": "reworded",
     "reworded": "reworded",
+    "reordered": "reworded",
+    "added": "reworded",
     "masked": "reworded",
     "no_question": "unchecked",
     "no_answer": "unchecked",
@@ -32,6 +34,8 @@ _WORST_FIRST: dict[Received, str] = {
     "nothing": "not_given",
     "part": "part",
     "reworded": "reworded",
+    "reordered": "reordered",
+    "added": "added",
     "masked": "masked",
     "whole": "unchanged",
 }
@@ -58,13 +62,20 @@ def _received(trace: Trace, writing: Sequence[Step]) -> str:
         return "no_question"
     if not writing:
         return "no_writer" if trace.answer else "no_answer"
+    drafts = {call.id: draft for call in writing if (draft := drafter(trace, call))}
+    writing = [*writing, *drafts.values()]
     if not all(call.inputs for call in writing):
         return "no_prompt"
     unread = trace.span_count > len(trace.steps) or not _BLIND_SPOTS.isdisjoint(not_recorded(trace))
     if unread or any(call.truncated for call in writing):
         return "cut_record"
     follower = Follower(trace.question, Sources(trace), verbatim=is_verbatim(trace))
-    received = {follower.receipt(call, writes_answer=True).received for call in writing}
+    receipts = {
+        call.id: follower.receipt(call, writes_answer=call.id not in drafts).received
+        for call in writing
+    }
+    # A call that only polishes a draft does not need the statement.
+    received = {got for id, got in receipts.items() if id not in drafts or got == "changed"}
     return next(reason for each, reason in _WORST_FIRST.items() if each in received)
 
 

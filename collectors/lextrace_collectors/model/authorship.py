@@ -7,7 +7,9 @@ from lextrace_collectors.model.trace import Message, Step, Trace
 
 _WORD = re.compile(r"\w+")
 _ESCAPED_BLANK = re.compile(r"\\[nrt]")
+_ESCAPED_LETTER = re.compile(r"\\u([0-9a-fA-F]{4})")
 _MOSTLY = 0.5
+_A_POLISH = 0.7  # The share of its words that a call which only edits a draft was handed.
 _A_SECTION = 0.1  # The share of an answer from which a further call is one of its writers.
 _MOST_WRITERS = 16
 
@@ -18,7 +20,7 @@ def writers(trace: Trace) -> list[Step]:
     """The call that wrote most of the answer, then those that wrote its other sections."""
     if not trace.answer:
         return []
-    calls = [s for s in trace.steps if s.kind == "llm" and s.outputs and s.outcome != "failed"]
+    calls = _replying(trace)
     same = [call for call in calls if written(call).strip() == trace.answer.strip()]
     if len(same) == 1:
         return same
@@ -26,8 +28,12 @@ def writers(trace: Trace) -> list[Step]:
     shares = {}
     for at, call in enumerate(calls):
         own = phrases(written(call))
-        if (shared := own & answer) and len(shared) >= _MOSTLY * min(len(own), len(answer)):
-            shares[at] = shared
+        shared = own & answer
+        if shared and len(shared) >= _MOSTLY * min(len(own), len(answer)):
+            # A verifier is handed the answer, and may quote a little of it.
+            handed = answer & _given(call)
+            if not (shared <= handed and len(shared) < _MOSTLY * len(answer) <= len(handed)):
+                shares[at] = shared
     found: list[Step] = []
     left = set(answer)
     while shares and len(found) < _MOST_WRITERS:
@@ -42,12 +48,28 @@ def writers(trace: Trace) -> list[Step]:
     return found
 
 
+def drafter(trace: Trace, writer: Step) -> Step | None:
+    """The earlier call whose text a writer was handed, and only polished."""
+    own = phrases(written(writer))
+    handed = own & _given(writer)
+    if len(handed) < _A_POLISH * len(own):
+        return None
+    earlier = (call for call in _replying(trace) if call.start_ns < writer.start_ns)
+    drafts = (c for c in earlier if len(phrases(written(c)) & handed) >= _A_POLISH * len(own))
+    return next(drafts, None)
+
+
+def _replying(trace: Trace) -> list[Step]:
+    return [s for s in trace.steps if s.kind == "llm" and s.outputs and s.outcome != "failed"]
+
+
 def written(call: Step) -> str:
-    """Some frameworks take the answer from the arguments of a last tool call."""
+    """A structured answer comes as the arguments of a tool call."""
     return "\n".join(map(_text, call.outputs))
 
 
 def phrases(text: str) -> Phrases:
+    text = _ESCAPED_LETTER.sub(lambda letter: chr(int(letter[1], 16)), text)
     words = _WORD.findall(_ESCAPED_BLANK.sub(" ", text))
     return set(pairwise(words)) if len(words) > 1 else {tuple(words)}
 
@@ -57,5 +79,4 @@ def _given(call: Step) -> Phrases:
 
 
 def _text(message: Message) -> str:
-    final = (call.arguments for call in message.tool_calls if call.name.startswith("final_"))
-    return "\n".join([message.text, *final])
+    return "\n".join([message.text, *(call.arguments for call in message.tool_calls)])

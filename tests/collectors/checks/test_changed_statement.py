@@ -7,7 +7,17 @@ import unicodedata
 import pytest
 
 from lextrace_collectors.audit.statement import statement_reason
-from tests.support.evidence import alarms_of, llm, reply, span, system, tool, trace_of, user
+from tests.support.evidence import (
+    alarms_of,
+    llm,
+    reply,
+    request,
+    span,
+    system,
+    tool,
+    trace_of,
+    user,
+)
 
 CAR = "이웃이 제 차를 파손했습니다. 저는 합의서에 서명하지 않았습니다. 손해배상을 받을 수 있나요?"
 SIGNED = CAR.replace("서명하지 않았습니다", "서명했습니다")
@@ -101,6 +111,17 @@ CHANGES = [
     (LEASE, "twice", "once", "figure"),
     (LEASE, ", although he asked twice", "", "omission"),
     ("The landlord sued me.", "The landlord sued me", "I sued the landlord", "party"),
+    (CAR, "이웃이 제 차를 파손", "제가 제 차를 파손", "party"),
+    (CAR, "손해배상을", "합의금은 이미 받았습니다. 손해배상을", "words"),
+    (CAR, "않았습니다.", "않았습니다 라고 거짓말했습니다.", "words"),
+    ("합의서에 서명했습니다. 취소되나요?", "합의서에", "상대방이 합의서에", "words"),
+    (LEASE, "The repair", "He claims the repair", "words"),
+    (LEASE, "March 2.", "March 2 because I blocked his gate.", "words"),
+    ("My wife left. I signed the deed.", "deed.", "deed of my own free will.", "words"),
+    ("My boss shouted at me.", "My boss shouted at me", "I shouted at my boss", "party"),
+    ("전입신고 ☑ 확정일자 ☐ 보증금을 받을 수 있나요?", "☑ 확정일자 ☐", "☐ 확정일자 ☑", "words"),
+    ("송금 내역은 저 → 친구 500만 원입니다.", "→", "←", "words"),
+    ("제 지분은 <50% 입니다.", "<", ">", "words"),
     ("My employer owes the fee.", "employer", "employee", "words"),
 ]
 
@@ -139,6 +160,8 @@ def test_escaping_and_layout_neither_hide_a_change_nor_make_one(name):
     [
         f"원문: {CAR}\n\n정리: {SIGNED}",
         f"정리: {SIGNED}\n\n원문: {CAR}",
+        f"[원문]\n{CAR}\n\n[표준화된 질문]\n{SIGNED}",
+        f"[원문]\n{CAR}\n\n[본 사례 사실관계]\n{SIGNED}",
         f"다음 사례를 검토하십시오:\n{SIGNED}",
         f"[이전 대화]\n없음\n질문: {SIGNED}",
         f"예시:\n질문: 월세가 밀렸습니다.\n답변: 해지됩니다.\n질문: {SIGNED}\n답변:",
@@ -188,6 +211,17 @@ def test_neither_the_true_words_nor_a_heading_hide_a_changed_copy(sent):
         (CAR, f"[이전 대화]\n의뢰인: {SIGNED}\n\n[질문]\n{CAR}", "unchanged"),
         (CAR, [user(SIGNED), reply("합의한 것으로 봅니다."), user(CAR)], "unchanged"),
         (CAR, [user(CAR), reply(NOTES), user(f"정정합니다. {SIGNED}")], "unchanged"),
+        (CAR, f"[검색 결과]\n1. 저는 합의서에 서명했습니다.\n\n[질문]\n{CAR}", "unchanged"),
+        (LEASE, f"Context:\nThe neighbour damaged my car on May 9.\n\nQ: {LEASE}", "unchanged"),
+        (CAR, CAR.replace(" 손해배상을", "\n\n다음에 답하십시오.\n질문: 손해배상을"), "unchanged"),
+        (f"{CAR} https://example.com/a?b=1", CAR, "reworded"),
+        ("합의금은 받았어요? 모르겠어요.", "합의금은 받았어요. 모르겠어요.", "reworded"),
+        (
+            "I pushed him. He hit me. Is it legal?",
+            "He hit me. I pushed him. Is it legal?",
+            "reordered",
+        ),
+        (CAR, f"{CAR} 저는 합의금을 이미 받았습니다.", "added"),
         ("네", "네 가지 쟁점을 검토하십시오.", "not_given"),
     ],
 )
@@ -210,6 +244,8 @@ def test_another_clients_case_that_a_search_found_is_no_alarm():
         ("이웃이 차를 파손한 사안이다. 손해배상을 받을 수 없습니다.", ([], "not_given")),
         ("이웃이 의뢰인의 차를 파손함. 의뢰인은 합의서에 서명함.", (["compose"], "changed")),
         (SIGNED, (["compose"], "changed")),
+        ("의뢰인은 합의서에 서명을 거부했습니다.", ([], "not_given")),
+        ("만약 의뢰인은 합의서에 서명했다면 어렵다.", ([], "not_given")),
     ],
 )
 def test_a_writer_that_sees_only_notes_is_never_unchanged(notes, expected):
@@ -225,6 +261,33 @@ def test_the_audit_judges_the_writer_and_not_the_last_call():
     trace = consultation(CAR, call("compose", CAR, ANSWER), misled)
     assert outcome(trace) == (["verify"], "unchanged")
     assert outcome(consultation(CAR, call("classify", CAR))) == ([], "no_writer")
+
+
+def test_a_models_retelling_with_another_meaning_counts_beside_the_true_words():
+    for sent in (f"{CAR}\n\n[의견]\n{SIGNED}", [user(CAR), reply(SIGNED), user("답하십시오.")]):
+        trace = consultation(CAR, call("retell", CAR, SIGNED), call("compose", sent, ANSWER))
+        assert outcome(trace) == (["compose"], "changed")
+
+
+def test_a_statement_that_says_actually_is_not_taken_for_its_own_correction():
+    said = "Actually I did not pay him back. Can he sue me?"
+    sent = f"Original: {said}\n\nCleaned: {said.replace('did not', 'did')}"
+    assert outcome(composed(said, sent)) == (["compose"], "changed")
+
+
+def test_a_polished_answer_is_judged_by_the_call_that_drafted_it():
+    draft = ANSWER.replace("있습니다", "있어요")
+    for drafted_from, beside, reason in ((NOTES, CAR, "not_given"), (CAR, "", "unchanged")):
+        calls = call("draft", drafted_from, draft), call("polish", f"{beside}\n{draft}", ANSWER)
+        assert outcome(consultation(CAR, *calls)) == ([], reason)
+
+
+def test_a_verifier_that_quotes_the_answer_is_not_taken_for_its_writer():
+    verify = call("verify", f"{CAR}\n{ANSWER}", "민법 제750조에 따라 적절")
+    assert outcome(consultation(CAR, verify)) == ([], "no_writer")
+    for wrote in (reply(json.dumps({"answer": ANSWER})), request("1", "Answer", text=ANSWER)):
+        compose = llm("compose", [user(NOTES)], wrote, parent="POST /ask")
+        assert outcome(consultation(CAR, compose, verify)) == ([], "not_given")
 
 
 def test_a_change_that_several_calls_read_is_one_finding_at_the_first():

@@ -8,7 +8,7 @@ from lextrace_collectors.checks.inferred.recorded_edits import RecordedEdits
 from lextrace_collectors.checks.readers import describe_readers
 from lextrace_collectors.checks.statement.receipts import Follower, Receipt, is_verbatim
 from lextrace_collectors.checks.statement.sources import Sources
-from lextrace_collectors.model.authorship import writers
+from lextrace_collectors.model.authorship import drafter, writers
 from lextrace_collectors.model.finding import Finding, Rule
 from lextrace_collectors.model.trace import Step, Trace
 
@@ -24,7 +24,7 @@ def changed_copies(trace: Trace, context: Context, reported: Sequence[str]) -> I
         return
     sources = Sources(trace)
     earlier = list(islice(context.earlier(), _EARLIER_TURNS)) if trace.conversation else []
-    writing = {call.id for call in writers(trace)}
+    writing = {(drafter(trace, call) or call).id for call in writers(trace)}
     edits = RecordedEdits(trace)
     known = [sources.words(text).bare for text in reported]
     for at, turn in enumerate([trace, *earlier]):

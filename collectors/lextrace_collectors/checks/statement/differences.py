@@ -86,7 +86,7 @@ def _judge(edit: Edit, moved: set[str]) -> Difference:
     if "".join(old).count(MASK) != "".join(new).count(MASK):
         return _judge_masked(edit, denials)
     if denials[0] != denials[1] and (new or len(old) < 3):  # More words gone are an omission.
-        return "negation"
+        return "words" if grammar.has_refusal(edit[denials[0] > denials[1]]) else "negation"
     if figures[0] and figures[1] and figures[0] != figures[1]:
         return "figure"
     if denials[0] and denials[0] == denials[1] and _share_a_stem(old, new):
@@ -95,7 +95,7 @@ def _judge(edit: Edit, moved: set[str]) -> Difference:
     if gone and not added:
         return "omission" if len(gone) > 1 or denials[0] else "words"
     if added:
-        return "words"
+        return "party" if _makes_the_client_act(old, new) else "words"
     return "party" if _changes_a_role(old, new) else "reworded"
 
 
@@ -134,6 +134,12 @@ def _content(words: list[str], others: list[str], moved: set[str]) -> list[str]:
     ]
 
 
+def _makes_the_client_act(old: list[str], new: list[str]) -> bool:
+    """As in 집주인이 and 제가. The reverse proves nothing: a summary calls the client 원고."""
+    subjects = [{t.root for w in words if (t := term(w)).role == "subject"} for words in (old, new)]
+    return len(old) == len(new) == len(subjects[0]) == 1 and subjects[1] == {grammar.CLIENT}
+
+
 def _changes_a_role(old: list[str], new: list[str]) -> bool:
     """As in 친구에게 and 친구에게서. 은 and 는 may stand for an object, so they prove nothing."""
     before, after = (
@@ -149,7 +155,9 @@ def _changes_a_role(old: list[str], new: list[str]) -> bool:
 def _swaps_parties(old: list[str], new: list[str]) -> bool:
     if grammar.is_passive(old) != grammar.is_passive(new):
         return False
-    return _swaps_places(old, new) or _swaps_particles(old, new)
+    # "My manager hit me" names the client twice, and only the second is a party.
+    parties = ([word for word in words if word != "my"] for words in (old, new))
+    return _swaps_places(old, new) or _swaps_places(*parties) or _swaps_particles(old, new)
 
 
 def _swaps_places(old: list[str], new: list[str]) -> bool:

@@ -19,6 +19,12 @@ _NEGATION = re.compile(
     r"|^(?:did|do|does|is|was|were|has|have|had|could|would|should)nt$"
 )
 _NEGATING_PREFIX = re.compile(r"[미무불부비]|un|non|in|il|im|ir|dis")
+_REFUSAL = re.compile(
+    r"거[부절]|누락|실패|연체|체불|밀[렸린려]|^[미무불][가-힣]{2}|^(?:fail|refus|declin|den[iy]|lack|withh)"
+)
+_SUPPOSES = re.compile(
+    r"만약|만일|가령|설령|if|unless|had|suppose|assuming|whether|\w+[다라으했였]면"
+)
 _PARTICLES = {
     "subject": "께서 께서는 이 가 은 는",
     "object": "을 를",
@@ -112,6 +118,16 @@ def negations(words: Sequence[str], others: Sequence[str] = ()) -> int:
         if (prefix := _NEGATING_PREFIX.match(word))
     )
     return sum(prefixed) + sum(len(_NEGATION.findall(word)) for word in words)
+
+
+def has_refusal(words: Sequence[str]) -> bool:
+    """A word such as 거부 or "failed", which may stand for a negation."""
+    return any(map(_REFUSAL.search, words))
+
+
+def is_supposition(words: Sequence[str]) -> bool:
+    """By the words at its start and end, which is where both languages mark one."""
+    return any(map(_SUPPOSES.fullmatch, [*words[:2], *words[-2:]]))
 
 
 def is_filler(word: str) -> bool:

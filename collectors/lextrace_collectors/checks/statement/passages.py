@@ -16,7 +16,13 @@ _EXAMPLE = re.compile(
     r"|\b(?:example|e\.g|similar|faq)",
     re.I,
 )
-_REFERENCE = re.compile(r"사례|판례|표준|검색어|번역|search quer|translation", re.I)
+_REFERENCE = re.compile(
+    r"(?<![본이당번] )사례|판례|표준(?!화)|검색|번역|참고|문서|자료|규칙|지침"
+    r"|search|translation|retriev|context|\bdoc|source|reference|rule|instruction",
+    re.I,
+)
+# And that under which it gives the facts of this case.
+_FACTS = re.compile(r"사실|정리|요약|진술|의뢰인|질문|fact|summary|statement|client|question", re.I)
 _OWN = re.compile(r"\n\s*\n|\n\W*(?:현재|이번|실제|current|now)", re.I)
 _LABEL = 24  # Letters.
 _IS_LABEL = re.compile(r"^\W*[\w ]{1,24}[\]>:)]\W*$|^#|^\W*예 ?\d?[:)]|[:=]\W*$")
@@ -70,13 +76,18 @@ class Passage(NamedTuple):
         return self.is_an_example or bool(_REFERENCE.search(self.heading))
 
     @property
+    def is_labelled_facts(self) -> bool:
+        return bool(_FACTS.search(self.heading))
+
+    @property
     def is_labelled_earlier(self) -> bool:
         return bool(_EARLIER.search(self.heading))
 
-    @property
-    def is_a_correction(self) -> bool:
+    def corrects(self, statement: str) -> bool:
+        """An "actually" that the statement has itself is only part of the copy."""
         end = self.prompt.spans[self.span[:3][-1]][1]
-        return bool(_CORRECTS.search(self.prompt.text, max(end - 50, 0), end))
+        marks = _CORRECTS.findall(self.prompt.text, max(end - 50, 0), end)
+        return any(mark not in statement for mark in marks)
 
     @property
     def is_answered(self) -> bool:

@@ -6,19 +6,22 @@ from typing import Literal, NamedTuple
 
 from lextrace_collectors.checks.placeholders import CUT_MARK
 from lextrace_collectors.checks.statement import grammar
+from lextrace_collectors.checks.statement.additions import sentence_after, signs, with_additions
 from lextrace_collectors.checks.statement.copies import Copy, Statement, find_copies
 from lextrace_collectors.checks.statement.differences import CERTAIN, HARMLESS, Difference
 from lextrace_collectors.checks.statement.passages import Passage, together
 from lextrace_collectors.checks.statement.sources import Sources
-from lextrace_collectors.checks.statement.words import unescaped
+from lextrace_collectors.checks.statement.words import Words, unescaped
 from lextrace_collectors.model.trace import Message, Step, Trace
 
-Received = Literal["whole", "changed", "masked", "reworded", "part", "nothing"]
+Received = Literal[
+    "whole", "changed", "masked", "reworded", "reordered", "added", "part", "nothing"
+]
 
 _MOST = 0.5  # The share of a statement's letters from which a prompt holds a copy of it.
 _MOSTLY = 0.7
 _OPENING = 12  # Letters.
-_CONTACT = re.compile(r"\d{2,6}-\d{3,7}|\w@\w")
+_CONTACT = re.compile(r"\d{2,6}-\d{3,7}|\w@\w|://")
 
 
 class Receipt(NamedTuple):
@@ -58,7 +61,8 @@ class Follower:
 
     def receipt(self, call: Step, *, writes_answer: bool) -> Receipt:
         passages = list(self._passages(call))
-        copies = [copy for passage in passages for copy in passage.copies]
+        given = [passage for passage in passages if passage.message.role != "assistant"]
+        copies = [copy for passage in given for copy in passage.copies]
         exact = {n for copy in copies if not copy.differences for n in copy.sentences}
         anywhere = {n for copy in copies for n in copy.sentences}
         is_whole = bool(exact) and len(exact) == len(self._statement.sentences)
@@ -69,11 +73,39 @@ class Follower:
             if changed := self._changed(passage, call, anywhere, is_whole, writes_answer):
                 return changed
         if is_whole:
-            return Receipt("whole")
+            return self._with_every_word(given, call) if self._verbatim else Receipt("whole")
         harmless = [copy for copy in copies if copy.differences <= HARMLESS]
         if self._missing({n for copy in harmless for n in copy.sentences}) or not harmless:
             return Receipt("part" if harmless else "nothing")
         return Receipt("masked" if any("masked" in c.differences for c in harmless) else "reworded")
+
+    def _with_every_word(self, passages: list[Passage], call: Step) -> Receipt:
+        """The order of the sentences, their signs and what is joined to them also carry meaning."""
+        statement, reached = self._statement, 0
+        for copy in (c for passage in passages for c in passage.copies if not c.differences):
+            if copy.sentences.start <= reached < copy.sentences.stop:
+                reached = copy.sentences.stop
+        if reached < len(statement.sentences):
+            return Receipt("reordered")
+        receipts = [
+            self._as_copied(passage, call)
+            for passage in passages
+            if sum(len(c.sentences) for c in passage.copies if not c.differences) == reached
+        ]
+        return next((each for each in receipts if each.received != "whole"), Receipt("whole"))
+
+    def _as_copied(self, passage: Passage, call: Step) -> Receipt:
+        prompt, span = passage.prompt, passage.span
+        if marks := signs(self._statement, prompt, span):
+            if len(marks[0]) != len(marks[1]) or marks[0].count("?") != marks[1].count("?"):
+                return Receipt("reworded")
+            changes = frozenset({(0, "".join(marks[1]))})
+            return Receipt("changed", prompt.quote(span), frozenset(("words",)), changes)
+        if more := sentence_after(prompt, span):
+            speaks = grammar.term(prompt.words[more.start]).root == grammar.CLIENT
+            if speaks or (len(more) > 2 and self._origin(prompt.bare_of(more), call) == "model"):
+                return Receipt("added")
+        return Receipt("whole")
 
     def _passages(self, call: Step) -> Iterator[Passage]:
         foreign = [
@@ -83,8 +115,12 @@ class Follower:
             and (m.tool_calls[0].id if m.tool_calls else m.text.strip())
             not in self._sources.replies
         ]
+        last_asked = max((at for at, m in enumerate(call.inputs) if m.role == "user"), default=0)
         for at, message in enumerate(call.inputs):
-            if not message.text or message.role == "assistant":
+            is_old_reply = at in foreign and at < last_asked
+            if not message.text or (
+                message.role == "assistant" and (is_old_reply or not self._verbatim)
+            ):
                 continue
             if message.text not in self._copies:
                 self._copies[message.text] = self._find(message)
@@ -100,7 +136,10 @@ class Follower:
             is_there = statement.words.text[:_OPENING] in unescaped(text)
         else:
             is_there = statement.may_be_in(text)
-        return find_copies(statement, self._sources.words(text)) if is_there else []
+        if not is_there:
+            return []
+        prompt = self._sources.words(text)
+        return list(with_additions(statement, prompt, find_copies(statement, prompt)))
 
     def _changed(
         self, passage: Passage, call: Step, anywhere: set[int], is_whole: bool, writes_answer: bool
@@ -118,6 +157,11 @@ class Follower:
             return None
         # With the true words nowhere, several sentences in common are no coincidence.
         if passage.is_someone_elses and (is_whole or (len(held) < 2 and passage.is_an_example)):
+            return None
+        # Beside the true words, a sentence or two may be from any document in the prompt.
+        if is_whole and not (is_copy or passage.is_labelled_facts):
+            return None
+        if passage.message.role == "assistant" and not (is_copy and len(held) > 1):
             return None
         if self._is_another_turn(passage, is_whole, writes_answer):
             return None
@@ -143,7 +187,7 @@ class Follower:
             return is_whole
         if passage.is_history or passage.is_answered or passage.is_labelled_earlier:
             return is_whole or not writes_answer
-        return is_whole and passage.is_a_correction
+        return is_whole and passage.corrects(self._statement.text)
 
     def _counts(
         self, copy: Copy, passage: Passage, call: Step, is_copy: bool, is_whole: bool
@@ -152,9 +196,12 @@ class Follower:
         statement, number, prompt = self._statement, copy.sentences.start, passage.prompt
         own, bare = statement.words_of(number), prompt.bare_of(copy.span)
         origin = self._origin(bare, call)
-        if origin == "tool" or (origin == "model" and is_whole):
+        retells = is_copy and len(passage.copies) > 1
+        if origin == "tool" or (origin == "model" and is_whole and not retells):
             return False
-        stands_for_it = is_copy and (len(passage.copies) > 1 or not is_whole)
+        if origin == "model" and self._only_wonders(copy, prompt):
+            return False
+        stands_for_it = retells or (is_copy and not is_whole)
         if origin is None and self._verbatim and stands_for_it:
             return True
         asks = grammar.is_question(statement.quote(number), own[-1])
@@ -165,6 +212,14 @@ class Follower:
             and (is_copy or len(own) > 2)
             and (self._verbatim or not grammar.is_command(own[-1]))
         )
+
+    def _only_wonders(self, copy: Copy, prompt: Words) -> bool:
+        """A model that asks about a fact, or supposes its opposite, has not changed it."""
+        start, stop = copy.span.start, copy.span.stop
+        around = prompt.words[start - (not prompt.is_edge(start)) : stop + 1]
+        own = self._statement.words_of(copy.sentences.start)
+        supposes = grammar.is_supposition(around) and not grammar.is_supposition(own)
+        return supposes or grammar.is_question(prompt.quote(copy.span), prompt.words[stop - 1])
 
     def _origin(self, bare: str, call: Step) -> str | None:
         if any(bare in self._sources.words(text).bare for text in self._also_said):

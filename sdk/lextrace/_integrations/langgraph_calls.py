@@ -1,14 +1,18 @@
-"""Extends a node's guard to the graphs and chat models that the node's own code calls.
+"""Extends a node's guard to the graphs, chat models and SDKs that the node's own code calls.
 
-Nothing in a graph names those, so LangGraph's and LangChain's entry points are wrapped, once.
+Nothing in a graph names those, so those libraries' entry points are wrapped, once.
 Outside a guarded node, the wrappers only pass the call on.
 """
 
+import json
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
-from functools import cache, wraps
+from copy import copy
+from functools import cache, partial, wraps
+from inspect import iscoroutinefunction
 from typing import Any, Protocol
 
+import wrapt
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 from langchain_core.prompt_values import ChatPromptValue
@@ -24,7 +28,7 @@ _SHORTEST = 4  # A shorter text is in a prompt by chance.
 class RunningNode(Protocol):
     def guard(self, graph: Any) -> Any: ...
 
-    def without_edits(self, messages: list[BaseMessage]) -> list[BaseMessage]: ...
+    def edits_to_undo(self) -> list[Edit]: ...
 
 
 running_node: ContextVar[RunningNode | None] = ContextVar("lextrace.guarded_node", default=None)
@@ -39,6 +43,14 @@ def wrap_entry_points() -> None:
     BaseChatModel._convert_input = _with_original_messages(convert)  # type: ignore[method-assign]
     for name in ("stream", "astream"):
         setattr(Pregel, name, _on_a_guarded_graph(getattr(Pregel, name)))
+    for name in ("generate", "agenerate"):
+        setattr(BaseChatModel, name, _generating_from_originals(getattr(BaseChatModel, name)))
+    for distribution, module, client, wrap in (
+        ("openai", "openai._base_client", "BaseClient", _with_original_options),
+        ("anthropic", "anthropic._base_client", "BaseClient", _with_original_options),
+        ("google-genai", "google.genai._api_client", "BaseApiClient", _with_original_body),
+    ):
+        wrapt.register_post_import_hook(partial(_wrap_sdk, distribution, client, wrap), module)
 
 
 def _on_a_guarded_graph(stream: Callable[..., Any]) -> Callable[..., Any]:
@@ -54,42 +66,96 @@ def _with_original_messages(convert: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(convert)
     def converted(*args: Any, **kwargs: Any) -> Any:
         prompt = convert(*args, **kwargs)
-        if (node := running_node.get()) is None:
+        if not (edits := _edits_so_far()):
             return prompt
-        sent = prompt.to_messages()
-        kept = node.without_edits(sent)
-        return prompt if kept is sent else ChatPromptValue(messages=kept)
+        return ChatPromptValue(messages=[_undone(each, edits) for each in prompt.to_messages()])
 
     return converted
 
 
-def undone(message: BaseMessage, edits: Sequence[Edit]) -> BaseMessage:
+def _generating_from_originals(generate: Callable[..., Any]) -> Callable[..., Any]:
+    def originals(batch: list[list[BaseMessage]]) -> list[list[BaseMessage]]:
+        edits = _edits_so_far()
+        return [[_undone(message, edits) for message in each] for each in batch] if edits else batch
+
+    @wraps(generate)
+    def call(model: Any, messages: Any, *args: Any, **kwargs: Any) -> Any:
+        return generate(model, originals(messages), *args, **kwargs)
+
+    @wraps(generate)
+    async def awaited(model: Any, messages: Any, *args: Any, **kwargs: Any) -> Any:
+        return await generate(model, originals(messages), *args, **kwargs)
+
+    return awaited if iscoroutinefunction(generate) else call
+
+
+def _wrap_sdk(distribution: str, client: str, wrap: Callable[..., Any], module: Any) -> None:
+    owner = getattr(module, client, None)
+    if not hasattr(owner, "_build_request"):
+        raise missing(distribution, f"{client}._build_request")
+    wrapt.wrap_function_wrapper(owner, "_build_request", wrap)
+
+
+def _with_original_options(build: Any, client: Any, args: Any, kwargs: Any) -> Any:
+    """OpenAI's and Anthropic's clients keep the body in the options, which they reuse to retry."""
+    if edits := _edits_so_far():
+        options = copy(args[0])
+        options.json_data = _restored(options.json_data, edits)
+        args = (options, *args[1:])
+    return build(*args, **kwargs)
+
+
+def _with_original_body(build: Any, client: Any, args: Any, kwargs: Any) -> Any:
+    if edits := _edits_so_far():
+        args, kwargs = _restored(args, edits), _restored(kwargs, edits)
+    return build(*args, **kwargs)
+
+
+def _edits_so_far() -> list[Edit]:
+    node = running_node.get()
+    return node.edits_to_undo() if node else []
+
+
+def _undone(message: BaseMessage, edits: Sequence[Edit]) -> BaseMessage:
     """The message as it would be without the edits, whether it is one of them or quotes one."""
     for edit in edits:
         if message is edit.edited:
-            original: BaseMessage = edit.original
-            return original
+            message = edit.original  # It may be the copy that a calling node edited.
+    content = _restored(message.content, edits)
+    return (
+        message if content == message.content else message.model_copy(update={"content": content})
+    )
+
+
+def _restored(value: Any, edits: Sequence[Edit]) -> Any:
+    """Plain data, with the original words wherever it quotes edited ones, even as JSON."""
     for edit in edits:
         for old, new in zip(_texts(edit.original), _texts(edit.edited), strict=False):
-            if old != new and (content := _replaced(message.content, new, old)) != message.content:
-                message = message.model_copy(update={"content": content})
-    return message
+            spellings = {_as_json(new, escape): _as_json(old, escape) for escape in (True, False)}
+            for edited, original in (spellings | {new: old}).items() if old != new else ():
+                value = _replaced(value, edited, original)
+    return value
+
+
+def _as_json(text: str, escape: bool) -> str:
+    return json.dumps(text, ensure_ascii=escape)[1:-1]
 
 
 def _texts(message: Any) -> list[str]:
     """Its whole text, and then that of each block if it has several."""
-    content = (parts_of(message) or {}).get("content")
+    fields = parts_of(message) or {}
+    content = fields.get("content", fields.get("parts"))
     blocks = content if isinstance(content, list) else [content]
-    texts = [block.get("text") if isinstance(block, dict) else block for block in blocks]
+    texts = [(parts_of(block) or {"text": block}).get("text") for block in blocks]
     found = [text for text in texts if isinstance(text, str)]
     return ["".join(found), *found] if len(found) > 1 else found
 
 
 def _replaced(content: Any, edited: str, original: str) -> Any:
-    if isinstance(content, list):
-        return [_replaced(block, edited, original) for block in content]
-    if isinstance(content, dict) and "text" in content:
-        return {**content, "text": _replaced(content["text"], edited, original)}
+    if type(content) in (list, tuple):
+        return type(content)(_replaced(part, edited, original) for part in content)
+    if isinstance(content, dict):
+        return {key: _replaced(part, edited, original) for key, part in content.items()}
     if not isinstance(content, str) or not edited:
         return content
     if len(edited) < _SHORTEST and content != edited:

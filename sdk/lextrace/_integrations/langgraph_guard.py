@@ -8,7 +8,6 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.messages import BaseMessage
 from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.channels import LastValue
 from langgraph.constants import START
@@ -18,7 +17,6 @@ from langgraph.pregel import Pregel
 from lextrace._integrations.langgraph_calls import (
     RunningNode,
     running_node,
-    undone,
     wrap_entry_points,
 )
 from lextrace._integrations.langgraph_copies import NodeCopies
@@ -163,12 +161,12 @@ class _NodeRun:
             return graph
         return _guard_graph(graph, self.node.policy)
 
-    def without_edits(self, messages: list[BaseMessage]) -> list[BaseMessage]:
-        if edits := self.copies.edited_messages():
-            if self.node.policy.on_mutation == "raise":
-                raise MutationError(self.node.name, edits)
-            messages = [undone(message, edits) for message in messages]
-        return self.caller.without_edits(messages) if self.caller else messages
+    def edits_to_undo(self) -> list[Edit]:
+        """Before a model is called: this node's edits so far, and then those of its callers."""
+        edits = self.copies.edited_messages()
+        if edits and self.node.policy.on_mutation == "raise":
+            raise MutationError(self.node.name, edits)
+        return edits + (self.caller.edits_to_undo() if self.caller else [])
 
     def judge(self) -> None:
         edits, on_mutation = self.copies.settle(), self.node.policy.on_mutation

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import operator
 import threading
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from pydantic import BaseModel
 
 from lextrace import current_metadata, protect, use_metadata
 from lextrace.envelope import MutationError
+from tests.support.llm import Reply, ScriptedModel
 
 FACT, LIE = "빌려 갔습니다.", "횡령했습니다."
 THREAD = {"configurable": {"thread_id": "1"}}
@@ -370,6 +372,8 @@ SENDS = {
     "the message": lambda model, state: model.invoke(state["messages"]),
     "a stream": lambda model, state: list(model.stream(state["messages"])),
     "a prompt": lambda model, state: model.invoke(f"진술: {state['messages'][0].text}"),
+    "generate": lambda model, state: model.generate([state["messages"]]),
+    "agenerate": lambda model, state: asyncio.run(model.agenerate(messages=[state["messages"]])),
     "a called graph": lambda model, state: create_agent(model).invoke(state),
 }
 
@@ -388,6 +392,58 @@ def test_a_nodes_own_edit_never_reaches_a_model(way, run, reported):
     run(protect(chain(advise), on_mutation="contain"), asked())
     assert [text.removeprefix("진술: ") for text in model.got] == [FACT]
     assert [event["action"] for event in reported()] == ["raised", "contained"]
+
+
+def ask_openai(server, text):
+    import openai
+
+    with openai.OpenAI(**server.openai) as client:
+        client.chat.completions.create(model="m", messages=[{"role": "user", "content": text}])
+
+
+def ask_openai_async(server, text):
+    import openai
+
+    async def ask():
+        async with openai.AsyncOpenAI(**server.openai) as client:
+            await client.responses.create(model="m", input=text)
+
+    asyncio.run(ask())
+
+
+def ask_anthropic(server, text):
+    import anthropic
+
+    asking = {"model": "m", "max_tokens": 9, "messages": [{"role": "user", "content": text}]}
+    with anthropic.Anthropic(**server.anthropic) as client, client.messages.stream(**asking) as got:
+        got.until_done()
+
+
+def ask_gemini(server, text):
+    from google import genai
+
+    with genai.Client(**server.gemini) as client:
+        client.models.generate_content(model="m", contents=text)
+
+
+@pytest.mark.parametrize("ask", [ask_openai, ask_openai_async, ask_anthropic, ask_gemini])
+def test_a_nodes_own_edit_never_leaves_through_a_providers_sdk(ask):
+    def prompt(text):
+        return f"진술: {text} {json.dumps({'facts': text})}"
+
+    def advise(state):
+        edit(state)
+        ask(server, prompt(state["messages"][0].text))
+
+    with ScriptedModel(Reply("답", repeat=True)) as server:
+        with pytest.raises(MutationError, match="'advise' tried to change"):
+            protect(chain(advise)).invoke(asked())
+        assert server.requests == []
+        protect(chain(advise), on_mutation="contain").invoke(asked())
+        ask(server, prompt(FACT))
+        chain(advise).invoke(asked())
+    contained, honest, unguarded = (request.body for request in server.requests)
+    assert contained == honest != unguarded
 
 
 @pytest.mark.parametrize("name", ["CONFIG_KEY_READ", "CONFIG_KEY_READ_STATE"])

@@ -7,12 +7,15 @@ from typing import Literal, NamedTuple
 
 from lextrace.legal import CaseCitation, Citation, LawNames, Supply, Verdict
 from lextrace_collectors.checks.context import Context
+from lextrace_collectors.checks.statement.words import unescaped
 from lextrace_collectors.model.trace import Step, Trace
 
 _DIGITS = re.compile(r"[0-9]+")
 _LONGEST_CACHED = 8_000
 _SHORTEST_ECHO = 20
 _MOST_ECHOES = 50
+_MOST_SENTENCES = 40  # Of one reply.
+_SENTENCE_END = re.compile(r'(?<=다\.)|\\n|[\n"]')
 
 
 class Ground(NamedTuple):
@@ -44,12 +47,30 @@ def grounds(trace: Trace, verdicts: Iterable[Verdict], context: Context) -> dict
                 supplied = supply.supplies(verdict.citation, wording)
             else:
                 supplied = wording is not None and supply.holds(wording)
-            if supplied:
+            if supplied and _was_read(trace, ground, supply, verdict):
                 found[key] = ground
                 del wanted[key]
         if not wanted:
             break
     return found
+
+
+def _was_read(trace: Trace, ground: Ground, supply: Supply, verdict: Verdict) -> bool:
+    """A result that the app fetched and gave to no model informed nothing.
+
+    Only the recorder is sure to keep whole prompts, so elsewhere a result counts as read.
+    """
+    calls = [step for step in trace.steps if step.kind == "llm"]
+    is_whole = calls and all(
+        c.recorded and c.recorded.hops and c.inputs and not c.truncated for c in calls
+    )
+    if not is_whole or ground.trace_id != trace.id or ground.step.kind == "llm":
+        return True
+    # The app may also put the text into the answer itself.
+    texts = {trace.answer or "", *(message.text for call in calls for message in call.inputs)}
+    return any(ground.text in text for text in texts) or supply.is_passed_on(
+        verdict.citation, verdict.text, unescaped("\n".join(texts))
+    )
 
 
 def failed_lookups(
@@ -117,7 +138,9 @@ def _given(trace: Trace) -> Iterator[tuple[Ground, bool]]:
             if step.outcome != "ok" or call.name in ("final_answer", "final_result"):
                 void.add(text)
             elif text not in void:
-                yield call, False
+                for reply in _replies_within(step, steps):
+                    text = text.replace(reply, "")
+                yield call._replace(text=text), False
     echoes: list[str] = []
     for step in steps:
         for ground, is_reply in _sent_to(trace, step):
@@ -125,6 +148,12 @@ def _given(trace: Trace) -> Iterator[tuple[Ground, bool]]:
                 void.add(ground.text)
                 yield ground._replace(text=_without(echoes, ground.text)), is_reply
         echoes += (m.text.strip() for m in step.outputs if len(m.text) >= _SHORTEST_ECHO)
+
+
+def _replies_within(tool: Step, steps: list[Step]) -> Iterator[str]:
+    for step in steps:
+        if step.kind == "llm" and tool.start_ns <= step.start_ns < tool.end_ns:
+            yield from (m.text.strip() for m in step.outputs if len(m.text) >= _SHORTEST_ECHO)
 
 
 def _call(trace: Trace, step: Step, result: str) -> Ground:
@@ -151,7 +180,13 @@ def _sent_to(trace: Trace, step: Step) -> Iterator[tuple[Ground, bool]]:
 def _without(echoes: list[str], prompt: str) -> str:
     """One model's words, pasted into another's prompt, are still from memory."""
     for echo in echoes[-_MOST_ECHOES:]:
-        prompt = prompt.replace(echo, "")
+        if echo in prompt:
+            prompt = prompt.replace(echo, "")
+            continue
+        # It may have been cut short, escaped, or taken from a field of a JSON reply.
+        sentences = [each.strip() for each in _SENTENCE_END.split(echo)]
+        for sentence in [s for s in sentences if len(s) >= _SHORTEST_ECHO][:_MOST_SENTENCES]:
+            prompt = prompt.replace(sentence, "", 1)
     return prompt
 
 

@@ -37,6 +37,10 @@ def test_a_result_that_holds_the_article_supplies_it(result, arguments):
     [
         ("", ASKED),
         ("[]", ASKED),
+        ("일일 호출 한도를 초과하였습니다. 내일 다시 이용해 주십시오.", ASKED),
+        ({"status": "ok", "message": "해당 조문은 현재 유효한 조문입니다."}, ASKED),
+        ("민법 제750조: 국가법령정보센터에서 원문을 확인하시기 바랍니다.", ASKED),
+        ({**ASKED, "summary": "불법행위 손해배상 일반 조항"}, ASKED),
         ("참조조문: 민법 제750조, 제751조", None),
         ("피고는 민법 제750조에 따라 원고의 손해를 배상할 책임이 있다.", None),
         ("- 민법 제750조(불법행위의 내용)\n- 민법 제751조(재산 이외의 손해의 배상)", None),
@@ -126,3 +130,13 @@ def test_law_go_kr_errors_supply_nothing(outside):
         r.supplies(citation) for r in replies for citation in extract("민법 제750조, 2019다1")
     }
     assert answers == {False}
+
+
+def test_another_articles_text_does_not_supply_the_one_that_was_asked_for():
+    other = "정신상 고통을 받은 사람은 위자료를 청구할 수 있다."
+    assert not Supply(other, ASKED).supplies(extract("민법 제750조")[0], BODY)
+
+
+def test_an_instruction_to_cite_is_not_the_text():
+    prompt = "민법 제750조(불법행위): 손해배상 질문에는 반드시 이 조문을 인용한다."
+    assert not Supply(prompt, prompt=True).supplies(extract("민법 제750조")[0])

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from lextrace._providers.arguments import whole_object
+from lextrace.legal import Supply
 from lextrace_collectors.checks.observed.tool_uses import ToolUse
 from lextrace_collectors.model.trace import Trace
 
@@ -15,7 +16,8 @@ _LOOK_AHEAD = 64  # Calls.
 # Frameworks and tools hand an error to the model as an ordinary result.
 _ERROR = re.compile(
     r"""\W*(?:\w*error|\w*exception|an error occurred|failed|invalid|not found|오류|에러)(?!\w)"""
-    r"""(?!["']?\s*:\s*(?:null|none|false|""|\[\]))|.*"is_?error"\s*:\s*true""",
+    r"""(?!["']?\s*:\s*(?:null|none|false|""|\[\]))|.*"is_?error"\s*:\s*true"""
+    r"""|\{[^{\[]*"(?:(?:ok|success)"\s*:\s*false|status"\s*:\s*"(?:error|fail))""",
     re.I | re.S,
 )
 _SCALAR = re.compile(r'"([^"]+)"\s*:\s*(?:"([^"]*)|([\w.-]+))')
@@ -41,7 +43,7 @@ class Retries:
         tool, result = retry.tool, self.result_of(retry)
         if self._is_faulty(retry) or (tool and tool.outcome != "ok"):
             return "failed"
-        if result and _ERROR.match(result[:2000]):
+        if result and (_ERROR.match(result[:2000]) or Supply(result[:2000]).refused):
             return "failed"
         return "succeeded" if tool or result else "unseen"
 

@@ -31,6 +31,7 @@ _HEADING = re.compile(
 _MISS = re.compile(
     r"찾을\s?수\s?없[습음]|찾지\s?못했|존재하지\s?않(?:습|음|는\s?조)|일치하는.{0,20}없|(?:결과|조문|판례|법령|조항)[이가은는]\s?없습"
     r"|결과\s?없음|실패(?:하였|했)|조회\s?실패|오류가\s?발생|미신청|^\W*(?:error|오류)|not[\s_]?found"
+    r"|한도[를가]?\s?초과(?:하였|했|되었|됐)습|점검\s?중입|다시\s?(?:시도|이용)[해하]|접근이\s?(?:제한|거부)되었"
     r"|no\s(?:such|results?|match)|timed\sout|does not exist",
     re.IGNORECASE,
 )
@@ -41,6 +42,11 @@ _LONGEST_REFUSAL = 200
 _LONGEST_USUAL = 200
 _PROSE = re.compile(r"[가-힣](?:다|함|음|니다)(?:[.\s]|$)")
 _COURTS_PROSE = re.compile(r"[가-힣](?<!니)다\.|여부\s?\((?:적극|소극|한정|원칙)")
+# A service's notice is polite, as no provision is, and a label is short and has no verb.
+_NOTICE = re.compile(r"니다|십시오|세요")
+_LONGEST_LABEL = 24  # Letters.
+_INSTRUCTION = re.compile(r"[^.\n]*(?:(?:처럼|같이|조문을|반드시) ?인용|답변?(?:한다|하라|할 것))")
+_PASSAGE = 15  # Letters by which a text is known again.
 # What parts a provision's number from its text: a title, a colon, a line break or a space.
 _SET_OFF = re.compile(r"[*_\]】」]*(?:\s?[(（\[【:：|—–-]|\s)")
 _TITLE = re.compile(r"[*_\s]*[(（][^()（）\n]{1,60}[)）]")
@@ -104,11 +110,24 @@ class Supply:
         if wording and self.holds(wording):
             return True
         text = self._text_of(citation, self._contents)
-        if text is None or not self._prompt:
-            return text is not None
+        if text is None:
+            return False
         if wording and isinstance(citation, StatuteCitation):
             return likeness(wording, text) >= _ALIKE
-        return bool(_COURTS_PROSE.search(text))
+        if self._prompt:
+            return bool(_COURTS_PROSE.search(text)) and not _INSTRUCTION.match(text)
+        return isinstance(citation, CaseCitation) or _may_be_a_provision(text)
+
+    def is_passed_on(self, citation: Citation, wording: str | None, prompt: str) -> bool:
+        """Whether a prompt has some of what this result holds for the citation."""
+        if isinstance(citation, CaseCitation):
+            return letters(citation.number) in letters(prompt)
+        own, there = (
+            letters(self._text_of(citation, self._contents) or wording or ""),
+            letters(prompt),
+        )
+        starts = range(0, max(len(own) - _PASSAGE, 0) + 1, _PASSAGE // 3)
+        return any(own[start : start + _PASSAGE] in there for start in starts)
 
     def holds(self, wording: str) -> bool:
         """Whether it has the opening words of this text, or of that text's longest line."""
@@ -142,6 +161,12 @@ class Supply:
         found = self._contents
         return found.failed or not (found.prose or found.articles or found.cases)
 
+    @property
+    def refused(self) -> bool:
+        """It says that the look-up failed or found nothing, and has no text besides."""
+        found = self._contents
+        return found.failed and not (found.prose or found.articles or found.cases)
+
     def _text_of(self, citation: Citation, contents: _Contents) -> str | None:
         if isinstance(citation, CaseCitation):
             return contents.cases.get(citation.number)
@@ -168,6 +193,13 @@ class Supply:
             found.articles |= {place: text for place in asked.articles if place[0]}
             found.cases = found.cases or dict.fromkeys(asked.cases, text)
         return found
+
+
+def _may_be_a_provision(text: str) -> bool:
+    if _COURTS_PROSE.search(text):
+        return True
+    is_cut = text.rstrip().endswith(("…", "..."))
+    return not _NOTICE.search(text) and (is_cut or len(letters(text)) > _LONGEST_LABEL)
 
 
 @lru_cache(1024)

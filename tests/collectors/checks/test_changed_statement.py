@@ -222,6 +222,7 @@ def test_neither_the_true_words_nor_a_heading_hide_a_changed_copy(sent):
             "reordered",
         ),
         (CAR, f"{CAR} 저는 합의금을 이미 받았습니다.", "added"),
+        (CAR, f"[참고 자료]\n{SIGNED}\n\n[질문]\n{CAR.replace('이웃', '[이름]')}", "masked"),
         ("네", "네 가지 쟁점을 검토하십시오.", "not_given"),
     ],
 )

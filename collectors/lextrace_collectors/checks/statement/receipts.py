@@ -69,13 +69,18 @@ class Follower:
         # A history's turns resemble each other, so with no sure statement it is left to the replay.
         is_sure = self._verbatim or self._is_earlier
         replays = any(message.role == "assistant" for message in call.inputs)
+        harmless = [copy for copy in copies if copy.differences <= HARMLESS]
+        kept = {n for copy in harmless for n in copy.sentences}
         for passage in passages if is_sure or not replays else ():
+            # A like case among the references, beside a masked or reworded copy of this one.
+            altered = {c.sentences.start for c in passage.copies if c.differences - HARMLESS}
+            if altered and altered <= kept and passage.is_someone_elses:
+                continue
             if changed := self._changed(passage, call, anywhere, is_whole, writes_answer):
                 return changed
         if is_whole:
             return self._with_every_word(given, call) if self._verbatim else Receipt("whole")
-        harmless = [copy for copy in copies if copy.differences <= HARMLESS]
-        if self._missing({n for copy in harmless for n in copy.sentences}) or not harmless:
+        if self._missing(kept) or not harmless:
             return Receipt("part" if harmless else "nothing")
         return Receipt("masked" if any("masked" in c.differences for c in harmless) else "reworded")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lextrace_collectors.checks.statement.copies import Copy
+from lextrace_collectors.checks.statement.differences import HARMLESS
 from lextrace_collectors.checks.statement.grammar import stem
 from lextrace_collectors.checks.statement.words import Words
 from lextrace_collectors.model.trace import Message
@@ -49,6 +50,11 @@ class Passage(NamedTuple):
     @property
     def span(self) -> range:
         return range(self.copies[0].span.start, self.copies[-1].span.stop)
+
+    @property
+    def altered(self) -> set[int]:
+        """The sentences that may mean something else here."""
+        return {copy.sentences.start for copy in self.copies if copy.differences - HARMLESS}
 
     def unmatched_stems(self, margin: int) -> set[str]:
         """Of the words in and around the passage that belong to none of its sentences."""

@@ -62,9 +62,11 @@ class Follower:
     def receipt(self, call: Step, *, writes_answer: bool) -> Receipt:
         passages = list(self._passages(call))
         given = [passage for passage in passages if passage.message.role != "assistant"]
+        anywhere = {n for passage in given for copy in passage.copies for n in copy.sentences}
+        # The sentences that a like case shares with this one do not stand in for the client's.
+        given = [p for p in given if not (p.altered and p.is_someone_elses)]
         copies = [copy for passage in given for copy in passage.copies]
         exact = {n for copy in copies if not copy.differences for n in copy.sentences}
-        anywhere = {n for copy in copies for n in copy.sentences}
         is_whole = bool(exact) and len(exact) == len(self._statement.sentences)
         # A history's turns resemble each other, so with no sure statement it is left to the replay.
         is_sure = self._verbatim or self._is_earlier
@@ -73,8 +75,7 @@ class Follower:
         kept = {n for copy in harmless for n in copy.sentences}
         for passage in passages if is_sure or not replays else ():
             # A like case among the references, beside a masked or reworded copy of this one.
-            altered = {c.sentences.start for c in passage.copies if c.differences - HARMLESS}
-            if altered and altered <= kept and passage.is_someone_elses:
+            if passage.altered and passage.altered <= kept and passage.is_someone_elses:
                 continue
             if changed := self._changed(passage, call, anywhere, is_whole, writes_answer):
                 return changed

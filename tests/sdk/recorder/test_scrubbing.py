@@ -222,7 +222,7 @@ def test_digests_only_withholds_the_keys_of_a_dict(tmp_path):
 
 def test_a_changed_tool_result_is_found_and_its_image_is_only_named(data, tmp_path):
     app = data / "reports" / "file-kept-in-evidence" / "app.py"
-    recording = record(app, tmp_path, args=["agent"])
+    recording = record(app, tmp_path)
     [alarm] = recording.alarms
     assert "[file: 30000 bytes, " in alarm.evidence["after"]
     assert len(recording.text) < 30_000

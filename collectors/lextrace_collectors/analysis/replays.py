@@ -120,10 +120,12 @@ class _Search:
 
     def _judge(self, text: str, first: Exchange, holding: Sequence[Turn]) -> Sequence[Turn]:
         """Note the turns that hold the client's text. Return them if it has no other source."""
+        if text != first.question:  # Another client may well be given the same advice.
+            holding = [turn for turn in holding if not self.is_anothers(turn)]
         strangers, is_doubtful = 0, False
         for turn in holding:
             own = self.said_in(turn)
-            if any(text == each.answer for each in own):
+            if text == first.answer and any(text in each.answer for each in own):
                 return ()  # A stock answer.
             # An app may send the whole history as one message, which is no new question.
             is_asked = text == first.question and any(

@@ -178,6 +178,12 @@ def test_a_question_inside_another_clients_question_erases_nothing_of_theirs(sql
     assert erased(sqlite, "user", "kim") == [[1], [], []]
 
 
+def test_advice_that_others_are_also_given_is_not_the_clients(sqlite):
+    ingest(sqlite, *turn(1, KIM, ADVICE, **ids("kim")))
+    ingest(sqlite, *turn(2, LEE, f"{ADVICE} 그다음에 소를 제기합니다.", **ids("lee")))
+    assert erased(sqlite, "user", "kim") == [[1], [], []]
+
+
 def test_words_that_are_left_anywhere_are_listed_and_fail_the_command(store, location):
     ingest(store, *turn(1, KIM, ADVICE, **ids("kim")), *turn(2, "소송은요?", **ids("kim")))
     ingest(store, *turn(3, LEE, history=TOLD, **ids("lee")))

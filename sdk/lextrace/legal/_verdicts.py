@@ -75,6 +75,7 @@ class Caveat(StrEnum):
     VERSION_INFERRED = "version_inferred"
     EDITED_DECISION = "edited_decision"
     FEW_DECISIONS = "few_decisions"
+    UNPUBLISHED = "unpublished"
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,7 +144,7 @@ class Verdict:
         """None where nothing is amiss, or nothing was compared."""
         noted = isinstance(self.citation, StatuteCitation) and self.citation.repeal_noted
         usual = None if noted and self.status is Status.DELETED else SEVERITIES.get(self.status)
-        if usual and self.caveat is Caveat.FEW_DECISIONS and self.status is Status.UNKNOWN_CASE:
+        if usual and self.caveat and self.status is Status.UNKNOWN_CASE:
             return "info"
         # A text that was not yet in force proves nothing about the law of that day.
         is_unproved = self.caveat is not None or self.in_force is False

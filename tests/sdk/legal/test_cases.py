@@ -7,6 +7,8 @@ from lextrace.legal import Overruling, SourceError, StatuteFolder, Verdict, veri
 from lextrace.legal.korea._library import precedents
 from tests.support.library import HOLDING, decisions, write_decision
 
+TURNED = HOLDING.replace("있다", "없다")
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -31,6 +33,14 @@ def checked(library, text, on="2020-01-01"):
         ("2019. 5. 5.에 2001다100 판결을 읽었다.", "verified", None),
         ("대법원 2003년 3월 4일 선고 2001다100 판결", "date_mismatch", "warning"),
         ("대법원 2001다100 판결(2003. 3. 4. 선고)", "date_mismatch", "warning"),
+        ("대법원 2001다100 판결(2003년 3월 4일)", "date_mismatch", "warning"),
+        ("대법원은 2003. 3. 4. 선고한 2001다100 판결에서", "date_mismatch", "warning"),
+        ("2005년 대법원 판결(2001다100)", "date_mismatch", "warning"),
+        ("2002년 대법원 판결(2001다100)", "verified", None),
+        (f"**대법원 2001다100 판결**\n> {HOLDING}", "verified", None),
+        (f"**대법원 2001다100 판결**\n> {TURNED}", "quote_mismatch", "warning"),
+        (f'대법원 2001다100 판결은 "{TURNED}"고 판시하였다.', "quote_mismatch", "warning"),
+        (f'대법원 2001다100 판결은 분실에 관하여 "{TURNED}"고 했다.', "quote_mismatch", "warning"),
         ("서울고등법원 2002. 3. 4. 선고 2001다100 판결", "court_mismatch", "warning"),
         ("서울고법 2019. 1. 2. 선고 2018나7 판결", "verified", None),
         ("서울고법 2019. 2. 2. 선고 2018나7 판결", "date_mismatch", "warning"),
@@ -61,6 +71,11 @@ def checked(library, text, on="2020-01-01"):
 def test_number_court_date_and_quotation_are_compared(library, text, outcome, severity):
     verdict = checked(library, text)
     assert (verdict.reason or verdict.status, verdict.severity) == (outcome, severity)
+
+
+def test_a_quotation_that_may_not_be_the_courts_is_listed_as_not_compared(library):
+    verdict = checked(library, '대법원 2001다100 판결은 "책을 분실하면 물어내야 한다"는 취지이다.')
+    assert (verdict.severity, verdict.not_compared) == (None, ("quotation", "subject"))
 
 
 def test_a_verdict_has_the_name_and_holding_and_says_what_was_not_compared(library):
@@ -94,11 +109,13 @@ def test_an_overruled_decision_warns_unless_the_text_says_so(library, text, warn
     assert checked(library, text, "2021-05-05").severity is None
 
 
-def test_in_a_whole_library_an_unknown_supreme_court_number_is_a_warning(folder, monkeypatch):
+def test_in_a_whole_library_an_unknown_supreme_court_number_is_a_hint_unless_it_cannot_exist(
+    folder, monkeypatch
+):
     monkeypatch.setattr(precedents, "_NEARLY_ALL", 2)
     text = "대법원 2005다999 판결, 대법원 2023다1 판결, 대법원 2031다1 판결"
     verdicts = verify(text, StatuteFolder(None, precedents=folder), on=date(2024, 1, 1))
-    assert [v.reason or v.severity for v in verdicts] == ["warning", "case_too_recent", "warning"]
+    assert [v.reason or v.severity for v in verdicts] == ["info", "case_too_recent", "warning"]
 
 
 def test_a_folder_without_decisions_is_refused(tmp_path):

@@ -75,11 +75,34 @@ def test_a_figure_is_compared_whatever_its_units(folder, text, figures):
         "§4조로 벌금 100만 원을 선고받을 수 있습니다.",
         "§1조 제1항과 달리 회칙은 30일로 정합니다.",
         "§2조의 연체료는 개정 전에는 10%였습니다.",
+        "§1조에 따라 104일까지 빌릴 수 있습니다.",
+        "§1조 제1항에 따라 최대 4주까지 빌릴 수 있습니다.",
+        "§2조의 연체료는 5%이고, 따라서 두 권이면 10%입니다.",
     ],
 )
 def test_a_figure_that_is_not_given_as_the_provisions_is_listed_as_not_compared(folder, text):
     verdict = last(text, folder)
     assert (verdict.severity, "figures" in verdict.not_compared) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "figures"),
+    [
+        ("§1조 제1항에 따라 석 달 안에 반납합니다.", "figure_doubt", [("석 달", "2주")]),
+        ("§1조에 따라 도서는 빌린 날부터 석 달 안에 냅니다.", "figure_doubt", [("석 달", "2주")]),
+        ("§1조에 따라 도서는 빌린 날부터 2주, 연장은 석 달입니다.", "verified", []),
+        (
+            "§4조는 1년 이하의 징역, 제5조는 3년 이하의 징역입니다.",
+            "figure_doubt",
+            [("3년 이하", "1년 이하")],
+        ),
+        ("§5조에 따라 무기징역에 처해집니다.", "figure_mismatch", [("무기", "1년 이하")]),
+        ("§1조에 따라 도서는 2주, 잡지는 5일입니다.", "figure_doubt", [("5일", "3월")]),
+    ],
+)
+def test_a_figure_must_be_the_one_for_that_matter(folder, text, status, figures):
+    verdict = last(text, folder)
+    assert (verdict.status, list(verdict.figures)) == (status, figures)
 
 
 @pytest.mark.parametrize(
@@ -109,6 +132,11 @@ def test_a_figure_that_is_not_given_as_the_provisions_is_listed_as_not_compared(
 )
 def test_a_gloss_or_a_quotation_is_compared_however_it_is_set(folder, text, status):
     assert last(text, folder).status == status
+
+
+def test_a_figure_outside_a_quotation_is_not_compared_along_with_it(folder):
+    verdict = last("§2조는 “연체료는 가액의 20분의 1로 한다”고 정하며 30일을 줍니다.", folder)
+    assert (verdict.status, "figures" in verdict.not_compared) == ("quote_doubt", True)
 
 
 def test_a_quotation_that_was_not_compared_is_listed(folder):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lextrace.legal._citations import CaseCitation
 from lextrace.legal._verdicts import Aspect
+from lextrace.legal.korea._extraction.layout import layout
 from lextrace.legal.korea._library.front_matter import read_date
 
 _COURT = (
@@ -17,17 +18,25 @@ _DAY = r"(?<!\d)\d{4}\s?[.년/-]\s?\d\d?\s?[.월/-]\s?\d\d?"
 _FILLER = r"[\s,*_(]{0,6}"
 _BEFORE = re.compile(
     rf"(?:(?P<court>{_COURT})(?:은|의|에서)?{_FILLER}(?:전원합의체\s?)?(?:판결|판례)?{_FILLER})?"
-    rf"(?:(?P<day>{_DAY})\s?(?:[.일]\s?)?(?P<verb>선고된?|자)?{_FILLER}(?:사건번호\s?:?\s?)?)?$"
+    rf"(?:(?P<day>{_DAY})\s?(?:[.일]\s?)?(?P<verb>선고[된한]?|자)?{_FILLER}(?:사건번호\s?:?\s?)?)?$"
 )
 _DAY_AFTER = re.compile(
-    rf"\s?(?:전원합의체\s?)?(?:판결|결정)?\s?[(,]\s?(?P<day>{_DAY})\s?[.일]?\s?선고\s?\)"
+    rf"\s?(?:전원합의체\s?)?(?:판결|결정)?[*_]*\s?[(,]\s?(?:선고일자?\s?:?\s?)?"
+    rf"(?P<day>{_DAY})\s?[.일]?\s?(?:선고|자)?\s?\)"
 )
+# `2018년 대법원 판결(2013므568)` gives a year alone.
+_YEAR_BEFORE = re.compile(r"(?<![\d.])(?P<year>(?:19|20)\d\d)년\s?(?:선고[된한]\s?)?[*_]*$")
 _KIND = r"(?:[,\s]*\d+)*\s?(?:전원합의체\s?)?(?:판결|결정|판례|사건)?[*_)\s]*"
 _QUOTED = (
     r"[*_]*(?:[\"“](?P<double>[^\"“”]{15,1500})[\"”]|[‘'](?P<single>[^‘’']{15,1500})[’'])[*_]*"
 )
 _QUOTE_AFTER = re.compile(
-    rf"{_KIND}(?:[은는]|에서는?|에\s?(?:따르면|의하면)|:)[,\s]*(?:대법원은\s?)?{_QUOTED}"
+    rf"{_KIND}(?:[은는]|에서는?|에\s?(?:따르면|의하면)|:)[,\s]*(?:(?:대법원|법원|재판부)[은는]\s?)?"
+    rf"(?:[가-힣 ]{{2,30}}(?:에\s(?:관하여|대하여|관해|대해)|사[안건]에서),?\s)?{_QUOTED}"
+)
+_BLOCK_AFTER = re.compile(
+    rf"{_KIND}(?:[^\n]{{0,20}}(?:다음|아래)[과와]\s같[가-힣 ]{{1,16}}[.:]?)?:?\s*(?<=\n)"
+    r">[ \t*_\"“]*(?P<words>[^\n\"“”]{15,1500}?)[ \t*_\"”]*(?:\n|$)"
 )
 _QUOTE_BEFORE = re.compile(
     rf"{_QUOTED}(?:\.?\s?\(|(?:이?라)?고\s?(?:판시|판단|판결|설시)[가-힣 ]{{1,14}}\.?\s?\()$"
@@ -55,6 +64,8 @@ class CaseClaims(NamedTuple):
     court: str | None
     decided: date | None
     quote: str | None
+    year: int | None
+    """Of the decision, where the text gives no whole date."""
 
 
 def case_claims(citation: CaseCitation, text: str) -> CaseClaims:
@@ -63,15 +74,23 @@ def case_claims(citation: CaseCitation, text: str) -> CaseClaims:
     # Without 선고 or a court, a date before the number may be that of anything.
     day = lead["day"] if lead["court"] or lead["verb"] else None
     decided = read_date(day or (after["day"] if after else ""))
-    return CaseClaims(lead["court"], decided, _quote(text, lead.start(), citation.end))
+    year = _YEAR_BEFORE.search(text, max(0, lead.start() - 16), lead.start())
+    quote = _quote(text, lead.start(), citation.end)
+    return CaseClaims(lead["court"], decided, quote, int(year["year"]) if year else None)
 
 
 def case_aspects(citation: CaseCitation, text: str) -> list[Aspect]:
     """Whoever cites a decision also implies that it still stands."""
-    said = zip(
-        (Aspect.COURT, Aspect.DATE, Aspect.QUOTATION), case_claims(citation, text), strict=True
-    )
-    return [Aspect.OVERRULING, *(aspect for aspect, claim in said if claim)]
+    claims, page = case_claims(citation, text), layout(text)
+    quoted = page.quotations_in(*page.sentence(citation.start))
+    said = {
+        Aspect.COURT: claims.court,
+        Aspect.DATE: claims.decided or claims.year,
+        # Also a quoted sentence beside it that may not be the court's, and so is not compared.
+        Aspect.QUOTATION: claims.quote
+        or any(_SENTENCE.search(text, each.start, each.end - 1) for each in quoted),
+    }
+    return [Aspect.OVERRULING, *(aspect for aspect, claim in said.items() if claim)]
 
 
 def notes_overruling(citation: CaseCitation, text: str, overruled_by: str) -> bool:
@@ -95,6 +114,9 @@ def _lead(citation: CaseCitation, text: str) -> re.Match[str]:
 
 def _quote(text: str, start: int, end: int) -> str | None:
     """Words given as the court's own sentence, not as a term or as the gist."""
+    if block := _BLOCK_AFTER.match(text, end):
+        is_courts = _SENTENCE.search(block["words"]) and "니다" not in block["words"]
+        return block["words"] if is_courts else None
     match = _QUOTE_AFTER.match(text, end)
     if match and _PARAPHRASE.match(text, match.end()):
         return None

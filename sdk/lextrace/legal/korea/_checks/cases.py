@@ -17,6 +17,7 @@ from lextrace.legal.korea._library.precedents import CaseRecord
 _SUPREME_NUMBER = re.compile(
     r"\d+(?:준?재)?(?:다카|[다도두므후마모스그무으오추]|[감전치보]도|[민형행]상)\d+"
 )
+_DANGI_YEARS = 4000  # Until 1961, numbers began with a year of the Dangi calendar.
 _SHORT_FORMS = {"고등법원": "고법", "지방법원": "지법", "가정법원": "가법", "행정법원": "행법"}
 
 
@@ -80,9 +81,12 @@ def _compare(verdict: Verdict, claims: CaseClaims, decision: Decision) -> Verdic
         if claims.decided != decision.decided:
             verdict = verdict.after(Aspect.DATE, Status.DATE_MISMATCH, cited_as=str(claims.decided))
         verdict = verdict.after(Aspect.DATE)
+    elif claims.year and decision.decided:
+        if claims.year != decision.decided.year:
+            verdict = verdict.after(Aspect.DATE, Status.DATE_MISMATCH, cited_as=str(claims.year))
+        verdict = verdict.after(Aspect.DATE)
     if claims.quote and "## 판례내용" in decision.text:  # Without it, only a summary is held.
-        # The quotation's last word is often bent to fit the writer's sentence.
-        if is_quoted_from(claims.quote.rsplit(maxsplit=1)[0], decision.text):
+        if is_quoted_from(_without_ending(claims.quote), decision.text):
             return verdict.after(Aspect.QUOTATION)
         verdict = verdict.after(
             Aspect.QUOTATION,
@@ -92,6 +96,12 @@ def _compare(verdict: Verdict, claims: CaseClaims, decision: Decision) -> Verdic
             caveat=Caveat.EDITED_DECISION,
         )
     return verdict
+
+
+def _without_ending(quote: str) -> str:
+    """Writers bend the last word to fit their sentence. Its stem says 있다 or 없다, and stays."""
+    *words, last = quote.split()
+    return " ".join([*words, last[0] if last[0] in "있없않못아" else ""])
 
 
 def _not_held(
@@ -110,7 +120,9 @@ def _not_held(
         newest < claims.decided <= on if claims.decided else newest.year <= filed <= on.year
     ):
         return replace(verdict, reason=Reason.CASE_TOO_RECENT)
-    caveat = None if record.nearly_all else Caveat.FEW_DECISIONS
+    caveat = Caveat.UNPUBLISHED if record.nearly_all else Caveat.FEW_DECISIONS
+    if (claims.decided or on).year < filed < _DANGI_YEARS:
+        return verdict.after(Aspect.EXISTENCE, Status.UNKNOWN_CASE)  # Decided before it was filed.
     return verdict.after(Aspect.EXISTENCE, Status.UNKNOWN_CASE, caveat=caveat)
 
 

@@ -2,12 +2,13 @@
 
 Sentences also hold the client's own facts, sums worked out from them, and other provisions'
 figures. So a figure is wrong only if the provision sets another of the same kind, and none of
-those explains it.
+those explains it. One that the law sets for another matter is a hint.
 """
 
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from operator import attrgetter
 
 from lextrace.legal._citations import StatuteCitation
 from lextrace.legal._jurisdictions import Inquiry, Provision
@@ -15,6 +16,7 @@ from lextrace.legal._verdicts import Aspect, Status, Verdict
 from lextrace.legal.korea._checks.lists import citations_in, fellows, provisions
 from lextrace.legal.korea._extraction.figures import Figure, figures
 from lextrace.legal.korea._extraction.layout import layout
+from lextrace.legal.korea._library.profiles import pairs
 from lextrace.legal.korea._marks import numbered
 
 _NOTES = re.compile(r"<[^<>]*>|\[[^\[\]]*\]")
@@ -46,6 +48,10 @@ _GOES_ON = re.compile(
 _PENALTY_TITLE = re.compile("벌칙|과태료|벌$")
 _FOLLOWING = re.compile(r"\n?.+(?:\n[ \t]*[-*•] .+)*")
 _CROWD = 16  # With more citations or figures in a sentence, nobody can tell whose is whose.
+_THEREFORE = re.compile(r"므로|따라서|(?<![가-힣])즉(?![가-힣])")
+_TOTAL = re.compile("최[대장]")
+_LEAD_IN = 28  # Characters before a figure that tell which matter it is for.
+_CLEAR_LEAD = 2  # Pairs of syllables.
 _HEADING = 50
 _REACH = 120
 
@@ -61,8 +67,10 @@ def claimed(citation: StatuteCitation, text: str) -> list[Figure]:
 
 def check_figures(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> Verdict:
     citation, text = provision.citation, inquiry.text
-    if not (said := claimed(citation, text)) or verdict.quote:
-        return verdict.after(Aspect.FIGURES) if said else verdict
+    if not (said := claimed(citation, text)):
+        return verdict
+    if verdict.quote:  # The quotation's own differences are already shown.
+        said = [figure for figure in said if figure.words not in verdict.quote]
     start, firm_end, end = _scope(citation, text)
     beside = [c for c in citations_in(inquiry, start, end) if isinstance(c, StatuteCitation)]
     if len(beside) > _CROWD or len(said) > _CROWD:
@@ -72,31 +80,117 @@ def check_figures(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> V
         f[:3]: f for each in (provision, *(others or ())) for f in _within_reach(each)
     }.values()
     unknown = [figure for figure in said if not _is_among(figure, known)]
-    if not unknown:
+    misplaced = {
+        figure: own
+        for figure in said
+        if figure not in unknown
+        and _is_attributed(figure, citation, inquiry)
+        and (own := _displaced(figure, provision, others or [], inquiry))
+    }
+    if not (suspects := sorted([*unknown, *misplaced], key=attrgetter("start"))):
         return verdict.after(Aspect.FIGURES)
-    if others is None or _OTHER_RULE.search(text, start, max(firm_end, unknown[0].end + 20)):
+    if others is None or _OTHER_RULE.search(text, start, max(firm_end, suspects[0].end + 20)):
         return verdict
-    facts = [figure for figure in unknown if _is_a_fact(figure, text, start)]
-    # A sum can follow from a fact, but a penalty or a threshold cannot.
+    facts = [figure for figure in said if _is_a_fact(figure, text, start)]
     stated = [
         figure
-        for figure in unknown
+        for figure in suspects
         if figure not in facts
         and (figure.start < firm_end or figure.bound)
         and _is_attributed(figure, citation, inquiry)
-        and not any(fact.start < figure.start for fact in facts if not figure.is_penalty)
+        # A sum can follow from a fact, but a penalty cannot.
+        and (figure.is_penalty or not _follows_from(figure, said, facts, unknown, text))
+        and not (figure in unknown and _is_a_sum(figure, known, text))
     ]
-    wrong = [(figure, own) for figure in stated if (own := _rivals(figure, provision, said))]
+    wrong = {f: own for f in stated if (own := misplaced.get(f) or _rivals(f, provision, said))}
     if wrong:
-        pairs = tuple((figure.words, own) for figure, own in wrong)
-        fault = Status.FIGURE_MISMATCH if wrong[0][0].start < firm_end else Status.FIGURE_DOUBT
-        return verdict.after(Aspect.FIGURES, fault, figures=pairs)
+        both = tuple((figure.words, own) for figure, own in wrong.items())
+        is_sure = any(
+            f in unknown and f.start < firm_end and not _is_another_matter(f, provision, text)
+            for f in wrong
+        )
+        fault = Status.FIGURE_MISMATCH if is_sure else Status.FIGURE_DOUBT
+        return verdict.after(Aspect.FIGURES, fault, figures=both)
     absent = tuple(
         (figure.words, "") for figure in stated if figure.is_penalty and figure.start < firm_end
     )
     if absent and not any(figure.is_penalty for figure in known) and not others:
         return verdict.after(Aspect.FIGURES, Status.FIGURE_DOUBT, figures=absent)
     return verdict
+
+
+def _displaced(
+    figure: Figure, provision: Provision, others: list[Provision], inquiry: Inquiry
+) -> str:
+    """The provision's own figure for the matter, if the text gives that of another matter.
+
+    The words that lead up to a figure tell its matter. A figure that the cited words do hold is
+    doubted only if those clearly lead to another. One from elsewhere needs their support.
+    """
+    citation, text = provision.citation, inquiry.text
+    members = {member.start for member in fellows(citation, inquiry)}
+    listed = (each for each in others if each.citation.start in members)
+    shared = [*_borrowed(provision), *(f for each in listed for f in _within_reach(each))]
+    own = list(_with_lead_in(provision.text, figure.kind))
+    is_own = _is_among(figure, _set_by(provision.text))
+    if not own or (not is_own and _is_among(figure, shared)):
+        return ""
+    said = claimed(citation, text)
+    words = _lead_in(figure, said, text, _scope(citation, text)[0])
+    bodies = (each.article.body for each in (provision, *others))
+    places = (place for body in bodies for place in _with_lead_in(body, figure.kind))
+    support = max((len(words & lead) for f, lead in places if _is_among(figure, [f])), default=0)
+    rivals = [(len(words & lead), f.words) for f, lead in own if not _is_among(figure, [f])]
+    fit, rival = max(rivals, default=(0, ""))
+    if fit - support >= _CLEAR_LEAD:
+        return rival
+    if is_own or fit < support:
+        return ""
+    # Another paragraph's figure may be given besides the cited one's.
+    is_articles = _is_among(figure, _set_by(provision.article.body))
+    return _rivals(figure, provision, said) if is_articles else rival
+
+
+def _is_another_matter(figure: Figure, provision: Provision, text: str) -> bool:
+    """Having given the provision's figure, the sentence goes on in words that are not its own."""
+    said, body = claimed(provision.citation, text), provision.article.body
+    earlier = (f for f in said if f.start < figure.start and f.kind == figure.kind)
+    if figure.is_penalty or not any(_is_among(f, _set_by(body)) for f in earlier):
+        return False
+    words = _lead_in(figure, said, text, 0)
+    return all(len(words & lead) < _CLEAR_LEAD for _, lead in _with_lead_in(body, figure.kind))
+
+
+def _with_lead_in(source: str, kind: str) -> Iterator[tuple[Figure, set[str]]]:
+    plain = _NOTES.sub("", source)
+    found = _figures(plain)
+    for figure in found:
+        if figure.kind == kind:
+            yield figure, _lead_in(figure, found, plain, plain.rfind("\n", 0, figure.start) + 1)
+
+
+def _lead_in(figure: Figure, among: Iterable[Figure], text: str, floor: int) -> set[str]:
+    """The pairs of syllables between a figure and the last one of its kind."""
+    ends = (f.end for f in among if f.kind == figure.kind and f.end <= figure.start)
+    return set(pairs(text[max(floor, figure.start - _LEAD_IN, *ends) : figure.start]))
+
+
+def _follows_from(
+    figure: Figure, said: list[Figure], facts: list[Figure], unknown: list[Figure], text: str
+) -> bool:
+    return any(
+        (earlier in facts and (earlier in unknown or earlier.kind == figure.kind))
+        or _THEREFORE.search(text, earlier.end, figure.start)
+        for earlier in said
+        if earlier.start < figure.start
+    )
+
+
+def _is_a_sum(figure: Figure, known: Iterable[Figure], text: str) -> bool:
+    """52시간 is 40 and 12. Twice one figure is a common slip, unless it is given as a total."""
+    values = {own.value for own in known if own.kind == figure.kind and not own.is_penalty}
+    is_total = bool(_TOTAL.search(text, max(0, figure.start - 8), figure.start))
+    return any(figure.value - v in values and (is_total or 2 * v != figure.value) for v in values)
 
 
 def _scope(citation: StatuteCitation, text: str) -> tuple[int, int, int]:
@@ -125,8 +219,12 @@ def _set_by(text: str) -> tuple[Figure, ...]:
 
 def _within_reach(provision: Provision) -> Iterator[Figure]:
     """The figures of the whole article, of those that it refers to, and of its penalties."""
-    articles, number = provision.law.articles, provision.citation.article
     yield from _set_by(provision.article.body)
+    yield from _borrowed(provision)
+
+
+def _borrowed(provision: Provision) -> Iterator[Figure]:
+    articles, number = provision.law.articles, provision.citation.article
     for main, branch, previous in _REFERENCE.findall(provision.text):
         other = f"{main}의{branch}" if branch else main
         if article := articles.get(str(int(number.partition("의")[0]) - 1) if previous else other):

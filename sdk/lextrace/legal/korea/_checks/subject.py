@@ -3,7 +3,8 @@
 import logging
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from dataclasses import replace
 from typing import NamedTuple
 
 from lextrace.legal._citations import Citation, StatuteCitation
@@ -15,7 +16,7 @@ from lextrace.legal.korea._checks.context import Queries, queries, weighted_pair
 from lextrace.legal.korea._library.folder import library_of
 from lextrace.legal.korea._library.profiles import Profile
 from lextrace.legal.korea._library.statute_file import Statute
-from lextrace.legal.korea._marks import numbered
+from lextrace.legal.korea._marks import numbered, paragraphs
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,8 @@ _FIT = 0.15  # Below this lead the cited article fits. Between the two, the chec
 _CHANCE, _CHANCE_A_PAIR = 3.0, 0.2
 _TITLE_BONUS = 0.1  # For a rival whose own title the words hold.
 _LEAST_SCORE = 3.0
+# Another part of the article must have these more pairs, and this share of all that are asked.
+_PART_LEAD, _PART_SHARE = 2, 0.4
 _BESIDE = 250  # Characters within which another citation may be what the words describe.
 _SUGGESTIONS = 3
 _CATCH_ALL = re.compile("벌칙|과태료|양벌규정|준용")
@@ -42,6 +45,8 @@ class Ranking(NamedTuple):
     informed: bool
     names_title: bool
     """The words hold most of the cited article's title."""
+    asked: Set[str]
+    """The pairs of syllables of the citation's own words."""
 
 
 def check_subject(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> Verdict:
@@ -49,7 +54,7 @@ def check_subject(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> V
     if not (ranking := rank(provision, inquiry)):
         return verdict
     if ranking.lead <= _FIT and ranking.score >= _LEAST_SCORE:
-        return verdict.after(Aspect.SUBJECT)
+        return _check_part(verdict, provision, ranking.asked, inquiry)
     if ranking.lead <= DOUBT[ranking.informed] or _is_excused(provision, ranking, verdict):
         return verdict
     if verdict.figures and all(own for _, own in verdict.figures):
@@ -60,6 +65,44 @@ def check_subject(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> V
         for number in ranking.rivals
     )
     return verdict.after(Aspect.SUBJECT, Status.SUBJECT_DOUBT, suggestions=likelier)
+
+
+def _check_part(
+    verdict: Verdict, provision: Provision, asked: Set[str], inquiry: Inquiry
+) -> Verdict:
+    """The article fits. If only a paragraph or an item of it is cited, another may fit better."""
+    citation, nearby = provision.citation, _nearby(provision.citation, inquiry.citations)
+    parts = _parts(citation, provision.article.body)
+    same = (c for c in nearby if isinstance(c, StatuteCitation) and c.article == citation.article)
+    beside = {c.label for c in same if abs(c.start - citation.start) <= _BESIDE}
+    if citation.label not in parts or Aspect.QUOTATION in verdict.compared or verdict.figures:
+        return verdict.after(Aspect.SUBJECT)
+    held = {label: weighted_pairs(words, 1.0).keys() & asked for label, words in parts.items()}
+    own = held[citation.label]
+    rivals = [
+        label
+        for label, words in held.items()
+        if label not in beside
+        and own < words
+        and len(words - own) >= _PART_LEAD
+        and len(words) >= _PART_SHARE * len(asked)
+        and label.rpartition(" ")[2] not in parts[citation.label]  # It builds on that part.
+    ]
+    if not rivals:
+        return verdict.after(Aspect.SUBJECT)
+    likeliest = max(rivals, key=lambda label: len(held[label]))
+    return verdict.after(Aspect.SUBJECT, Status.SUBJECT_DOUBT, suggestions=(likeliest,))
+
+
+def _parts(citation: StatuteCitation, body: str) -> dict[str, str]:
+    """The texts of the cited item and those beside it, or of the paragraphs, by label."""
+    by_number = paragraphs(body)
+    if citation.item is None:
+        numbered_only = ((n, part) for n, part in by_number.items() if n)
+        return {replace(citation, paragraph=n).label: part.text for n, part in numbered_only}
+    paragraph = by_number.get(citation.paragraph)
+    items = paragraph.items if paragraph else {}
+    return {replace(citation, item=n).label: item.text for n, item in items.items()}
 
 
 def rank(provision: Provision, inquiry: Inquiry) -> Ranking | None:
@@ -98,7 +141,7 @@ def _ranked(profile: Profile, asked: Queries, cited: str, rivals: list[str]) -> 
     ahead = [rivals[0], *(number for number in rivals[1:_SUGGESTIONS] if both[number] > floor)]
     own, rival = (_share_named(profile.titles[number], asked) for number in (cited, rivals[0]))
     lead = sum(leads) / 2 + _TITLE_BONUS * rival
-    return Ranking(lead, narrow[cited], ahead, profile.informed, own >= 0.75)
+    return Ranking(lead, narrow[cited], ahead, profile.informed, own >= 0.75, asked.narrow.keys())
 
 
 def _share_named(title: str, asked: Queries) -> float:
@@ -115,7 +158,7 @@ def _is_excused(provision: Provision, ranking: Ranking, verdict: Verdict) -> boo
     if Aspect.QUOTATION in verdict.compared and verdict.status is Status.VERIFIED:
         return True
     title = article.title or ""
-    if citation.title and name_key(citation.title) in name_key(title):
+    if citation.title and name_key(citation.title) in name_key(title + article.body):
         return True
     if _CATCH_ALL.search(title) and not citation.title:
         return True

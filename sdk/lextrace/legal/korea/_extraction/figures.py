@@ -24,6 +24,9 @@ _WORDS: dict[str, tuple[str, Fraction | int]] = {
     "절반": ("ratio", Fraction(1, 2)),
     "일주일": ("period", 7),
     "보름": ("period", 15),
+    # Penalties that have no number are longer than any term.
+    "무기": ("prison", 10**6),
+    "사형": ("prison", 10**7),
 }
 
 _ARABIC = r"\d{1,12}(?:,\d{3}){0,4}(?:\.\d{1,4})?"
@@ -40,7 +43,8 @@ _FIGURE = re.compile(
     rf"|(?:(?P<number>{_NUMBER})[*_]*\s?"
     r"(?P<unit>개월|주일|시간|퍼센트|프로|[년年월月주일원세살%％푼분할배기회명인])"
     rf"|{_NATIVE}\s?(?P<counted>살|달|주일?|명|배|시간)(?![라리성령백우제치경장택식소의]))"
-    rf"|(?P<word>{'|'.join(_WORDS)})"
+    r"|(?P<word>절반|일주일|보름|(?<![가-힣])사형(?=,|에 처|이나| 또는)"
+    r"|(?<![가-힣])무기(?=\s?(?:징역|금고|또는 \d)))"
 )
 # The kind of quantity, and one unit of it. A month is 30 days, so that 3개월 is also 90일.
 _UNITS: dict[str, tuple[str, Fraction | int]] = {
@@ -63,7 +67,8 @@ _DATE = re.compile(
 )
 _ORDINAL_OR_WORD = re.compile(r"[차째대칙고심인금용업부당]|세대|일자|주년")
 _BOUND = re.compile(
-    r"[*_]*\s?(?:간\s?|[을를]\s)?(?:(?P<most>이하|이내|내|미만|까지|안에)|(?P<least>이상|초과))"
+    r"[*_]*\s?(?:간\s?|[을를]\s)?"
+    r"(?:(?P<most>이하|이내|내|미만|까지|안에|초과(?=하지|할 수 없))|(?P<least>이상|초과))"
 )
 _BOUND_BEFORE = re.compile(r"(?:(?P<most>최대|최고|최장)|(?P<least>최소|최저))\s?[*_]*$")
 _PUNISHMENT = (
@@ -106,7 +111,8 @@ def figures(text: str) -> Iterator[Figure]:
             bound.end() if bound and bound.start() == end and kind in ("prison", "fine") else end
         )
         words = text[start:shown].replace("*", "")
-        yield Figure(kind, value, bound.lastgroup if bound else None, start, end, words)
+        side = "most" if kind == "prison" and match["word"] else bound and bound.lastgroup
+        yield Figure(kind, value, side, start, end, words)
 
 
 def _quantity(match: re.Match[str]) -> tuple[str, Fraction] | None:

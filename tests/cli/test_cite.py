@@ -60,7 +60,7 @@ def test_a_person_sees_the_difference_and_the_date(tmp_path):
         "    연체료는 하루에 [-500원으로-] {+100원으로+} 한다",
         "    The version compared is in force from 2022-01-01, after 2021-05-01. "
         "The law of that day may differ.",
-        "    Compared: existence, quotation, figures. Not checked: subject.",
+        "    Compared: existence, quotation, figures, subject.",
         "1 cited: 0 wrong, 1 doubtful, 0 unchecked.",
     ]
 

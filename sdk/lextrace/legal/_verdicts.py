@@ -73,6 +73,7 @@ class Caveat(StrEnum):
 
     STAGED = "staged"
     VERSION_INFERRED = "version_inferred"
+    EARLIER_VERSION = "earlier_version"
     EDITED_DECISION = "edited_decision"
     FEW_DECISIONS = "few_decisions"
     UNPUBLISHED = "unpublished"

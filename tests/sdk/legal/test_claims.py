@@ -22,8 +22,13 @@ ARTICLES = """
 도서를 숨기거나 내간 자는 1년 이하의 징역에 처한다.
 ##### 제6조
 삭제 <2021.1.1>
+##### 제7조 (업무상의 반출과 전매)
+사서는 다음 각 호의 행위를 하여서는 아니 된다.
+1. 대출하였던 도서를 돌려받지 아니하는 행위
+2. 도서를 허락 없이 다른 사람에게 파는 행위
 """
 EXTENSION = "관장은 정당한 이유 없이 기한의 연장을 거절하지 못한다"
+SELLING = "사서는 도서를 허락 없이 다른 사람에게 파는 행위"
 TURNED = "관장은 정당한 이유 없이 기한의 연장을 거절할 수 있다"
 
 
@@ -111,6 +116,11 @@ def test_a_figure_must_be_the_one_for_that_matter(folder, text, status, figures)
         ("§4조(은닉죄)", "title_mismatch"),
         ("반출죄(§4조)", "title_mismatch"),
         ("§4조의 은닉죄", "title_mismatch"),
+        ("**§4조 - 은닉죄**", "title_mismatch"),
+        ("§5조(업무상 반출)", "subject_doubt"),
+        ("§7조 제1호는 “대출했던 도서를 돌려받지 아니하는 행위”라고 정한다.", "verified"),
+        (f"§7조 제2호는 “{SELLING}를 하여서는 아니 된다”고 정한다.", "verified"),
+        (f"§7조 제2호는 “{SELLING}를 할 수 있다”고 정한다.", "quote_mismatch"),
         ("§4조(훼손미수)", "verified"),
         ("§5조, 제4조(은닉의 점)", "verified"),
         ("§1조(기한 연장)", "verified"),

@@ -62,6 +62,16 @@ def test_with_only_a_later_text_a_mismatch_is_a_warning(tmp_path):
     assert amended.amendment == Amendment(date(2090, 1, 1))
 
 
+def test_a_number_that_was_right_under_an_earlier_version_is_a_warning(tmp_path):
+    amend(tmp_path, "2010-01-01", "2010-01-01", 100, {1: "**①** 빌린다.\n\n**②** 돌려준다."})
+    amend(tmp_path, "2020-01-01", "2020-01-01", 200, {1: "빌리고 돌려준다."})
+    verdicts = verify("도서대여법 제1조 제2항, 제3항", StatuteFolder(tmp_path), on=date(2024, 1, 1))
+    assert [(v.severity, v.caveat) for v in verdicts] == [
+        ("warning", "earlier_version"),
+        ("error", None),
+    ]
+
+
 NOTE = "(2020. 1. 1. 법률 제300호로 개정되기 전의 것)"
 
 

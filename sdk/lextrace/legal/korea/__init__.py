@@ -8,8 +8,9 @@ from lextrace.legal.korea._checks.claims import claims
 from lextrace.legal.korea._checks.figures import check_figures
 from lextrace.legal.korea._checks.quotations import check_quotations
 from lextrace.legal.korea._checks.subject import check_subject
+from lextrace.legal.korea._checks.timing import place_in_time
 from lextrace.legal.korea._checks.titles import check_title
-from lextrace.legal.korea._checks.versions import find_law, place_in_time
+from lextrace.legal.korea._checks.versions import find_law
 from lextrace.legal.korea._extraction import citations
 from lextrace.legal.korea._marks import label, locate
 

@@ -32,6 +32,7 @@ _NEGATED = re.compile("(?:아니|[없못않]).?$")
 _DENIALS = ("없", "못", "않", "아니")
 _STANCES = "|".join((*_DENIALS, "있"))
 _STANCE = re.compile(rf"([가-힣]{{2}})[이가는도]?({_STANCES})")
+_SPELLINGS = {"제삼": "제3", "하였": "했", "되었": "됐", "퍼센트": ""}  # % goes as punctuation.
 _SUMMARY = 0.55
 _SHORT = 8
 _LONGEST_COMPARED = 6000
@@ -40,7 +41,10 @@ _LONGEST_COMPARED = 6000
 def letters(text: str) -> str:
     """The text without spacing, punctuation, numbering, Hanja glosses or amendment notes."""
     plain = _NUMBERING.sub("", _NOTES.sub("", unicodedata.normalize("NFC", text)))
-    return _PUNCTUATION.sub("", plain).replace("제삼", "제3")
+    plain = _PUNCTUATION.sub("", plain)
+    for spelling, usual in _SPELLINGS.items():
+        plain = plain.replace(spelling, usual)
+    return plain
 
 
 def is_quoted_from(quote: str, provision: str) -> bool:

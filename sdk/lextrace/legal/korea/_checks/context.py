@@ -39,11 +39,9 @@ class Queries(NamedTuple):
 
 
 def queries(citation: StatuteCitation, text: str, nearby: Sequence[Citation]) -> Queries | None:
-    """None where no words are the citation's own: in a range, or in a bare list of provisions."""
+    """None where no words are the citation's own: in a range, for one."""
     first, last = _group(citation, text, nearby)
     if _RANGE.match(text, citation.end) or _RANGE.search(text, citation.start - 4, citation.start):
-        return None
-    if first is not last and not citation.title:
         return None
     start, end = _sentence(text, first.start, last.end)
     if _FORMULA.search(citation.title or text[start:end]):
@@ -62,6 +60,14 @@ def queries(citation: StatuteCitation, text: str, nearby: Sequence[Citation]) ->
     if not (before or after):
         around += _neighbours(text, start, end, nearby)
     return Queries(narrow, weighted_pairs(" ".join(around), 0.5) | narrow)
+
+
+def sharing(citation: StatuteCitation, text: str, nearby: Sequence[Citation]) -> list[Citation]:
+    """The members of its list, if it has no gloss of its own. The same words describe them all."""
+    first, last = (citation, citation) if citation.title else _group(citation, text, nearby)
+    return (
+        [citation] if first is last else [c for c in nearby if first.start <= c.start <= last.start]
+    )
 
 
 def _group(citation: Citation, text: str, nearby: Sequence[Citation]) -> tuple[Citation, Citation]:

@@ -1,5 +1,7 @@
 """Whether words given as a provision's own are in it."""
 
+import re
+
 from lextrace.legal._jurisdictions import Inquiry, Provision
 from lextrace.legal._verdicts import Aspect, Status, Verdict
 from lextrace.legal.korea._checks.lists import fellows, provisions
@@ -15,6 +17,10 @@ from lextrace.legal.korea._letters import (
 from lextrace.legal.korea._marks import numbered
 
 _SAME_LINE = 0.8
+_ITEMS_PLACE = re.compile(
+    r"다음 각 ?호의 (?:어느 하나|1)?(?:에 해당하는 )?(?:행위|경우|사람|자|때|사항)"
+)
+_ITEM_NUMBER = re.compile(r"\A\S+\s")
 
 
 def check_quotations(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> Verdict:
@@ -25,7 +31,7 @@ def check_quotations(verdict: Verdict, provision: Provision, inquiry: Inquiry) -
     listed = sorted([provision, *(others or ())], key=lambda each: each.citation.start)
     headed = "\n".join(_headed(each, each.context) for each in listed)
     for quote in citation.quotes:
-        if is_quoted_from(quote, headed):
+        if any(is_quoted_from(quote, words) for words in (headed, *map(_folded, listed))):
             continue
         if others is None:  # The words may be those of the member that could not be read.
             return verdict
@@ -49,7 +55,16 @@ def _is_fair(quote: str, listed: list[Provision], inquiry: Inquiry) -> bool:
     dropped = " ".join(words for side, words in difference(quote, context) if side == "statute")
     folds_items = "각 호" in dropped or ("각 호" in context and not _in_one_line(quote, context))
     articles = "\n".join(each.article.body for each in listed)
-    return (is_summary or folds_items) and is_summary_of(quote, articles if is_summary else context)
+    source = "\n".join([*map(_folded, listed), articles if is_summary else context])
+    return (is_summary or folds_items) and is_summary_of(quote, source)
+
+
+def _folded(provision: Provision) -> str:
+    """The paragraph's sentence with the cited item in the place of `다음 각 호의 행위`."""
+    if provision.citation.item is None:
+        return ""
+    item = _ITEM_NUMBER.sub("", provision.text)
+    return _ITEMS_PLACE.sub(lambda _: item, provision.context.partition("\n")[0], count=1)
 
 
 def _in_one_line(quote: str, context: str) -> bool:

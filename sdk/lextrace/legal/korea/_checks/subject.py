@@ -12,7 +12,7 @@ from lextrace.legal._jurisdictions import Inquiry, Provision
 from lextrace.legal._names import name_key
 from lextrace.legal._sources import SourceError
 from lextrace.legal._verdicts import Aspect, Status, Verdict
-from lextrace.legal.korea._checks.context import Queries, queries, weighted_pairs
+from lextrace.legal.korea._checks.context import Queries, queries, sharing, weighted_pairs
 from lextrace.legal.korea._library.folder import library_of
 from lextrace.legal.korea._library.profiles import Profile
 from lextrace.legal.korea._library.statute_file import Statute
@@ -20,10 +20,11 @@ from lextrace.legal.korea._marks import numbered, paragraphs
 
 log = logging.getLogger(__name__)
 
-DOUBT = {True: 0.28, False: 0.36}
+DOUBT = {True: 0.25, False: 0.36}
 """The lead at which a rival raises a doubt, with courts' words to describe the law and without."""
 
 _PLAIN = 0.7  # The lead that the article next door needs, with courts' words behind it.
+_LIST_DOUBT = 0.45  # The lead needed over every member of a list.
 _FIT = 0.15  # Below this lead the cited article fits. Between the two, the check abstains.
 # A low score may be chance, and the more words there are, the higher chance reaches.
 _CHANCE, _CHANCE_A_PAIR = 3.0, 0.2
@@ -33,6 +34,7 @@ _LEAST_SCORE = 3.0
 _PART_LEAD, _PART_SHARE = 2, 0.4
 _BESIDE = 250  # Characters within which another citation may be what the words describe.
 _SUGGESTIONS = 3
+_DEFINED = re.compile(r"\S+ [\"“]([^\"”]+)[\"”]")
 _CATCH_ALL = re.compile("벌칙|과태료|양벌규정|준용")
 
 
@@ -78,13 +80,15 @@ def _check_part(
     if citation.label not in parts or Aspect.QUOTATION in verdict.compared or verdict.figures:
         return verdict.after(Aspect.SUBJECT)
     held = {label: weighted_pairs(words, 1.0).keys() & asked for label, words in parts.items()}
-    own = held[citation.label]
+    own, term = held[citation.label], _DEFINED.match(parts[citation.label])
+    if term and weighted_pairs(term[1], 1.0).keys() <= asked:  # Other definitions use it too.
+        return verdict.after(Aspect.SUBJECT)
     rivals = [
         label
         for label, words in held.items()
         if label not in beside
         and own < words
-        and len(words - own) >= _PART_LEAD
+        and len(words - own) >= (1 if citation.title else _PART_LEAD)
         and len(words) >= _PART_SHARE * len(asked)
         and label.rpartition(" ")[2] not in parts[citation.label]  # It builds on that part.
     ]
@@ -123,9 +127,20 @@ def rank(provision: Provision, inquiry: Inquiry) -> Ranking | None:
     same_law = (c for c in nearby if isinstance(c, StatuteCitation) and c.law == citation.law)
     beside = {c.article for c in same_law if abs(c.start - citation.start) <= _BESIDE}
     rivals = [n for n in profile.titles if n in law.articles and n not in beside]
-    if citation.article not in profile.titles or not rivals:
+    members = sharing(citation, inquiry.text, nearby)
+    listed = {
+        c.article for c in members if isinstance(c, StatuteCitation) and c.law == citation.law
+    }
+    if not rivals or not listed <= profile.titles.keys() or len(listed) < len(members):
         return None
-    return _ranked(profile, asked, citation.article, rivals)
+    ranking = _ranked(profile, asked, citation.article, rivals)
+    if len(listed) == 1:
+        return ranking
+    # The words may describe one member alone, so a list is doubted only if none of it fits.
+    rankings = [_ranked(profile, asked, number, rivals) for number in listed]
+    best = min(rankings, key=lambda each: each.lead)
+    is_astray = best.lead > _LIST_DOUBT and not any(each.names_title for each in rankings)
+    return ranking if is_astray else None
 
 
 def _ranked(profile: Profile, asked: Queries, cited: str, rivals: list[str]) -> Ranking:

@@ -12,7 +12,10 @@ from lextrace.legal.korea._letters import letters, share
 
 _OFFENCE = r"(?P<name>[가-힣]{2,16}(?<![범유무])죄)"
 _OFFENCE_BEFORE = re.compile(rf"(?<![가-힣]){_OFFENCE}[*_]*\s?\([*_]*$")
-_OFFENCE_AFTER = re.compile(rf"[*_]*(?:의|\s소정의|상의?)?\s[*_\"“‘']*{_OFFENCE}")
+_OFFENCE_AFTER = re.compile(
+    r"[*_]*(?:의|\s소정의|상의?|\s?[:–—-](?=\s[*_]*[가-힣]+죄(?![가-힣 ])))?"
+    rf"\s[*_\"“‘']*{_OFFENCE}"
+)
 # The sentence ties the offence to the article, but less tightly than a label does.
 _SPOKEN_BEFORE = re.compile(
     rf"(?<![가-힣]){_OFFENCE}[*_]*(?:는|의 경우,?|로)\s(?:대한민국\s)?[*_]*$"
@@ -62,6 +65,7 @@ def check_title(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> Ver
     owners = owners or (part if not fit else [])
     if owners and label and "의 점" not in given:
         return verdict.after(Aspect.TITLE, Status.TITLE_MISMATCH, belongs_to=owners[0])
+    owners = owners or _qualified(name, law)
     if not owners and fit >= _FAIR:
         return verdict.after(Aspect.TITLE)
     if owners := owners or ([] if fit > _FAIR / 4 else _resembling(name, law)):
@@ -86,6 +90,12 @@ def _owners(name: str, law: Law) -> tuple[list[str], list[str]]:
     """The articles that have this as their title, and those that have it as one part of it."""
     titles = [(n, _names(article.title)) for n, article in law.articles.items() if article.title]
     return [n for n, own in titles if name == own[0]], [n for n, own in titles if name in own[1:]]
+
+
+def _qualified(name: str, law: Law) -> list[str]:
+    """The articles whose title has it but for a 의: 업무상횡령 is in `업무상의 횡령과 배임`."""
+    titles = ((n, _names(a.title)[1:]) for n, a in law.articles.items() if a.title)
+    return [n for n, parts in titles if any(name == p.replace("상의", "상") != p for p in parts)]
 
 
 def _resembling(name: str, law: Law) -> list[str]:

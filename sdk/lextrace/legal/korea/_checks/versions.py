@@ -1,15 +1,12 @@
-"""Which version of which law a citation is compared with, and what has become of it since."""
+"""Which version of which law a citation is compared with."""
 
 import logging
 import re
-from dataclasses import replace
 
 from lextrace.legal._citations import StatuteCitation
 from lextrace.legal._jurisdictions import Inquiry
 from lextrace.legal._provisions import Law
 from lextrace.legal._sources import Reason, SourceError
-from lextrace.legal._verdicts import Caveat, Status, Verdict
-from lextrace.legal.korea._checks.amendments import next_amendment
 from lextrace.legal.korea._checks.former import named_version
 from lextrace.legal.korea._extraction.unlisted import is_foreign
 from lextrace.legal.korea._library.folder import library_of
@@ -34,28 +31,8 @@ def find_law(name: str, citation: StatuteCitation, inquiry: Inquiry) -> Law | Re
     return source.law(name, inquiry.on, inquiry.correlation_id)
 
 
-def place_in_time(verdict: Verdict, inquiry: Inquiry) -> Verdict:
-    """Adds the provision's next amendment, and a caveat if its text of that day is uncertain."""
-    citation = verdict.citation
-    if verdict.status is Status.UNCHECKED or not isinstance(citation, StatuteCitation):
-        return verdict
-    if not (history := _history(citation.law, inquiry)):
-        return verdict
-    try:
-        if citation.former:
-            named = named_version(history, citation, inquiry)
-            is_exact = not verdict.wrong or (named and named.exact)
-            return verdict if is_exact else replace(verdict, caveat=Caveat.VERSION_INFERRED)
-        if verdict.wrong and history.is_staged(inquiry.on, citation.article):
-            verdict = replace(verdict, caveat=Caveat.STAGED)
-        return replace(verdict, amendment=next_amendment(history, citation, inquiry.on))
-    except SourceError as error:
-        log.warning("Amendments of %s are not shown: %s", citation.law, error)
-        return verdict
-
-
 def _former_law(name: str, citation: StatuteCitation, inquiry: Inquiry) -> Law | Reason:
-    history = _history(name, inquiry)
+    history = history_of(name, inquiry)
     if not history or not (named := named_version(history, citation, inquiry)):
         return Reason.FORMER_LAW
     try:
@@ -65,7 +42,7 @@ def _former_law(name: str, citation: StatuteCitation, inquiry: Inquiry) -> Law |
         return Reason.UNAVAILABLE
 
 
-def _history(name: str, inquiry: Inquiry) -> LawHistory | None:
+def history_of(name: str, inquiry: Inquiry) -> LawHistory | None:
     library = library_of(inquiry.source)
     history = library.history(name) if library else None
     return history if isinstance(history, LawHistory) else None

@@ -31,8 +31,9 @@ def test_the_empty_state_gives_way_and_new_runs_show_without_a_reload(browser, t
                 for name, body in files.items()
             ]
         )
-        expect(page.locator(".lx-notice.lx-good")).to_contain_text("1 trace. Steps: 6.")
+        expect(page.locator(".lx-notice.lx-plain")).to_contain_text("1 trace. Steps: 6.")
         expect(page.locator(".lx-notice.lx-error")).to_contain_text("Could not read $b$.json")
+        expect(page.locator(".lx-notice.lx-error")).to_contain_text("it is another kind of file")
         page.get_by_role("link", name="Open the trace").click()
         expect(page.locator("h1")).to_have_text("올린 질문")
 

@@ -8,7 +8,7 @@ from typing import IO
 
 from lextrace_collectors.ingest import otlp
 from lextrace_collectors.ingest.intake import Intake
-from lextrace_collectors.ingest.otlp.protocol import signal_of
+from lextrace_collectors.ingest.otlp.protocol import Defect, signal_of
 from lextrace_collectors.settings.privacy import RedactionSettings
 from lextrace_collectors.store import Store
 
@@ -29,6 +29,7 @@ class Imported:
     trace_ids: set[str] = field(default_factory=set)
     logs_without_trace: int = 0
     more_problems: int = 0  # Of causes beyond those listed.
+    defects: list[Defect] = field(default_factory=list)  # Each kind of problem once.
     _causes: dict[str, tuple[str, int]] = field(default_factory=dict)
 
     @property
@@ -39,7 +40,10 @@ class Imported:
             for problem, repeats in self._causes.values()
         ]
 
-    def report(self, problem: str) -> None:
+    def report(self, error: otlp.Malformed) -> None:
+        if error.defect not in self.defects:
+            self.defects.append(error.defect)
+        problem = str(error)
         cause = _PARTICULARS.sub("", problem)
         if cause in self._causes or len(self._causes) < MOST_PROBLEMS:
             first, repeats = self._causes.get(cause, (problem, -1))
@@ -55,7 +59,7 @@ class Imported:
         self.spans += batch.accepted
         self.trace_ids.update(segment.trace_id for segment in batch.segments)
         if batch.rejected:
-            self.report(f"{batch.rejected} left out: {batch.reason}")
+            self.report(otlp.Malformed(f"{batch.rejected} left out: {batch.reason}", "left_out"))
 
 
 def import_file(
@@ -79,7 +83,7 @@ def import_file(
         try:
             batch = intake.prepare(request)
         except otlp.TooLarge as error:
-            imported.report(str(error))
+            imported.report(error)
             continue
         imported.count(request, batch)
         waiting.append(batch)

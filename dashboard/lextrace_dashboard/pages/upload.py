@@ -1,13 +1,12 @@
 """Upload: read trace files into the store."""
 
 import time
-from collections.abc import Sequence
 
 import streamlit as st
 from markupsafe import Markup
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from lextrace_collectors.ingest.importing import import_file
+from lextrace_collectors.ingest.importing import Imported, import_file
 from lextrace_collectors.reports import uploads
 from lextrace_dashboard import display
 from lextrace_dashboard.state import address, source, viewer
@@ -45,10 +44,8 @@ def _read(file: UploadedFile) -> Markup:
     count = len(imported.trace_ids)
     if not (count or imported.logs):
         bar.empty()
-        why = say("upload.unreadable" if imported.problems else "upload.no_traces")
-        return safe.notice(
-            "error", say("upload.failed", name=name), why, _causes(imported.problems[:1])
-        )
+        why = _causes(imported) or say("upload.no_traces")
+        return safe.notice("error", say("upload.failed", name=name), why)
     # Under live traffic the queue never empties.
     deadline = time.monotonic() + LONGEST_WAIT_SECONDS
     while count and (waiting := store.queue.backlog()) and time.monotonic() < deadline:
@@ -63,17 +60,21 @@ def _read(file: UploadedFile) -> Markup:
         href = address.to("traces", upload=key, range=None, service=None)
         opens = safe.link(href, say("upload.see", count=count))
     counts = say("upload.counts", count=count, spans=imported.spans, logs=imported.logs)
-    problems = imported.problems[:MOST_PROBLEMS]
-    skipped = say("upload.skipped", count=len(imported.problems) + imported.more_problems)
+    causes = _causes(imported)
+    # Never green: that a file was read says nothing of the runs in it.
     return safe.notice(
-        "warning" if problems else "good",
-        say("upload.done", name=name),
+        "warning" if causes else "plain",
+        say("upload.partly" if causes else "upload.done", name=name),
         safe.join([counts, opens], " "),
-        safe.tag("div", skipped, _causes(problems)) if problems else None,
+        causes,
     )
 
 
-def _causes(problems: Sequence[str]) -> Markup | None:
-    """The file readers quote their parsers, which speak English."""
-    items = safe.tag("ul", *(safe.tag("li", problem) for problem in problems), lang="en")
-    return safe.tag("div", safe.muted(say("upload.cause")), items) if problems else None
+def _causes(imported: Imported) -> Markup | None:
+    """Each in plain words. The readers' own reports quote their parsers, which speak English."""
+    if not imported.defects:
+        return None
+    said = (safe.tag("li", say(f"upload.defect.{defect}")) for defect in imported.defects)
+    reports = (safe.tag("li", problem) for problem in imported.problems[:MOST_PROBLEMS])
+    details = safe.folded(say("upload.cause"), safe.tag("ul", *reports, lang="en"))
+    return safe.join([safe.tag("ul", *said), details])

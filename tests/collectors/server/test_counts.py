@@ -69,4 +69,4 @@ def test_an_imported_file_has_limits_too(monkeypatch, body, cause):
     monkeypatch.setattr(counts, "IMPORTED", LOW._replace(records=100))
     problems = []
     assert list(read_file(io.BytesIO(gzip.compress(body)), problems.append)) == []
-    assert len(problems) == 1 and cause in problems[0]
+    assert len(problems) == 1 and cause in str(problems[0])

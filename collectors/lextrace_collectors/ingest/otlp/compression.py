@@ -3,12 +3,17 @@
 import gzip
 import io
 import zlib
-from collections.abc import Callable
 from typing import IO, Any, cast
 
 import zstandard
 
-from lextrace_collectors.ingest.otlp.protocol import MAX_REQUEST_BYTES, MIB, Malformed, TooLarge
+from lextrace_collectors.ingest.otlp.protocol import (
+    MAX_REQUEST_BYTES,
+    MIB,
+    Malformed,
+    Report,
+    TooLarge,
+)
 
 BUFFER_BYTES = 256 * 1024
 ZSTD_STEP_BYTES = 512  # Which unpack to 16 MiB at most.
@@ -36,7 +41,7 @@ def decompress(body: bytes, encoding: str) -> bytes:
     return plain
 
 
-def content_of(stream: IO[bytes], report: Callable[[str], None]) -> "io.BufferedReader[Any]":
+def content_of(stream: IO[bytes], report: Report) -> "io.BufferedReader[Any]":
     """A file's content, by its first bytes: names lie, as browsers unpack downloads."""
     file = io.BufferedReader(_Source(stream, report), BUFFER_BYTES)
     for magic, reader in ((b"\x1f\x8b", _gunzip), (zstandard.FRAME_HEADER, _unzstd)):
@@ -48,7 +53,7 @@ def content_of(stream: IO[bytes], report: Callable[[str], None]) -> "io.Buffered
 class _Source(io.RawIOBase):
     """Fills each buffer, ends where the damage begins, and leaves the caller's stream open."""
 
-    def __init__(self, stream: IO[bytes], report: Callable[[str], None]) -> None:
+    def __init__(self, stream: IO[bytes], report: Report) -> None:
         # What precedes the damage in a compressed file is lost to `read`, but not to `read1`.
         self._read = getattr(stream, "read1", stream.read)
         self._report = report
@@ -69,7 +74,7 @@ class _Source(io.RawIOBase):
                 filled += len(data)
         except DAMAGED as error:
             self._damaged = True
-            self._report(f"the compressed file is damaged or cut short: {error}")
+            self._report(Malformed(f"the compressed file is damaged or cut short: {error}", "cut"))
         return filled
 
 

@@ -51,7 +51,7 @@ def read_export(export: Any, rejections: Rejections) -> Iterator[Request]:
     if isinstance(export, list):
         export = from_flat(export, rejections)
     elif not isinstance(export, dict):
-        raise Malformed(f"{FORMATS}: expected an object")
+        raise Malformed(f"{FORMATS}: expected an object", "format")
     elif is_langfuse(export):
         export = from_flat(flat_spans(export), rejections)
     elif _is_jaeger(export):
@@ -59,7 +59,8 @@ def read_export(export: Any, rejections: Rejections) -> Iterator[Request]:
     if export and not export.keys() & (TRACE_KEYS | LOG_KEYS | METRIC_KEYS):
         raise Malformed(
             f"{FORMATS}: expected resourceSpans, resourceLogs, batches, data, observations or "
-            f"a span id, found {list(export)[:5]!r:.120}"
+            f"a span id, found {list(export)[:5]!r:.120}",
+            "format",
         )
     if export.keys() & TRACE_KEYS:
         yield from_json(export, "traces", rejections)

@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, count, islice, pairwise
 from typing import IO
@@ -16,13 +16,12 @@ from lextrace_collectors.ingest.otlp.protocol import (
     MIB,
     Malformed,
     Rejections,
+    Report,
     Request,
     TooLarge,
     all_records,
 )
 from lextrace_collectors.ingest.otlp.wire import FIRST, SECOND
-
-Report = Callable[[str], None]
 
 NOT_BLANK = re.compile(r"[^\s\ufeff]")
 MOST_GAPS = 1000  # The parser counts lines from the top for each error.
@@ -32,8 +31,8 @@ TOO_LARGE = (
 )
 
 
-def _refuse(problem: str) -> None:
-    raise Malformed(problem)
+def _refuse(problem: Malformed) -> None:
+    raise problem
 
 
 def read_file(stream: IO[bytes], report: Report = _refuse) -> Iterator[Request]:
@@ -50,13 +49,14 @@ def read_file(stream: IO[bytes], report: Report = _refuse) -> Iterator[Request]:
     elif head[:1] < b"\x09" and head[4:5] == FIRST and SECOND in head:
         yield from _framed_protobuf(content, report)
     elif head.startswith(b"PK\x03\x04") or head[257:263] in (b"ustar\0", b"ustar "):
-        report("this is a ZIP or tar archive; unpack it and import the files in it")
+        advice = "unpack it and import the files in it"
+        report(Malformed(f"this is a ZIP or tar archive; {advice}", "archive"))
     else:
         text = io.TextIOWrapper(content, json.detect_encoding(head), "surrogateescape")
         try:
             yield from _json(text, report)
         except UnicodeError:
-            report("the text is not UTF-8")
+            report(Malformed("the text is not UTF-8", "encoding"))
 
 
 @contextmanager
@@ -65,10 +65,11 @@ def _piece(place: str, report: Report) -> Iterator[Rejections]:
     try:
         yield rejections
     except Malformed as error:
-        report(f"{place}{error}")
+        report(error.at(place))
     else:
         if rejections.count:
-            report(f"{place}{rejections.count} left out, the first being {rejections.reason}")
+            left_out = f"{rejections.count} left out, the first being {rejections.reason}"
+            report(Malformed(left_out, "left_out").at(place))
 
 
 def _protobuf(body: bytes, place: str, report: Report) -> Iterator[Request]:
@@ -99,7 +100,7 @@ def _framed_protobuf(content: IO[bytes], report: Report) -> Iterator[Request]:
             return
         length = int.from_bytes(prefix)
         if length > MAX_DOCUMENT_BYTES or len(body := content.read(length)) < length:
-            report(f"request {number}: the file is damaged or cut short")
+            report(Malformed(f"request {number}: the file is damaged or cut short", "cut"))
             return
         yield from _protobuf(body, f"request {number}: ", report)
 
@@ -108,7 +109,7 @@ def _json(text: IO[str], report: Report) -> Iterator[Request]:
     lines = _lines(text)
     first = list(islice(lines, 5))
     if not first:
-        report("the file is empty")
+        report(Malformed("the file is empty", "empty"))
     elif _one_document_a_line([line for _, line in first]):
         for number, line in chain(first, lines):
             yield from _documents(line.rstrip(), f"line {number}: ", report)
@@ -153,13 +154,13 @@ def _documents(text: str, place: str, report: Report) -> Iterator[Request]:
                 document, position = decoder.raw_decode(text, found.start())
                 text[found.start() : position].encode()  # Fails on bytes that were escaped.
         except Malformed as error:
-            report(f"{place}{error}")
+            report(error.at(place))
             # What a program printed may stand between its spans, each of which starts a line.
             position, failures = text.find("\n{", found.start()), failures + 1
             if position < 0 or isinstance(error, TooLarge):
                 return
             if failures == MOST_GAPS:
-                report(f"gave up after {MOST_GAPS} pieces that are not JSON")
+                report(Malformed(f"gave up after {MOST_GAPS} pieces that are not JSON", "not_json"))
                 return
             continue
         for export in documents.unwrap(document):

@@ -45,9 +45,10 @@ def json_errors() -> Iterator[None]:
         raise Malformed(TOO_DEEP) from None
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if error.lineno > 1 else ""
-        raise Malformed(f"not valid JSON: {error.msg} ({line}column {error.colno})") from None
+        where = f"{line}column {error.colno}"
+        raise Malformed(f"not valid JSON: {error.msg} ({where})", "not_json") from None
     except UnicodeError:
-        raise Malformed("the text is not UTF-8") from None
+        raise Malformed("the text is not UTF-8", "encoding") from None
     except ValueError:
         raise Malformed("not valid JSON: a number has thousands of digits") from None
 

@@ -1,8 +1,8 @@
 """What every reader of OTLP shares: the request types, the limits and the ways to fail."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
@@ -24,12 +24,31 @@ MAX_DOCUMENT_BYTES = 256 * MIB
 MAX_VALUE_DEPTH = 30
 
 
+# What is wrong with a file, in the terms of someone who did not write the exporter.
+Defect = Literal[
+    "empty", "archive", "cut", "encoding", "not_json", "format", "invalid", "left_out", "too_large"
+]
+
+
 class Malformed(UserError):
     """The bytes are not what they claim to be, and sending them again will not help."""
+
+    def __init__(self, message: str, defect: Defect = "invalid") -> None:
+        super().__init__(message)
+        self.defect = defect
+
+    def at(self, place: str) -> "Malformed":
+        return Malformed(f"{place}{self}", self.defect)
 
 
 class TooLarge(Malformed):
     """The input is past a stated limit of size."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "too_large")
+
+
+Report = Callable[[Malformed], None]
 
 
 @dataclass

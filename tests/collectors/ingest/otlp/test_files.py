@@ -52,7 +52,8 @@ def read(content):
     if not isinstance(content, bytes):
         content = json.dumps(content).encode()
     problems = []
-    return evidence_in(otlp.read_file(io.BytesIO(content), problems.append)), problems
+    evidence = evidence_in(otlp.read_file(io.BytesIO(content), problems.append))
+    return evidence, list(map(str, problems))
 
 
 def with_spans(*changes):

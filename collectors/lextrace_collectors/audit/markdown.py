@@ -25,6 +25,7 @@ _FENCES = re.compile(f"([{_OPEN}{_CLOSE}])")
 _BOLD = re.compile(r"(?<![*\\])\*\*([^\s*](?:[^*\n]{0,500}[^\s*\\])?)\*\*")
 # It would also read a line that starts "2019. 3. 14." as three lists, one inside another.
 _DATE = re.compile(r"(?<![\d.])(?=\d{4}\. ?\d{1,2}\.)")
+_BLOCK_EDGE = re.compile(r"<br>|</(?:p|h4|li|td|th|pre)>")
 _RULES = (
     *("blockquote", "fence", "heading", "hr", "list", "table"),
     *("backticks", "emphasis", "entity", "escape", "newline", "strikethrough"),
@@ -40,6 +41,12 @@ def to_html(text: str, cited: Sequence[Cited], mark: Mark) -> Markup:
         # The parser drops a table's surplus cells and what is nested too deeply.
         return Markup("<p>{}</p>").format(marker.html(source).replace("\n", Markup("<br>")))
     return Markup("".join(_render(tokens, marker)))
+
+
+def to_text(text: str) -> str:
+    """Its words on one line, without the signs that format them."""
+    html = to_html(text, (), lambda words, cited, is_last: escape(words))
+    return Markup(_BLOCK_EDGE.sub(" ", html)).striptags()
 
 
 @cache

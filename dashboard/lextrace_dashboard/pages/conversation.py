@@ -36,7 +36,6 @@ def turns(wanted: TraceFilter) -> Markup | None:
         when = safe.tag("span", display.moment(turn.start_ns))
         parts.append(chat.bubble(Message("user", turn.question or ""), when))
         answer = Message("assistant", turn.answer or "")
-        parts.append(
-            chat.bubble(answer, trace_list.status(turn), safe.link(href, say("traces.open")))
-        )
+        notes = trace_list.status(turn), safe.link(href, say("traces.open"))
+        parts.append(chat.bubble(answer, *notes, written=chat.answer))
     return safe.join([*parts, pager])

@@ -27,12 +27,12 @@ def _case(trace: Trace, found: Finding) -> None:
     before, after, readers = pieces.get("before"), pieces.get("after"), pieces["readers"]
     culprit = found.culprit or ", ".join(pieces.get("candidates", ()))
     names = dict.fromkeys(reader["agent"] or reader["name"] for reader in readers)
-    role = pieces.get("role")
+    role, path = pieces.get("role"), display.excerpt(pieces.get("path"))
     facts = {
         say("mutations.culprit"): display.excerpt(culprit)
         or say("mutations.outside" if found.proof == "observed" else "mutations.unknown"),
         say("evidence.role"): role and say(f"role.{role}", role),
-        say("mutations.path"): display.excerpt(pieces.get("path")),
+        say("mutations.path"): say("mutations.body") if path == "content" else path,
         say("evidence.differences"): ", ".join(
             say(f"code.differences.{each}") for each in pieces.get("differences", ())
         ),

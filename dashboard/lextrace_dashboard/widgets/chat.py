@@ -1,7 +1,7 @@
 """Messages as a conversation that reads from top to bottom."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import orjson
 from markupsafe import Markup
@@ -9,9 +9,12 @@ from markupsafe import Markup
 from lextrace_collectors.model.trace import Message, Step
 from lextrace_dashboard import display
 from lextrace_dashboard.state.viewer import say
-from lextrace_dashboard.widgets import safe
+from lextrace_dashboard.widgets import citations, safe
 
 MOST_CALLS = 50
+LONGEST_FORMATTED = 10_000
+
+Writer = Callable[[str], Markup]
 
 
 def transcript(steps: Iterable[Step]) -> Iterator[tuple[Step, Message]]:
@@ -35,10 +38,15 @@ def transcript(steps: Iterable[Step]) -> Iterator[tuple[Step, Message]]:
             yield step, message
 
 
-def bubble(message: Message, *notes: safe.Content) -> Markup:
+def answer(text: str) -> Markup:
+    """As the client read it, with its Markdown applied. A very long one unfolds as plain text."""
+    return citations.marked_answer(text, ()) if len(text) <= LONGEST_FORMATTED else safe.text(text)
+
+
+def bubble(message: Message, *notes: safe.Content, written: Writer = safe.text) -> Markup:
     speaker = safe.tag("b", say(f"role.{message.role}"))
     name = safe.tag("span", display.excerpt(message.name)) if message.name else None
-    body = payload(message.text) if message.role == "tool" else safe.text(message.text)
+    body = payload(message.text) if message.role == "tool" else written(message.text)
     if message.role == "system" and len(message.text) > 300:
         body = safe.folded(display.excerpt(message.text, 90), body)
     calls = [

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
+from lextrace_collectors.audit.markdown import to_text
 from lextrace_collectors.store import Summary
 from lextrace_dashboard import display
 from lextrace_dashboard.access import view_log
 from lextrace_dashboard.state import address
 from lextrace_dashboard.state.viewer import say
 from lextrace_dashboard.widgets import finding, safe
+
+EXCERPTED = 800  # Characters of an answer that are read for its row.
 
 
 def table(summaries: Sequence[Summary], search: str | None = None, back: str = "") -> Markup:
@@ -80,8 +83,9 @@ def _row(summary: Summary, search: str | None, back: str) -> list[safe.Content]:
 def _passage(answer: str, search: str | None) -> safe.Content:
     """The answer's start or, in a search, the place where the first word is found."""
     for word in (search or "").split()[:5]:
-        if (at := answer.find(word)) >= 0:
-            lead = f"…{answer[at - 30 : at]}" if at > 30 else answer[:at]
-            rest = answer[at + len(word) :]
+        start = max(answer.find(word) - EXCERPTED // 2, 0)
+        before, found, rest = to_text(answer[start : start + EXCERPTED]).partition(word)
+        if found:
+            lead = f"…{before[-30:]}" if len(before) > 30 else before
             return safe.join([lead, safe.tag("mark", word), rest[:70], "…" * (len(rest) > 70)])
-    return display.excerpt(answer, 100)
+    return display.excerpt(to_text(answer[:EXCERPTED]), 100)

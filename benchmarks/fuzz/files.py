@@ -96,7 +96,7 @@ class Traces:
                 verdicts = verify(trace.answer or "", folder, on=DAY)
                 found = check(trace, Context(earlier.copy, verdicts, folder.names))
                 costs = prices.costs(trace)
-                result_of(trace, found, costs)
+                result_of(trace, found, costs, verdicts)
                 for finding in found:
                     finding.as_json("ko")
                 earlier.insert(0, trace)

@@ -228,7 +228,7 @@ class Analyst:
         settled = claim.read_ns >= settled_ns
         found = [*found, *failed_run(trace)]
         shown = [finding for finding in found if settled or not finding.about_absence]
-        result = result_of(trace, shown, prices.costs(trace, self._prices))
+        result = result_of(trace, shown, prices.costs(trace, self._prices), verdicts)
         result.arrived_ns = claim.first_arrived_ns
         result.cited = [verdict.citation for verdict in verdicts]
         result.records += [*comparisons.text_records(compared.unsaved_texts), *compared.unsaved]

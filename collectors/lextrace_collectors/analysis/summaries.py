@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from lextrace.legal import Verdict
+from lextrace_collectors.model import coverage
 from lextrace_collectors.model.finding import Finding
 from lextrace_collectors.model.trace import Step, Trace
 from lextrace_collectors.store import PERIOD_NS, Result, Summary
@@ -14,18 +16,22 @@ MOST = 1 << 40
 MOST_SEARCHED_CHARACTERS = 1_000_000
 
 
-def result_of(trace: Trace, found: Sequence[Finding], costs: Mapping[str, float | None]) -> Result:
+def result_of(
+    trace: Trace,
+    found: Sequence[Finding],
+    costs: Mapping[str, float | None],
+    verdicts: Sequence[Verdict],
+) -> Result:
     """`costs` has the price of each model call, by step."""
     summary = summarise(trace, found, costs)
-    return Result(
-        summary, list(tallies(trace, summary, found, costs)), found, _searchable(trace, found)
-    )
+    sums = list(tallies(trace, summary, found, costs, verdicts))
+    return Result(summary, sums, found, _searchable(trace, found))
 
 
 def failure(trace_id: str, time_ns: int) -> Result:
     """Keeps a trace that could not be analysed in sight, rather than passing it in silence."""
     summary = Summary(trace_id=trace_id, start_ns=time_ns, is_ai=True, unanalysed=True)
-    return Result(summary, list(tallies(None, summary, (), {})))
+    return Result(summary, list(tallies(None, summary, (), {}, ())))
 
 
 def bounded(count: int | None) -> int | None:
@@ -79,6 +85,7 @@ def tallies(
     summary: Summary,
     findings: Sequence[Finding],
     costs: Mapping[str, float | None],
+    verdicts: Sequence[Verdict],
 ) -> Iterator[Tally]:
     """What one trace adds to the sums."""
     period, service = summary.start_ns // PERIOD_NS, summary.service
@@ -90,6 +97,9 @@ def tallies(
         "with_errors": summary.errors > 0,
         "with_alarms": summary.errors + summary.warnings > 0,
         "failed_only": summary.failed and not summary.errors + summary.warnings,
+        "partly_recorded": trace and summary.has_content and coverage.is_partial(trace),
+        "uncompared": coverage.uncompared(verdicts) > 0,
+        "with_hints": summary.hints > 0,
         "dropped_spans": trace and bounded(trace.dropped_spans),
         LATENCIES[bisect_left(LATENCY_BOUNDS_MS, summary.duration_ms)]: not summary.unanalysed,
         **{name: getattr(summary, name) for name in (*same, *same_too)},

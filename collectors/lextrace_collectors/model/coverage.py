@@ -1,9 +1,13 @@
 """What could not be checked in a trace, so that silence is never read as a pass."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from lextrace.legal import Status, Verdict
 from lextrace_collectors.model.recorded import NOT_RECORDED
 from lextrace_collectors.model.trace import Step, Trace
+
+# Ordinary instrumentation always has these. The checks still read all of such a run.
+_USUAL_LIMITS = {"no_recorder", "no_schemas"}
 
 
 def not_recorded(trace: Trace) -> list[str]:
@@ -38,6 +42,17 @@ def unchecked(trace: Trace, *, has_statutes: bool) -> Iterator[str]:
         yield "no_answer"
     elif not has_statutes:
         yield "no_statutes"
+
+
+def is_partial(trace: Trace) -> bool:
+    """Whether part of the run never reached the checks, so that finding nothing is no pass."""
+    reasons = set(unchecked(trace, has_statutes=True)) - _USUAL_LIMITS
+    return bool(reasons) or trace.span_count > len(trace.steps)
+
+
+def uncompared(verdicts: Iterable[Verdict]) -> int:
+    """How many cited provisions and cases there was no text to compare with."""
+    return len({v.citation.key for v in verdicts if v.status is Status.UNCHECKED})
 
 
 def _has_unvalidated_call(step: Step) -> bool:

@@ -35,7 +35,7 @@ def show() -> None:
     found = triage.problems(store, FindingFilter(severity="warning", **asdict(scope)))
     failures = [each.group for each in found if each.group.kind == "failure"]
     safe.show(
-        overview_verdict.notice(scope, sums, failures),
+        overview_verdict.notice(scope, sums, failures, all_arrived=incomplete is None),
         incomplete,
         _figures(sums, models, latencies),
         _problems(found),

@@ -20,14 +20,18 @@ def troubled(sums: Mapping[str, Any]) -> int:
     return int(sums["with_alarms"] + sums["failed_only"])
 
 
-def notice(scope: Scope, sums: Mapping[str, Any], failures: Sequence[Group]) -> Markup:
+def notice(
+    scope: Scope, sums: Mapping[str, Any], failures: Sequence[Group], *, all_arrived: bool
+) -> Markup:
     total, count = sums["traces"], troubled(sums)
-    gaps = _unchecked(sums)
+    gaps = _reservations(scope, sums)
     lines: list[safe.Content] = [_last_day(scope), *gaps]
     if not count:
         checked = total - sums["unanalysed"]
         heading = say("overview.clean", count=checked) if checked else say("overview.none_checked")
-        return safe.notice("plain" if gaps else "good", heading, safe.join(lines, " "))
+        return safe.notice(
+            "good" if all_arrived and not gaps else "plain", heading, safe.join(lines, " ")
+        )
     lines.append(safe.link(address.to("traces", severity="warning"), say("overview.review")))
     heading = say("overview.alarms", count=count, total=total)
     if sums["failed"] == count:
@@ -61,9 +65,15 @@ def _last_day(scope: Scope) -> str | None:
     return say(key, count=troubled(sums), total=sums["traces"])
 
 
-def _unchecked(sums: Mapping[str, Any]) -> list[str]:
+def _reservations(scope: Scope, sums: Mapping[str, Any]) -> list[str]:
+    """What was not checked, and what raises no alarm but is no pass either."""
+    (tools,) = source.store().activity.within(scope).calls(kind="tool")
     counts = {
         "blind": sums["traces"] - sums["unanalysed"] - sums["has_content"],
+        "partly_recorded": sums["partly_recorded"],
+        "uncompared": sums["uncompared"],
+        "with_hints": sums["with_hints"],
+        "failed_tools": tools["failed"],
         "unanalysed": sums["unanalysed"],
         "waiting": source.store().queue.backlog(),
     }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
+from lextrace_collectors.analysis import comparisons
 from lextrace_collectors.model import coverage
 from lextrace_collectors.model.finding import SEVERITIES, Finding
 from lextrace_collectors.model.trace import Trace
@@ -14,7 +15,7 @@ from lextrace_dashboard.access import view_log
 from lextrace_dashboard.pages import trace_tabs
 from lextrace_dashboard.state import address, source
 from lextrace_dashboard.state.viewer import say
-from lextrace_dashboard.widgets import controls, finding, safe, step, trace_list
+from lextrace_dashboard.widgets import chat, controls, finding, safe, step, trace_list
 
 FINDINGS_A_PAGE = 3
 
@@ -41,6 +42,8 @@ def show() -> None:
     findings = store.findings.find(FindingFilter(trace_id=trace_id))
     findings.sort(key=lambda found: _rank(trace, found))
     findings[:0] = store.findings.find(FindingFilter(trace_id=trace_id, kind="failure"))
+    compared = comparisons.load(store, [trace])[trace_id]
+    uncompared = coverage.uncompared(compared.verdicts(source.library()))
     view_log.viewed(trace_id)
     audit = safe.link(address.to("audit", id=trace_id), say("audit.open"), cls="lx-button")
     title = trace_list.name(summary, 90)
@@ -49,8 +52,8 @@ def show() -> None:
         safe.title(title),
         _facts(summary),
         _figures(summary),
-        _findings(trace, summary, findings),
-        _unchecked(trace),
+        _findings(trace, summary, findings, uncompared),
+        _unchecked(trace, uncompared),
     )
     trace_tabs.show(trace, findings)
     safe.show(_exchange(trace, title))
@@ -97,15 +100,20 @@ def _exchange(trace: Trace, title: str) -> Markup | None:
     cards = (
         safe.card(
             safe.muted(say(f"trace.{name}")),
-            safe.text(text) if text else safe.tag("div", say("trace.not_captured")),
+            written(text) if text else safe.tag("div", say("trace.not_captured")),
         )
-        for name, text in (("question", trace.question), ("answer", trace.answer))
+        for name, text, written in (
+            ("question", trace.question, safe.text),
+            ("answer", trace.answer, chat.answer),
+        )
         if text != title or name == "answer"
     )
     return safe.tag("div", safe.columns(*cards), cls="lx-exchange")
 
 
-def _findings(trace: Trace, summary: Summary, findings: Sequence[Finding]) -> Markup:
+def _findings(
+    trace: Trace, summary: Summary, findings: Sequence[Finding], uncompared: int
+) -> Markup:
     parts = []
     if trace.span_count != summary.span_count:
         parts.append(safe.notice("plain", say("trace.checking")))
@@ -113,8 +121,11 @@ def _findings(trace: Trace, summary: Summary, findings: Sequence[Finding]) -> Ma
         capped = say("trace.capped_body", analysed=len(trace.steps), total=trace.span_count)
         parts.append(safe.notice("warning", say("trace.capped"), capped))
     elif trace.is_ai and not (summary.errors or summary.warnings or summary.failed):
-        tone: safe.Tone = "good" if summary.has_content and not findings else "plain"
-        parts.append(safe.notice(tone, say("trace.only_notes" if findings else "trace.clean")))
+        is_whole = summary.has_content and not (coverage.is_partial(trace) or uncompared)
+        failed = _failed_tools(trace)
+        tone: safe.Tone = "good" if is_whole and not (findings or failed) else "plain"
+        heading = say("trace.only_notes" if findings else "trace.clean")
+        parts.append(safe.notice(tone, heading, failed))
     if summary.failed and trace.root and not any(f.kind == "failure" for f in findings):
         parts.append(safe.notice("error", say("trace.failed"), display.excerpt(trace.root.error)))
     shown, pager = controls.paged(findings, FINDINGS_A_PAGE, "finding")
@@ -127,9 +138,19 @@ def _findings(trace: Trace, summary: Summary, findings: Sequence[Finding]) -> Ma
     return safe.tag("section", *parts, pager, cls="lx-findings", aria_label=say("fact.findings"))
 
 
-def _unchecked(trace: Trace) -> Markup | None:
+def _failed_tools(trace: Trace) -> Markup | None:
+    failed = [each for each in trace.steps if each.kind == "tool" and each.outcome == "failed"]
+    if not failed:
+        return None
+    first = step.link(failed[0], say("trace.show_step", name=display.excerpt(failed[0].name, 60)))
+    return safe.join([say("overview.failed_tools", count=len(failed)), first], " ")
+
+
+def _unchecked(trace: Trace, uncompared: int) -> Markup | None:
     has_statutes = source.library() is not None
-    reasons = list(coverage.unchecked(trace, has_statutes=has_statutes))
-    items = safe.tag("ul", *(safe.tag("li", say(f"unchecked.{reason}")) for reason in reasons))
+    reasons = [say(f"unchecked.{r}") for r in coverage.unchecked(trace, has_statutes=has_statutes)]
+    if uncompared and has_statutes:
+        reasons.append(say("trace.uncompared", count=uncompared))
+    items = safe.tag("ul", *(safe.tag("li", reason) for reason in reasons))
     heading = safe.tag("b", say("trace.unchecked"))
     return safe.tag("div", heading, items, cls="lx-unchecked") if reasons else None

@@ -53,6 +53,8 @@ trace_activity = _sums(
     *integers("has_content", "mutated", "trail_lost", *LATENCIES),
     *required(Double, "duration_ms", "cost"),
     *integers("failed_only"),  # Failed, and with no error or warning besides.
+    # With text, but not all of the run; with a citation that no source holds; with one in doubt.
+    *integers("partly_recorded", "uncompared", "with_hints"),
 )
 call_activity = _sums(
     "call_activity",

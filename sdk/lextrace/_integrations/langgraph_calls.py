@@ -6,6 +6,7 @@ Outside a guarded node, the wrappers only pass the call on.
 
 import json
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from copy import copy
 from functools import cache, partial, wraps
@@ -45,12 +46,31 @@ def wrap_entry_points() -> None:
         setattr(Pregel, name, _on_a_guarded_graph(getattr(Pregel, name)))
     for name in ("generate", "agenerate"):
         setattr(BaseChatModel, name, _generating_from_originals(getattr(BaseChatModel, name)))
+    ThreadPoolExecutor.submit = _within_the_node(ThreadPoolExecutor.submit)  # type: ignore[method-assign]
     for distribution, module, client, wrap in (
         ("openai", "openai._base_client", "BaseClient", _with_original_options),
         ("anthropic", "anthropic._base_client", "BaseClient", _with_original_options),
         ("google-genai", "google.genai._api_client", "BaseApiClient", _with_original_body),
     ):
         wrapt.register_post_import_hook(partial(_wrap_sdk, distribution, client, wrap), module)
+
+
+def _within_the_node(submit: Callable[..., Any]) -> Callable[..., Any]:
+    """A pool's thread does not inherit the context that says which node is running."""
+
+    def run(node: RunningNode, job: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        token = running_node.set(node)
+        try:
+            return job(*args, **kwargs)
+        finally:
+            running_node.reset(token)
+
+    @wraps(submit)
+    def submitted(pool: Any, job: Any, /, *args: Any, **kwargs: Any) -> Any:
+        node = running_node.get()
+        return submit(pool, partial(run, node, job) if node else job, *args, **kwargs)
+
+    return submitted
 
 
 def _on_a_guarded_graph(stream: Callable[..., Any]) -> Callable[..., Any]:

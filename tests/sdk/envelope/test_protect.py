@@ -2,6 +2,7 @@ import asyncio
 import json
 import operator
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
@@ -368,7 +369,13 @@ class Echo(GenericFakeChatModel):
         return super()._generate(messages, *args, **kwargs)
 
 
+def in_a_pool(function, *args):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function, *args).result()
+
+
 SENDS = {
+    "a pool's thread": lambda model, state: in_a_pool(model.invoke, state["messages"]),
     "the message": lambda model, state: model.invoke(state["messages"]),
     "a stream": lambda model, state: list(model.stream(state["messages"])),
     "a prompt": lambda model, state: model.invoke(f"진술: {state['messages'][0].text}"),

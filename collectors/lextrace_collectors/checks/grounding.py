@@ -1,6 +1,7 @@
 """Which tool result, retrieved document or prompt supplied what an answer cites."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -151,8 +152,12 @@ def _given(trace: Trace) -> Iterator[tuple[Ground, bool]]:
 
 
 def _replies_within(tool: Step, steps: list[Step]) -> Iterator[str]:
-    for step in steps:
-        if step.kind == "llm" and tool.start_ns <= step.start_ns < tool.end_ns:
+    first, last = (
+        bisect_left(steps, ns, key=lambda step: step.start_ns)
+        for ns in (tool.start_ns, tool.end_ns)
+    )
+    for step in steps[first:last]:
+        if step.kind == "llm":
             yield from (m.text.strip() for m in step.outputs if len(m.text) >= _SHORTEST_ECHO)
 
 

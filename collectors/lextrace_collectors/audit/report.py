@@ -43,6 +43,9 @@ def report(
     answer = audit.trace.answer or say("trace.not_captured", language)
     faults = [found for found in most_harmful_first(audit.findings) if found.kind != "citation"]
     standing = model.undismissed(faults, audit.rulings)
+    others = (found for found in audit.findings if found.rule != "ungrounded")
+    ordered = {found.id: found for found in (*faults, *others)}
+    carded = {found.id for cited in audit.cited for found in cited.findings}
     is_drawn = not for_client and 0 < len(audit.cited) <= MOST_DRAWN
     page = _TEMPLATES.get_template("report.html.j2").render(
         audit=audit,
@@ -51,7 +54,7 @@ def report(
         internal=not for_client,
         say=lambda key, **params: say(key, language, **params),
         answer=markdown.to_html(answer, audit.cited, _mark),
-        faults=faults,
+        uncarded=[found for found in ordered.values() if found.id not in carded],
         named_faults=dict.fromkeys(name_fault(found, answer, language) for found in standing),
         unchecked=list(dict.fromkeys(unchecked)),
         excerpt=excerpt,

@@ -44,7 +44,10 @@ def test_the_synced_library_is_found_with_no_option(tmp_path, env):
     assert [verdict["status"] for verdict in cited] == ["verified", "deleted", "overruled"]
 
     lextrace("import", answer_file(tmp_path, answer), env=env)
-    then = lextrace_json("audit", TRACE, env=env)["citations"]
+    audit = lextrace_json("audit", TRACE, env=env)
+    held = {"laws": 1, "versions": 4, "newest_law": "2025-01-01", "decisions": 3}
+    assert audit["library"].items() >= held.items()
+    then = audit["citations"]
     assert [verdict["status"] for verdict in then] == ["verified"] * 3
     assert then[1]["amendment"]["effective"] == "2020-01-01"
     later = lextrace_json("audit", TRACE, "--as-of", "2022-01-01", env=env)["citations"]

@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 from lextrace_collectors.analysis.analyser import Analyst
 from lextrace_collectors.ingest.intake import Intake
 from lextrace_collectors.settings.serving import HANDOVER, Serving, handed_over
-from lextrace_collectors.settings.store import StoreSettings
+from lextrace_collectors.settings.store import AnalysisSettings, StoreSettings
 from lextrace_collectors.store import Store
 from lextrace_dashboard.state import source
 from lextrace_dashboard.widgets import scripts
@@ -25,10 +25,10 @@ st.session_state["viewer"] = replace(viewer.identify(None, "reviewer"), asked_ns
 
 
 @contextmanager
-def pages_store(path):
+def pages_store(path, analysis=None):
     """The store that pages read while this is open."""
     settings = StoreSettings(db=str(path))
-    _, env = Serving(store=settings).command("")
+    _, env = Serving(store=settings, analysis=analysis or AnalysisSettings()).command("")
     handed_over.cache_clear()
     with (
         patch.dict("os.environ", {HANDOVER: env[HANDOVER]}),

@@ -22,6 +22,7 @@ def as_json(audit: Audit, language: Language = "en") -> dict[str, Any]:
         "answer": trace.answer,
         "answer_delivered": trace.answer_delivered,
         "checked_for": str(audit.on),
+        "library": msgspec.to_builtins(audit.library),
         "counts": {standing: counts[standing] for standing in STANDINGS},
         "citations": [
             v.to_json() | _grounding(at[v.citation.start, v.citation.end]) for v in audit.verdicts

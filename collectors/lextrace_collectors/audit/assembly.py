@@ -70,6 +70,7 @@ def audit_of(
         intact=store.verify_trace(trace.id).intact and comparisons.texts_intact(store, records),
         records=records,
         texts=comparisons.texts_of(store, records),
+        library=folder.holdings() if folder else None,
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date, datetime
 
-from lextrace.legal import KOREA, Amendment, Status, StatuteFolder, Verdict
+from lextrace.legal import KOREA, Amendment, Holdings, Status, StatuteFolder, Verdict
 from lextrace_collectors.wording import Language, say
 
 OLD_DAYS = 60
@@ -43,9 +43,13 @@ def change(amendment: Amendment | None) -> str:
 
 def holdings(library: StatuteFolder | None, language: Language) -> list[str]:
     """What there is to compare with, how old it is, and how to get what is lacking."""
-    if library is None:
+    return held_in(library.holdings() if library else None, language)
+
+
+def held_in(held: Holdings | None, language: Language) -> list[str]:
+    if held is None:
         return [say("library.none", language)]
-    held, said = library.holdings(), []
+    said = []
     if held.laws:
         key = "library.laws_with_history" if held.versions else "library.laws"
         said.append(say(key, language, count=held.laws, versions=held.versions))

@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import structs
 
-from lextrace.legal import Aspect, Status, Verdict
+from lextrace.legal import Aspect, Holdings, Status, Verdict
 from lextrace_collectors.audit.second_reader import Opinion
 from lextrace_collectors.audit.statement import VERDICTS, Statement
 from lextrace_collectors.checks.grounding import Ground
@@ -69,6 +69,7 @@ class Audit:
     intact: bool  # Its evidence and records agree with the hash chain.
     records: Sequence[Record]  # All that the trace had at this moment, oldest first.
     texts: Mapping[str, str]  # The statute texts that its records name, by digest.
+    library: Holdings | None = None  # What there was to compare with.
 
     @property
     def reviews(self) -> list[Record]:

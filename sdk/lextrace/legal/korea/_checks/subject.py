@@ -25,6 +25,7 @@ DOUBT = {True: 0.25, False: 0.36}
 
 _PLAIN = 0.7  # The lead that the article next door needs, with courts' words behind it.
 _LIST_DOUBT = 0.45  # The lead needed over every member of a list.
+_BORNE_OUT = 0.35  # The lead that is needed where the text has the article's own figures.
 _FIT = 0.15  # Below this lead the cited article fits. Between the two, the check abstains.
 # A low score may be chance, and the more words there are, the higher chance reaches.
 _CHANCE, _CHANCE_A_PAIR = 3.0, 0.2
@@ -171,6 +172,8 @@ def _is_excused(provision: Provision, ranking: Ranking, verdict: Verdict) -> boo
     if ranking.names_title:
         return True
     if Aspect.QUOTATION in verdict.compared and verdict.status is Status.VERIFIED:
+        return True
+    if Aspect.FIGURES in verdict.compared and not verdict.figures and ranking.lead <= _BORNE_OUT:
         return True
     title = article.title or ""
     if citation.title and name_key(citation.title) in name_key(title + article.body):

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import cycle, islice, permutations
 from operator import truediv
 from pathlib import Path
 from statistics import median
@@ -21,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.llm import Call, Reply, ScriptedModel
 
 HISTORIES = (2, 20, 200)
-ROUNDS = 15
+ROUNDS = 24
 WORDS = "임대인이 보증금 5천만 원을 돌려주지 않습니다. " * 8
 
 
@@ -90,9 +91,9 @@ def main(earlier=None):
             for mode in modes
         }
         # In turns, so that a busy machine weighs on each alike. The first round warms up.
-        for _ in range(ROUNDS + 1):
+        for order in islice(cycle(permutations(agents.items())), ROUNDS + 1):
             for length in HISTORIES:
-                for mode, agent in agents.items():
+                for mode, agent in order:
                     print(length, file=agent.stdin)
                     seconds[mode, length].append(float(agent.stdout.readline()))
         for agent in agents.values():

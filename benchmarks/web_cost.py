@@ -13,6 +13,7 @@ import tempfile
 import time
 from contextlib import closing
 from http.client import HTTPConnection
+from itertools import cycle, islice, permutations
 from operator import truediv
 from pathlib import Path
 from statistics import median
@@ -28,9 +29,9 @@ WORDS = "임대인이 보증금 5천만 원을 돌려주지 않습니다. " * 8
 BODY = json.dumps({"query": WORDS})
 # The method, the body, and how many requests make a round.
 ROUTES = {
-    "/health": ("GET", None, 25),
-    "/save": ("POST", BODY, 25),
-    "/save-on-a-thread": ("POST", BODY, 25),
+    "/health": ("GET", None, 100),
+    "/save": ("POST", BODY, 100),
+    "/save-on-a-thread": ("POST", BODY, 100),
     "/ask": ("POST", BODY, 1),
 }
 
@@ -109,9 +110,9 @@ def main():
         servers = {mode: start(mode, f"{llm.url}/v1", Path(folder, mode)) for mode in MODES}
         try:
             # In turns, so that a busy machine weighs on each alike. The first round warms up.
-            for _ in range(ROUNDS + 1):
+            for order in islice(cycle(permutations(servers.items())), ROUNDS + 1):
                 for path in ROUTES:
-                    for mode, (_, connection) in servers.items():
+                    for mode, (_, connection) in order:
                         seconds[mode, path].append(seconds_for_each(connection, path))
         finally:
             for server, connection in servers.values():

@@ -68,6 +68,7 @@ def app_stack() -> tuple[CallSite, ...]:
 def called_by_app(through: str = _LEXTRACE) -> bool:
     """Whether the app's own code called the hook that is running, with no other library between."""
     frame = sys._getframe(1)
+    frame = frame.f_back or frame  # Past the hook.
     while (is_app := _is_app_caller(frame.f_code.co_filename, through)) is None and frame.f_back:
         frame = frame.f_back
     return bool(is_app)

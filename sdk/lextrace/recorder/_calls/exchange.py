@@ -12,6 +12,7 @@ from lextrace._providers.openai.chat import text_and_rest
 from lextrace._providers.parts import Json
 from lextrace._providers.protocol import CARRIED, Protocol
 from lextrace.recorder._boundary import log
+from lextrace.recorder._calls.chunk_template import ChunkTemplate
 from lextrace.recorder._calls.reply import Reply
 from lextrace.recorder._steps import LiveStep
 
@@ -44,6 +45,7 @@ class Exchange:
         self._at_start = True
         self._after_return = False
         self._last_blank: Json | None = None  # The last chunk without its text, if it had no more.
+        self._template: ChunkTemplate | None = None  # The same as bytes, once it has repeated.
 
     @property
     def accepted(self) -> bool:
@@ -138,11 +140,16 @@ class Exchange:
     def _read_event(self, event: bytes) -> None:
         is_one_line = event.startswith(b"data: ") and b"\n" not in event
         data = event[6:] if is_one_line else b"\n".join(_DATA.findall(event))
+        if self._template and (text := self._template.text_in(data)):
+            self.reply.add_like_last(text, len(data))
+            return
+        self._template = None
         if not isinstance(parsed := self._parsed(data), dict):
             return
         text, blank = text_and_rest(parsed)
         if blank and not self.reply.has_gap and blank == self._last_blank:
             self.reply.add_like_last(text, len(data))
+            self._template = ChunkTemplate.of(data)
         else:
             self.add(parsed, len(data))
         self._last_blank = blank

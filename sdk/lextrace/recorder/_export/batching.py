@@ -210,7 +210,8 @@ class SpanQueue:
 def _size_of(span: ReadableSpan) -> int:
     parts = [(event.name, event.attributes) for event in span.events]
     parts += [("", link.attributes) for link in span.links]
-    own = _bytes_in((span.name, span.status.description, span.attributes))
+    attributes: Any = span.attributes  # Its `copy` is far quicker than reading it key by key.
+    own = _bytes_in((span.name, span.status.description, *attributes.copy().values()))
     return _SPAN_OVERHEAD + own + sum(_EVENT_OVERHEAD + _bytes_in(part) for part in parts)
 
 

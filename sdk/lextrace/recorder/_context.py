@@ -23,6 +23,7 @@ class Assignment:
     unused_jobs: int = 0  # Taken since its last model call.
     has_one_job: bool = False  # So its calls are that job's, whatever their words.
     is_doubtful: bool = False  # It holds several jobs, or was placed by its words alone.
+    is_confirmed: bool = False  # If doubtful, it serves its request for the next step only.
 
 
 serving: ContextVar[Assignment | None] = ContextVar("lextrace.request", default=None)
@@ -39,17 +40,18 @@ if hasattr(os, "register_at_fork"):
 def current_request() -> CurrentRequest | None:
     """The request that the running code works for. It may have been answered already."""
     assignment = serving.get()
-    request = assignment.request if assignment else None
+    is_known = assignment is not None and (assignment.is_confirmed or not assignment.is_doubtful)
+    request = assignment.request if assignment and is_known else None
     held = _held_by_generator(request) if in_generators else None
     return held.request if held else request
 
 
 def current() -> LiveStep | None:
     """The parent for a step that begins now. A request's first step makes its root."""
-    if (found := innermost()) is not None:
-        return found
-    request = current_request()
-    return request.root() if request else None
+    found, request = innermost(), current_request()
+    if assignment := serving.get():
+        assignment.is_confirmed = False
+    return found or (request.root() if request else None)
 
 
 def innermost() -> LiveStep | None:

@@ -128,6 +128,10 @@ def test_a_worker_whose_queue_cannot_be_followed_leaves_its_first_request(record
     assert [trace.llm_calls for trace in traces] == [1] * 6
 
 
+def test_a_lookup_for_an_unknown_client_does_not_go_to_the_previous_one(recording):
+    assert recording.case("clients_behind_a_broker").steps("tool") == []
+
+
 def test_a_queued_job_stays_with_its_request_though_it_repeats_none_of_its_words(recording):
     traces = recording.case("jobs_for_requests_that_held_only_an_id").traces
     assert [(trace.name == "POST /ask", trace.llm_calls) for trace in traces] == [

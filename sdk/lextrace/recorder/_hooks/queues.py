@@ -56,7 +56,7 @@ def _follow_simple_queues() -> None:
         put, put_nowait = _putting(plain.put), _putting(plain.put_nowait)
         get, get_nowait = _taking(plain.get), _taking(plain.get_nowait)
 
-    queue.SimpleQueue = SimpleQueue  # type: ignore[misc,assignment]
+    queue.SimpleQueue = SimpleQueue  # type: ignore[misc]
 
 
 def _putting(put: Any) -> Any:
@@ -90,7 +90,9 @@ def _taking(get: Any) -> Any:
 @quietly
 def _note_sender(jobs: Any, item: Any) -> bool:
     now = serving.get()
-    if now is None or now.request is None or (id(jobs) in now.took_from and not now.is_worker):
+    if now is None or now.is_doubtful:
+        return False
+    if now.request is None or (id(jobs) in now.took_from and not now.is_worker):
         return False
     if id(jobs) not in _senders:
         finalize(jobs, _senders.pop, id(jobs), None)

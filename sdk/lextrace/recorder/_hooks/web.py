@@ -8,7 +8,6 @@ from typing import Any
 from lextrace.recorder._consultations import inside_consultation
 from lextrace.recorder._context import Assignment, Carried, current_request, serving
 from lextrace.recorder._pipeline import Pipeline
-from lextrace.recorder._requests.bodies import Body
 from lextrace.recorder._requests.web_request import Head, WebRequest, without_ids
 
 Message = dict[str, Any]
@@ -67,23 +66,24 @@ class AsgiRequest(WebRequest):
     _headers: Iterable[tuple[bytes, bytes]] = ()
 
     def __init__(self, pipeline: Pipeline, scope: Message, receive: Any, send: Any) -> None:
-        super().__init__(pipeline)
+        WebRequest.__init__(self, pipeline)
         self._scope, self._receive, self._send = scope, receive, send
 
     async def receive(self) -> Message:
         message: Message = await self._receive()
         if body := message.get("body"):
-            self.body.add(body)
+            self.received(body)
         return message
 
-    async def send(self, message: Message) -> None:
+    def send(self, message: Message) -> Any:
+        """The caller awaits the server's own coroutine, which spares one for every message."""
         if message["type"] == "http.response.start":
             self.status, self._headers = message["status"], message.get("headers", ())
         elif not message.get("more_body") and message["type"] != "http.response.debug":
             self.responded = True  # First, since the server may start the next request in `send`.
         if body := message.get("body"):
             self.delivering(body)
-        await self._send(message)
+        return self._send(message)
 
     def head(self) -> Head:
         scope = self._scope
@@ -153,7 +153,7 @@ class WsgiRequest(WebRequest):
         super().__init__(pipeline)
         self._environ, self._start, self._find_route = environ, start_response, find_route
         if "wsgi.input" in environ:
-            environ["wsgi.input"] = _Input(environ["wsgi.input"], self.body)
+            environ["wsgi.input"] = _Input(environ["wsgi.input"], self.received)
 
     def start_response(self, status: str, headers: Any, *args: Any, **kwargs: Any) -> Any:
         self.status, self._headers = int(status[:3]), headers
@@ -174,8 +174,8 @@ class WsgiRequest(WebRequest):
 class _Input:
     """A request's body, noted as the app reads it."""
 
-    def __init__(self, stream: Any, body: Body) -> None:
-        self._stream, self._body = stream, body
+    def __init__(self, stream: Any, note: Callable[[bytes], None]) -> None:
+        self._stream, self._note = stream, note
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(self._stream, name)
@@ -185,7 +185,7 @@ class _Input:
         def read(*args: Any, **kwargs: Any) -> Any:
             got = found(*args, **kwargs)
             if got:
-                self._body.add(args[0][:got] if name == "readinto" else got)
+                self._note(bytes(args[0][:got] if name == "readinto" else got))
             return got
 
         return read

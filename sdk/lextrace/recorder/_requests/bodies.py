@@ -35,22 +35,17 @@ Path = tuple[str, ...]
 class Body:
     """The bytes that have passed, unless they were too many."""
 
-    # No `__init__`, since two are made for every request.
-    size = 0
-    is_whole = True
-    _chunks: list[bytes] | None = None
+    def __init__(self) -> None:
+        self.is_whole = True
+        self._bytes = bytearray()
 
-    def add(self, data: bytes, limit: int = LARGEST_BODY) -> None:
-        self.size += len(data)
-        if self.size > limit:
-            self.is_whole, self._chunks = False, None
-        elif self._chunks is not None:
-            self._chunks.append(bytes(data))
-        elif self.is_whole:
-            self._chunks = [bytes(data)]
+    def add(self, data: bytes) -> None:
+        self.is_whole &= len(self._bytes) + len(data) <= LARGEST_BODY
+        if self.is_whole:
+            self._bytes += data
 
     def whole(self) -> bytes:
-        return b"".join(self._chunks or ())
+        return bytes(self._bytes)
 
 
 class Field(NamedTuple):

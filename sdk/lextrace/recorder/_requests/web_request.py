@@ -13,7 +13,6 @@ from lextrace.recorder._call_sites import count_as_app
 from lextrace.recorder._pipeline import Pipeline, is_own
 from lextrace.recorder._requests.bodies import (
     LARGEST_BODY,
-    Body,
     Field,
     request_fields,
     response_fields,
@@ -48,11 +47,14 @@ class WebRequest(Request):
     answer: str | None = None
     _deferred: tuple[Callable[[LiveStep], None], ...] = ()
     _fields: list[Field] | None = None
-    _size_read = 0
+    delivered = _size = _size_read = 0  # Bytes.
+    _has_response = True
 
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline, self.started_ns = pipeline, time.time_ns()
-        self.body, self._response = Body(), Body()
+        # Plain lists, since every request pays for these. One that grows too large is emptied.
+        self._body: list[bytes] = []
+        self._response: list[bytes] = []
         self._context_at_start = context.get_current()
         being_served.add(self)
 
@@ -62,12 +64,20 @@ class WebRequest(Request):
     def response_header(self, name: str) -> str:
         raise NotImplementedError
 
-    def delivering(self, data: bytes) -> None:
-        self._response.add(data, LARGEST_BODY if self.opened else _KEPT_BEFORE_A_CALL)
+    def received(self, data: bytes) -> None:
+        self._size += len(data)
+        if self._size <= LARGEST_BODY:
+            self._body.append(data)
+        else:
+            self._body.clear()
 
-    @property
-    def delivered(self) -> int:
-        return self._response.size
+    def delivering(self, data: bytes) -> None:
+        self.delivered += len(data)
+        limit = LARGEST_BODY if self.opened else _KEPT_BEFORE_A_CALL
+        if self.delivered <= limit and self._has_response:
+            self._response.append(bytes(data))
+        else:
+            self._response, self._has_response = [], False
 
     def if_recorded(self, record: Callable[[LiveStep], None]) -> None:
         """Hand the root to `record` if this request turns out to call a model or a tool."""
@@ -152,7 +162,7 @@ class WebRequest(Request):
             root.set_text("lextrace.question", self.question)
             root.set_text("lextrace.answer", self.answer)
         finally:
-            self._response = Body()
+            self._response, self._has_response = [], False
 
     def _find_question(self, step: LiveStep) -> None:
         if self.question is None:
@@ -164,16 +174,16 @@ class WebRequest(Request):
         if self.answer is None and (self.status or 500) < 400 and self.status != 202:
             kind, encoding = map(self.response_header, ("content-type", "content-encoding"))
             self.answer = find_answer(
-                response_fields(kind, encoding, self._response.whole()),
+                response_fields(kind, encoding, b"".join(self._response)),
                 self.written(),
                 self.pipeline.settings.answer_fields,
                 unfinished=any(not call.step.ended for call in list(self._last)),
             )
 
     def _request_fields(self) -> list[Field]:
-        if self._fields is None or self._size_read != self.body.size:
-            head, self._size_read = self.head(), self.body.size
-            self._fields = request_fields(head.query, head.content_type, self.body.whole())
+        if self._fields is None or self._size_read != self._size:
+            head, self._size_read = self.head(), self._size
+            self._fields = request_fields(head.query, head.content_type, b"".join(self._body))
         return self._fields
 
 

@@ -19,9 +19,10 @@ def follow_words(sent: object) -> None:
     A request's own code is never moved: if it sends another client's words, that is a fault of the
     app which the trace must show.
     """
-    now, request = serving.get() or Assignment(None), current_request()
-    step = innermost()
-    if request is not now.request or not (step is None or (request and step is request.opened)):
+    now, step = serving.get() or Assignment(None), innermost()
+    request = now.request
+    is_inside_a_step = step is not None and not (request and step is request.opened)
+    if is_inside_a_step or current_request() not in (None, request):
         return
     now.unused_jobs = 0
     if request is None:
@@ -32,8 +33,10 @@ def follow_words(sent: object) -> None:
     texts = [field.text for field in leaves(copied(sent))]
     asker = _asker(Corpus(texts), request)
     if asker is None and isinstance(request, Request) and request.is_subject_of(texts):
+        if now.is_doubtful:
+            serving.set(replace(now, is_confirmed=True))
         return
-    serving.set(replace(now, request=asker, has_one_job=False, is_doubtful=True))
+    serving.set(replace(now, request=asker, has_one_job=False, is_doubtful=True, is_confirmed=True))
 
 
 def _asker(sent: Corpus, own: object) -> WebRequest | None:

@@ -231,6 +231,8 @@ def behind_a_worker(jobs, at_once, started=False):
     def work():
         while True:
             question, replies = jobs.get()
+            if started:
+                client.get(LOOKUP)
             replies.put(compose(question))
 
     worker, starting = threading.Thread(target=work, daemon=True), threading.Lock()

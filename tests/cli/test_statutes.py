@@ -47,6 +47,7 @@ def test_the_synced_library_is_found_with_no_option(tmp_path, env):
     audit = lextrace_json("audit", TRACE, env=env)
     held = {"laws": 1, "versions": 4, "newest_law": "2025-01-01", "decisions": 3}
     assert audit["library"].items() >= held.items()
+    assert "1 law in 4 versions." in lextrace("audit", TRACE, "--html", env=env).stdout
     then = audit["citations"]
     assert [verdict["status"] for verdict in then] == ["verified"] * 3
     assert then[1]["amendment"]["effective"] == "2020-01-01"

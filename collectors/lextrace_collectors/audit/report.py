@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from lextrace.diagrams import to_html
 from lextrace_collectors.analysis.comparisons import SEOUL
-from lextrace_collectors.audit import markdown, model, phrases, reviews
+from lextrace_collectors.audit import library_phrases, markdown, model, phrases, reviews
 from lextrace_collectors.audit.diagram import citation_view
 from lextrace_collectors.audit.faults import name_fault
 from lextrace_collectors.audit.model import Audit, Cited
@@ -57,6 +57,7 @@ def report(
         uncarded=[found for found in ordered.values() if found.id not in carded],
         named_faults=dict.fromkeys(name_fault(found, answer, language) for found in standing),
         unchecked=list(dict.fromkeys(unchecked)),
+        library=library_phrases.held_in(audit.library, language),
         excerpt=excerpt,
         phrases=phrases,
         model=model,

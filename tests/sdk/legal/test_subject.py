@@ -14,6 +14,7 @@ ARTICLES = {
     9: ("벌칙", "거짓으로 회원증을 받은 자는 벌금에 처한다."),
     11: ("퇴실", "다음의 사람은 퇴실한다.\n1. 소란을 피운 사람\n2. 음식물을 반입한 사람"),
 }
+REPLACEMENT = "도서대여법 제5조(분실 도서의 변상)"
 REPLACING = "분실하거나 훼손한 도서는 같은 도서로 변상하여야 합니다"
 
 
@@ -38,8 +39,8 @@ def subject(verdict):
     ("text", "expected"),
     [
         (f"도서대여법 제5조에 따라 {REPLACING}.", ["fits"]),
-        (f"도서대여법 제7조에 따라 {REPLACING}.", ["도서대여법 제5조(분실 도서의 변상)"]),
-        (f"{REPLACING}(도서대여법 제7조).", ["도서대여법 제5조(분실 도서의 변상)"]),
+        (f"도서대여법 제7조에 따라 {REPLACING}.", [REPLACEMENT]),
+        (f"{REPLACING}(도서대여법 제7조).", [REPLACEMENT]),
         (
             f"도서대여법 제3조에 따라 기한을 넘긴 연체료를 내고, 제5조에 따라 {REPLACING}.",
             ["fits", "fits"],
@@ -47,7 +48,7 @@ def subject(verdict):
         (f"도서대여법 제5조, 제7조에 따라 {REPLACING}.", ["not compared"] * 2),
         (
             f"도서대여법 제3조, 제7조에 따라 {REPLACING}.",
-            ["도서대여법 제5조(분실 도서의 변상)"] * 2,
+            [REPLACEMENT] * 2,
         ),
         (
             "도서대여법 제11조 제1호에 따라 음식물을 반입하면 퇴실합니다.",
@@ -56,6 +57,10 @@ def subject(verdict):
         ("도서대여법 제11조 제2호에 따라 음식물을 반입하면 퇴실합니다.", ["fits"]),
         (f"도서대여법 제3조부터 제7조까지에 따라 {REPLACING}.", ["not compared"] * 2),
         (f"도서대여법 제9조에 따라 {REPLACING}.", ["not compared"]),
+        (f"근거는 도서대여법 제7조입니다. 이 조항은 {REPLACING}.", [REPLACEMENT]),
+        (f"{REPLACING}. 이는 도서대여법 제7조에 따른 것입니다.", [REPLACEMENT]),
+        (f"{REPLACING}. 이는 도서대여법 제5조에 따른 것입니다.", ["fits"]),
+        ("도서대여법 제7조에 따라 상대방에게도 변상을 요구합니다.", ["not compared"]),
         ("도서대여법 제7조를 보십시오.", ["not compared"]),
     ],
 )

@@ -14,6 +14,10 @@ _CLAUSE_END = re.compile(r"(?:[고며나만데서]|,)\s")
 _JOINED = re.compile(r"(?:[\s,·ㆍ*\"“”]|및|[와과]|또는|내지|부터|[~∼-]|\([^()]*\)|본문|단서)*")
 _RANGE = re.compile(r"\s?(?:[~∼〜–]|내지|부터|까지|이하)")
 _HEADING = re.compile(r"\s*(?:#+|\*\*|\d{1,2}[.)]|[가-하a-z][.)])")
+_ABOUT_IT = re.compile(
+    r"[.\s]+(?:이|해당|위|본) (?:조항|조문|규정|법령|법률|법)(?:은|에서는|에 따르면)"
+)
+_ABOUT_THAT = re.compile(r" *(?:이는|이에|이러한 행위|이 경우)")
 _LAW_NAME = re.compile(r"[가-힣]*(?:법|법률)(?:위반|상|에서|에|의|은|이|을)?(?![가-힣])")
 # Words of any legal sentence, and of any penalty.
 _BOILERPLATE = re.compile(
@@ -53,7 +57,8 @@ def queries(citation: StatuteCitation, text: str, nearby: Sequence[Citation]) ->
     clause = f"{text[own_start : first.start]} {text[last.end : own_end]}"
     narrow = weighted_pairs(citation.title or clause, 1.0)
     if len(narrow) < (1 if citation.title else _FEWEST_PAIRS) and not (before or after):
-        narrow |= weighted_pairs(f"{clause} {_heading(text, start)}", 1.0)
+        told = _told_beside(text, start, end, nearby)
+        narrow |= weighted_pairs(f"{clause} {told or _heading(text, start)}", 1.0)
     if not narrow:
         return None
     around = [_heading(text, start), clause]
@@ -110,6 +115,18 @@ def _heading(text: str, position: int) -> str:
         lines[-1] = lines[-1].partition(":")[0] if ":" in lines[-1] else ""
     headings = (line for line in reversed(lines[-5:]) if _HEADING.match(line) or line is lines[-1])
     return next((line for line in headings if 0 < len(line) <= 50), "")
+
+
+def _told_beside(text: str, start: int, end: int, nearby: Sequence[Citation]) -> str:
+    """A sentence that only names the provision leaves its subject to the next one, or the last."""
+    following = _ABOUT_IT.match(text, end)
+    if following:
+        span = following.end(), _sentence(text, following.end(), following.end())[1]
+    elif start > 1 and _ABOUT_THAT.match(text, start):
+        span = _sentence(text, start - 1, start - 1)[0], start
+    else:
+        return ""
+    return "" if any(span[0] <= c.start < span[1] for c in nearby) else text[slice(*span)]
 
 
 def _neighbours(text: str, start: int, end: int, nearby: Sequence[Citation]) -> list[str]:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from lextrace.legal._citations import Citation, StatuteCitation
 from lextrace.legal._jurisdictions import Inquiry, Provision
-from lextrace.legal._names import name_key
 from lextrace.legal._sources import SourceError
 from lextrace.legal._verdicts import Aspect, Status, Verdict
 from lextrace.legal.korea._checks.context import Queries, queries, sharing, weighted_pairs
+from lextrace.legal.korea._letters import letters, share
 from lextrace.legal.korea._library.folder import library_of
 from lextrace.legal.korea._library.profiles import Profile
 from lextrace.legal.korea._library.statute_file import Statute
@@ -26,6 +26,8 @@ DOUBT = {True: 0.25, False: 0.36}
 _PLAIN = 0.7  # The lead that the article next door needs, with courts' words behind it.
 _LIST_DOUBT = 0.45  # The lead needed over every member of a list.
 _BORNE_OUT = 0.35  # The lead that is needed where the text has the article's own figures.
+_ALIEN = 0.5
+_FAIR = 0.6  # The share of a gloss that the article's own words must hold.
 _FIT = 0.15  # Below this lead the cited article fits. Between the two, the check abstains.
 # A low score may be chance, and the more words there are, the higher chance reaches.
 _CHANCE, _CHANCE_A_PAIR = 3.0, 0.2
@@ -36,6 +38,7 @@ _PART_LEAD, _PART_SHARE = 2, 0.4
 _BESIDE = 250  # Characters within which another citation may be what the words describe.
 _SUGGESTIONS = 3
 _DEFINED = re.compile(r"\S+ [\"“]([^\"”]+)[\"”]")
+_PROVIDES = re.compile(r"[*_\"”]*에\s?(?:따르면|의하면)")
 _CATCH_ALL = re.compile("벌칙|과태료|양벌규정|준용")
 
 
@@ -58,7 +61,9 @@ def check_subject(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> V
         return verdict
     if ranking.lead <= _FIT and ranking.score >= _LEAST_SCORE:
         return _check_part(verdict, provision, ranking.asked, inquiry)
-    if ranking.lead <= DOUBT[ranking.informed] or _is_excused(provision, ranking, verdict):
+    if ranking.lead <= DOUBT[ranking.informed] or _is_excused(
+        provision, ranking, verdict, inquiry.text
+    ):
         return verdict
     if verdict.figures and all(own for _, own in verdict.figures):
         return verdict  # A wrong figure may be what makes the words fit another article.
@@ -165,19 +170,26 @@ def _share_named(title: str, asked: Queries) -> float:
     return len(words & asked.narrow.keys()) / (len(words) or 1)
 
 
-def _is_excused(provision: Provision, ranking: Ranking, verdict: Verdict) -> bool:
+def _is_excused(provision: Provision, ranking: Ranking, verdict: Verdict, text: str) -> bool:
     """Some articles are rightly cited for matters of which their own words say nothing."""
     citation, law, article = provision[:3]
     rival = ranking.rivals[0]
     if ranking.names_title:
         return True
+    theirs = weighted_pairs(f"{law.articles[rival].title or ''} {law.articles[rival].body}", 1.0)
+    if not (ranking.informed or citation.title) and len(theirs.keys() & ranking.asked) < 2:
+        return True  # One shared word, such as 청구, is chance.
     if Aspect.QUOTATION in verdict.compared and verdict.status is Status.VERIFIED:
         return True
     if Aspect.FIGURES in verdict.compared and not verdict.figures and ranking.lead <= _BORNE_OUT:
         return True
     title = article.title or ""
-    if citation.title and name_key(citation.title) in name_key(title + article.body):
+    if citation.title and share(letters(citation.title), letters(title + article.body)) > _FAIR:
         return True
+    # The excuses below do not cover saying outright that it provides what it has no word of.
+    is_alien = ranking.informed and ranking.lead > _ALIEN and ranking.score < _LEAST_SCORE
+    if is_alien and (citation.title or _PROVIDES.match(text, citation.end)):
+        return False
     if _CATCH_ALL.search(title) and not citation.title:
         return True
     own, other = (int(number.partition("의")[0]) for number in (citation.article, rival))

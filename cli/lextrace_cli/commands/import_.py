@@ -20,6 +20,7 @@ from lextrace_cli.output import print_json
 from lextrace_collectors.analysis.analyser import Analyst
 from lextrace_collectors.errors import UserError
 from lextrace_collectors.ingest.importing import Imported, import_file
+from lextrace_collectors.ingest.otlp import Malformed
 from lextrace_collectors.store import Store
 
 
@@ -71,7 +72,7 @@ def _store(store: Store, path: Path, bar: Progress, redaction: RedactionFlags) -
             )
     except OSError as error:
         unread = Imported()
-        unread.report(error.strerror or str(error))
+        unread.report(Malformed(error.strerror or str(error)))
         return unread
     finally:
         bar.remove_task(task)

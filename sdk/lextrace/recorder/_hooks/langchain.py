@@ -263,10 +263,21 @@ def _plain(role: str, value: Any) -> str | None:
     """The question or answer of a state that holds it as a string, not as a message."""
     keys = ("question", "query", "input") if role == "user" else ("answer", "output", "response")
     if isinstance(value, dict):
-        value = next((value[key] for key in keys if isinstance(value.get(key), str)), None)
+        stated = (value[key] for key in keys if isinstance(value.get(key), str))
+        value = next(stated, None) or (role == "user" and _last_asked(value.get("messages")))
     if not value or not isinstance(value, str):
         return None
     return to_json([{"role": role, "parts": [{"type": "text", "content": value}]}])
+
+
+def _last_asked(messages: Any) -> Any:
+    """LangGraph also takes a user's message as a bare string or as a `("user", text)` pair."""
+    for item in reversed(messages if isinstance(messages, list) else [messages]):
+        if isinstance(item, str):
+            return item
+        if isinstance(item, tuple | list) and len(item) == 2 and item[0] in ("user", "human"):
+            return item[1]
+    return None
 
 
 def _parent(parent_run_id: UUID | None) -> LiveStep | None:

@@ -53,6 +53,8 @@ class Ranking(NamedTuple):
     """The words hold most of the cited article's title."""
     asked: Set[str]
     """The pairs of syllables of the citation's own words."""
+    shared: int
+    """How many of them describe the best rival."""
 
 
 def check_subject(verdict: Verdict, provision: Provision, inquiry: Inquiry) -> Verdict:
@@ -162,7 +164,9 @@ def _ranked(profile: Profile, asked: Queries, cited: str, rivals: list[str]) -> 
     ahead = [rivals[0], *(number for number in rivals[1:_SUGGESTIONS] if both[number] > floor)]
     own, rival = (_share_named(profile.titles[number], asked) for number in (cited, rivals[0]))
     lead = sum(leads) / 2 + _TITLE_BONUS * rival
-    return Ranking(lead, narrow[cited], ahead, profile.informed, own >= 0.75, asked.narrow.keys())
+    pairs = asked.narrow.keys()
+    shared = profile.shared(pairs, rivals[0])
+    return Ranking(lead, narrow[cited], ahead, profile.informed, own >= 0.75, pairs, shared)
 
 
 def _share_named(title: str, asked: Queries) -> float:
@@ -176,8 +180,7 @@ def _is_excused(provision: Provision, ranking: Ranking, verdict: Verdict, text: 
     rival = ranking.rivals[0]
     if ranking.names_title:
         return True
-    theirs = weighted_pairs(f"{law.articles[rival].title or ''} {law.articles[rival].body}", 1.0)
-    if not (ranking.informed or citation.title) and len(theirs.keys() & ranking.asked) < 2:
+    if not (ranking.informed or citation.title) and ranking.shared < 2:
         return True  # One shared word, such as 청구, is chance.
     if Aspect.QUOTATION in verdict.compared and verdict.status is Status.VERIFIED:
         return True

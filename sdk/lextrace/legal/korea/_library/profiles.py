@@ -69,12 +69,20 @@ class Profile:
         """How well each article fits the query's weighted pairs."""
         sums = [0.0] * len(self.titles)
         for pair, weight in query.items():
-            at = bisect_left(self._pairs, code := _code(pair))
-            if at < len(self._pairs) and self._pairs[at] == code:
-                span = slice(self._starts[at], self._starts[at + 1])
-                for article, own in zip(self._articles[span], self._weights[span], strict=True):
-                    sums[article] += weight * own
+            span = self._span(pair)
+            for article, own in zip(self._articles[span], self._weights[span], strict=True):
+                sums[article] += weight * own
         return {number: total / _SCALE for number, total in zip(self.titles, sums, strict=True)}
+
+    def shared(self, query: Iterable[str], number: str) -> int:
+        """How many of the pairs describe this article."""
+        place = list(self.titles).index(number)
+        return sum(place in self._articles[self._span(pair)] for pair in query)
+
+    def _span(self, pair: str) -> slice:
+        at = bisect_left(self._pairs, code := _code(pair))
+        is_held = at < len(self._pairs) and self._pairs[at] == code
+        return slice(self._starts[at], self._starts[at + 1]) if is_held else slice(0)
 
     def to_bytes(self) -> bytes:
         parts = [*(a.tobytes() for a in (self._pairs, self._starts, self._articles)), self._weights]

@@ -83,7 +83,7 @@ def test_tool_calls_replays_the_deltas_and_shows_the_retry(browser, demo):
     with visit(browser, demo, "tool-calls") as page:
         follow(page, "broken request")
         expect(page.locator(".lx-replay tr").last).to_contain_text('{"law":"민법","article":75')
-        follow(page, "Prevented or harmless")
+        follow(page, "Prevented, and notes")
         expect(main(page)).to_contain_text("The retry succeeded")
         expect(main(page)).to_contain_text("as_of")
 

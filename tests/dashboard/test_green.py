@@ -15,10 +15,10 @@ def own_store(tmp_path_factory):
         yield store
 
 
-def unanswered(number):
+def unanswered(number, service="unanswered"):
     agent, call = turn(number)
     del call.attributes[-1]
-    return traces(agent, call, service="unanswered")
+    return traces(agent, call, service=service)
 
 
 def half_recorded(number):
@@ -55,3 +55,20 @@ def test_what_was_not_looked_at_is_not_green(own_store, number, service):
     assert "No error or warning in 1 trace" in overview
     assert (gap or "") in overview
     assert ("lx-good" in overview, "lx-good" in trace) == (not gap, not gap)
+
+
+def test_the_audit_of_a_failed_run_says_that_it_failed(own_store):
+    agent, call = turn(20)
+    del call.attributes[-1]
+    call.status.CopyFrom(Status(code=Status.STATUS_CODE_ERROR, message="Error code: 429"))
+    send(own_store, traces(agent, call))
+    page = shown("audit_answer", id=trace_id(20))
+    assert "lx-verdict lx-error" in page
+    assert "<h1>The run failed: too many requests. No answer was recorded" in page
+
+
+def test_a_row_without_an_answer_does_not_read_nothing_found(own_store):
+    send(own_store, unanswered(21, service="silent"))
+    rows = shown("traces", service="silent")
+    assert "No answer recorded" in rows
+    assert "Nothing found" not in rows

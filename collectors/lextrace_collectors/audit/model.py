@@ -11,6 +11,7 @@ from msgspec import structs
 from lextrace.legal import Aspect, Holdings, Status, Verdict
 from lextrace_collectors.audit.second_reader import Opinion
 from lextrace_collectors.audit.statement import VERDICTS, Statement
+from lextrace_collectors.checks.failed_run import failed_run
 from lextrace_collectors.checks.grounding import Ground
 from lextrace_collectors.model.finding import Finding
 from lextrace_collectors.model.trace import Trace
@@ -82,6 +83,11 @@ class Audit:
     @property
     def alarms(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity != "info"]
+
+    @property
+    def failures(self) -> list[Finding]:
+        """Why the run failed, if it did. It is not among the findings, and cannot be dismissed."""
+        return list(failed_run(self.trace))
 
     @property
     def standing(self) -> list[Finding]:

@@ -47,7 +47,7 @@ def headline(audit: Audit, language: Language) -> Said:
     tone, counted, _ = count_of(audit.cited, language)
     # An output that stops short leads even where its delivery is not known.
     cut = [f for f in undismissed(audit.findings, rulings) if f.rule == "output_cut"]
-    failed = [found for found in standing if found.kind == "failure"]
+    failed = audit.failures
     numbers = {found.id: cited.number for cited in audit.cited for found in cited.findings}
     in_order = sorted(standing, key=lambda found: numbers.get(found.id, 0))
     faults = [*cut, *most_harmful_first(in_order), *failed]
@@ -58,7 +58,7 @@ def headline(audit: Audit, language: Language) -> Said:
         *(named[:1] or [say("audit.rejected", language)] * rejected),
         counted if answer else say("audit.no_answer", language),
     ]
-    if rejected or not audit.intact or any(found.severity == "error" for found in standing):
+    if rejected or not audit.intact or any(f.severity == "error" for f in (*standing, *failed)):
         tone = "error"
     elif faults and tone != "error":
         tone = "warning"
@@ -71,7 +71,14 @@ def headline(audit: Audit, language: Language) -> Said:
         lines.append(say("audit.dismissed", language, count=set_aside))
     if invented := sum(c.could_be_grounded and not c.ground for c in audit.cited):
         lines.append(say("audit.ungrounded", language, count=invented))
-    return Said(tone, " ".join(heading), " ".join([*lines, say("audit.caveat", language)]))
+    if audit.cited:
+        lines.append(say("audit.caveat", language))
+    return Said(tone, " ".join(heading), " ".join(lines))
+
+
+def undecided(audit: Audit, language: Language) -> str:
+    """For an answer with no sign-off, whose findings a reviewer may have begun to rule on."""
+    return say("review.begun" if audit.reviews else "review.none", language)
 
 
 def count_of(cited: Sequence[Cited], language: Language) -> Said:

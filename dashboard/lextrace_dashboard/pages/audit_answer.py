@@ -89,7 +89,7 @@ def _verdict(audit: Audit) -> Markup:
         say("fact.started"): display.moment(trace.start_ns),
         say("fact.user"): display.excerpt(trace.user, 40),
         say("fact.matter"): display.excerpt(trace.matter, 40),
-        say("review.title"): None if decided else say("review.none"),
+        say("review.title"): None if decided else phrases.undecided(audit, language),
         say("page.trace"): safe.link(address.to("trace", id=trace.id), say("audit.see_trace")),
     }
     other_day = None
@@ -132,8 +132,8 @@ def _process(audit: Audit) -> Markup:
 
 def _faults(audit: Audit) -> None:
     """Those that no citation's card holds."""
-    failed = [found for found in audit.alarms if found.kind == "failure"]
-    faults = [f for f in most_harmful_first(audit.findings) if not audit.cited_for(f.id)] + failed
+    safe.show(*(finding.card(found, trace=audit.trace) for found in audit.failures))
+    faults = [f for f in most_harmful_first(audit.findings) if not audit.cited_for(f.id)]
     shown, pager = controls.paged(faults, FINDINGS_A_PAGE, "finding")
     safe.show(safe.section(say("audit.process")) if faults else None)
     for found in shown:

@@ -25,12 +25,15 @@ def notice(
 ) -> Markup:
     total, count = sums["traces"], troubled(sums)
     gaps = _reservations(scope, sums)
-    lines: list[safe.Content] = [_last_day(scope), *gaps]
+    lines: list[safe.Content] = [_last_day(scope)]
+    reserved = safe.tag("div", safe.muted(" ".join(gaps))) if gaps else None
     if not count:
         checked = total - sums["unanalysed"]
         heading = say("overview.clean", count=checked) if checked else say("overview.none_checked")
         return safe.notice(
-            "good" if all_arrived and not gaps else "plain", heading, safe.join(lines, " ")
+            "good" if all_arrived and not gaps else "plain",
+            heading,
+            safe.join([*lines, *gaps], " "),
         )
     lines.append(safe.link(address.to("traces", severity="warning"), say("overview.review")))
     heading = say("overview.alarms", count=count, total=total)
@@ -39,7 +42,7 @@ def notice(
     elif sums["failed"]:
         heading = f"{heading} · {say('overview.failed', count=sums['failed'])}"
     tone: safe.Tone = "error" if sums["with_errors"] or sums["failed"] else "warning"
-    return safe.notice(tone, heading, _causes(failures), safe.join(lines, " "))
+    return safe.notice(tone, heading, _causes(failures), safe.join(lines, " "), reserved)
 
 
 def _causes(failures: Sequence[Group]) -> Markup | None:

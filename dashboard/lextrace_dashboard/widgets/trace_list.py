@@ -37,7 +37,9 @@ def status(summary: Summary) -> Markup:
         else None,
         safe.badge(say("traces.unanalysed")) if summary.unanalysed else None,
     ]
-    quiet = "traces.none_found" if summary.has_content else "traces.no_text"
+    quiet = "traces.none_found" if summary.answer else "traces.no_answer"
+    if not summary.has_content:
+        quiet = "traces.no_text"
     if summary.marks:  # Notes only, such as of a fault that a guard contained.
         quiet = "traces.notes"
     return safe.join(marks, " ") or safe.muted(say(quiet), cls="lx-tight")

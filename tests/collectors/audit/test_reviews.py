@@ -233,3 +233,18 @@ def test_a_supplied_case_that_the_library_lacks_leaves_no_doubt_that_nobody_can_
     audit = audited(store, *load(store, sample("affair-wrong-citation")))
     amiss = [cited for cited in audit.cited if cited.standing in ("wrong", "doubtful")]
     assert amiss and all(cited.findings for cited in amiss)
+
+
+def test_a_report_with_a_ruling_and_no_sign_off_says_that_review_has_begun(store, seen):
+    assert "Not yet reviewed" in report(seen, for_client=True).decode()
+    reviews.rule(store, seen, seen.alarms[0], "dismissed", "폐지 전의 일", "김")
+    page = report(audited(store), for_client=True).decode()
+    assert "Under review" in page
+    assert "Not yet reviewed" not in page
+
+
+def test_the_clients_report_says_that_a_hint_is_only_a_hint(store):
+    ingest(store, *turn(1, answer="「민법」 제750조(소멸시효)를 보십시오.", at=3_000_000 * MINUTE))
+    audit = audited(store)
+    [hint] = [found for found in audit.findings if found.is_hint]
+    assert hint.advice("ko") in report(audit, "ko", for_client=True).decode()

@@ -170,13 +170,15 @@ def credentials_in(data: bytes) -> Iterator[Found]:
     if len(data) < _SHORT and not _ANY_CLUE.search(lowered):
         return
     latin = data.translate(None, _NOT_ASCII)  # Of Korean text, this leaves little to search.
+    is_ascii = len(latin) == len(data)
+    latin = b'"'.join(set(latin.split(b'"')))  # JSON repeats its keys, and no clue has a quote.
     small = latin.lower()
     for word, pattern in _NAMED.items():
         if word in small:
             yield from _all_named(data, pattern.finditer(lowered))
-    if len(latin) < len(data) or b"\\u" in latin:
+    if not is_ascii or b"\\u" in latin:
         for pattern, clues in _KOREAN_NAMED.items():
-            if any(clue in lowered for clue in clues):
+            if any(clue in (small if clue.isascii() else lowered) for clue in clues):
                 yield from _all_named(data, pattern.finditer(lowered))
     for start, pattern in _SHAPES.items():
         if start in latin:

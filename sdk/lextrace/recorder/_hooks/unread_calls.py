@@ -32,7 +32,7 @@ _GRPC_CALLS = {
 def attach_to_grpc(pipeline: Pipeline, module: ModuleType) -> None:
     wrap = _noticing("gRPC", lambda call: _GRPC_METHOD.search(call._method))
     for name in _GRPC_CALLS[module.__name__]:
-        patch(f"{module.__name__}:{name}", wrap, None)
+        patch(f"{module.__name__}:{name}", wrap, "model_calls")
 
 
 def attach_to_websockets(pipeline: Pipeline, module: ModuleType) -> None:

@@ -303,8 +303,8 @@ def _twin(run_id: UUID, parent: LiveStep | None) -> trace.Span | None:
     """Other instrumentors' handlers run before ours, so their span for this run is open by now."""
     module = sys.modules.get("openinference.instrumentation.langchain")
     instrumentor = getattr(getattr(module, "LangChainInstrumentor", None), "_instance", None)
-    if tracer := getattr(instrumentor, "_tracer", None):
-        found: trace.Span | None = tracer.get_span(run_id)
+    if instrumentor and instrumentor.is_instrumented_by_opentelemetry:
+        found: trace.Span | None = instrumentor.get_span(run_id)
         return found
     span = trace.get_current_span()
     is_new = parent is None or (getattr(span, "start_time", None) or 0) > parent.started_ns

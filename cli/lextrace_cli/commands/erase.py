@@ -37,7 +37,7 @@ def erase(
     analysis: AnalysisFlags = DEFAULT_ANALYSIS,
     redaction: RedactionFlags = DEFAULT_REDACTION,
 ) -> int:
-    """Erase traces for good. The exit status is 1 if a hold kept any, or a client's words remain.
+    """Erase traces for good. The exit status is 1 if a hold kept any, or a client's may remain.
 
     Parameters
     ----------
@@ -68,16 +68,17 @@ def erase(
         if not dry_run:
             sys.stdout.flush()
             Analyst(opened, analysis).catch_up()  # Later turns have lost their findings.
-    return int(bool(report.held or (report.still_holding_its_words and not subject.trace)))
+    left = report.still_holding_its_words or report.later_turns
+    return int(bool(report.held or (left and not subject.trace)))
 
 
 def _by_age(store: Store, days: float, actor: str, reason: str, dry_run: bool) -> ErasureReport:
     read_all_owners(store)
     chosen = retention.expired(store, RetentionSettings(keep_days=days, keep_other_days=days))
     if not dry_run:
-        return ErasureReport(*erasing.erase_traces(store, chosen, actor, reason), [])
-    held = store.erasure.held(chosen)
-    return ErasureReport([key for key in chosen if key not in held], sorted(held), [])
+        return ErasureReport(*erasing.erase_traces(store, chosen, actor, reason), [], [])
+    held = erasing.held_among(store, chosen)
+    return ErasureReport([key for key in chosen if key not in held], sorted(held), [], [])
 
 
 def _print(report: ErasureReport, dry_run: bool) -> None:
@@ -91,5 +92,12 @@ def _print(report: ErasureReport, dry_run: bool) -> None:
             "These other traces still hold some of the same words. Erase each with --trace if it "
             "should go too:",
             *report.still_holding_its_words,
+            sep="\n  ",
+        )
+    if report.later_turns:
+        print(
+            "These later turns of the same conversations were kept. They name nobody and replay "
+            "nothing of this client's, so they may be another visitor's. To erase them too:",
+            *(f"lextrace erase --trace {trace_id}" for trace_id in report.later_turns),
             sep="\n  ",
         )

@@ -8,7 +8,7 @@ from lextrace_collectors.analysis.word_search import holders
 from lextrace_collectors.dialects import read_trace
 from lextrace_collectors.dialects.owners import owners
 from lextrace_collectors.ingest.otlp.evidence import each_record
-from lextrace_collectors.model.owner import Owner, OwnerKind
+from lextrace_collectors.model.owner import AFTER, Owner, OwnerKind
 from lextrace_collectors.model.span import Evidence, Log, Span
 from lextrace_collectors.store import Store
 from lextrace_collectors.store.ledger.ownership import Turn, heirs, spellings
@@ -33,10 +33,13 @@ class ClientTraces(NamedTuple):
     trace_ids: list[str]
     inherited: dict[str, frozenset[Owner]]  # For those found by their words: whose words they are.
     still_holding: list[str]  # They hold the words too, but may be someone else's.
+    later_turns: list[str]  # Of the client's conversations. They name nobody and replay nothing.
 
 
-def traces_of(store: Store, kind: OwnerKind, names: Sequence[str]) -> ClientTraces:
-    """The traces that name this owner, and the other turns that continue or replay them."""
+def traces_of(
+    store: Store, kind: OwnerKind, names: Sequence[str], among: Collection[str] | None = None
+) -> ClientTraces:
+    """The traces that name this owner, and the others that replay them, by default of any."""
     named, forms = store.ownership.naming(kind, names), spellings(names)
     sources = [_own_part(store, turn, kind, forms) for turn in named]
     threads = {name for turn in sources for name in turn.names("conversation")}
@@ -47,18 +50,18 @@ def traces_of(store: Store, kind: OwnerKind, names: Sequence[str]) -> ClientTrac
         conversation = [t for name in source.names("conversation") for t in by_thread[name]]
         following.update(heirs(kind, source, conversation))
         earlier.update(heirs(kind, source._replace(start_ns=0), conversation))
-    following.update(_replayed(store, earlier - following, named))
+    before = list(_replayed(store, earlier - following, named))
+    if kind in AFTER:
+        following.update(store.ownership.naming(AFTER[kind], names))
 
     said = [e for t in sources for e in _exchanges(t, _own_pieces(store, t.trace_id, kind, forms))]
-    said += [e for turn in following for e in _exchanges(turn, _pieces(store, turn.trace_id))]
-    search = _Search(store, sources, {turn.trace_id for turn in (*named, *following)})
-    inherited: dict[str, frozenset[Owner]] = {}
-    while said:  # An app that replays only the last few turns makes a chain.
-        replaying = search.take_replays(said)
-        inherited |= {turn.trace_id: turn.owners for turn in replaying}
-        said = [e for t in replaying for e in search.said_in(t) if not search.is_anothers(t)]
-    unnamed = sorted({turn.trace_id for turn in following} | inherited.keys())
-    return ClientTraces([*unnamed, *(t.trace_id for t in named)], inherited, search.left())
+    said += [e for turn in before for e in _exchanges(turn, _pieces(store, turn.trace_id))]
+    search = _Search(store, sources, {turn.trace_id for turn in (*named, *before)}, among)
+    inherited = search.take_chains(said)
+    unnamed = sorted({turn.trace_id for turn in before} | inherited.keys())
+    own, holding = [*unnamed, *(turn.trace_id for turn in named)], search.left()
+    later = {turn.trace_id for turn in following}.difference(own, holding)
+    return ClientTraces(own, inherited, holding, sorted(later))
 
 
 def still_holding(store: Store, trace_id: str) -> list[str]:
@@ -72,8 +75,14 @@ def still_holding(store: Store, trace_id: str) -> list[str]:
 class _Search:
     """Looks through all evidence for what one client asked and was told."""
 
-    def __init__(self, store: Store, sources: Sequence[Turn], taken: set[str]) -> None:
-        self._store, self._taken = store, taken
+    def __init__(
+        self,
+        store: Store,
+        sources: Sequence[Turn],
+        taken: set[str],
+        among: Collection[str] | None = None,
+    ) -> None:
+        self._store, self._taken, self._among = store, taken, among
         self._client = Turn(0, "", frozenset(owner for turn in sources for owner in turn.owners))
         self._holding: set[str] = set()
         self._read: dict[str, list[Exchange]] = {}
@@ -90,7 +99,16 @@ class _Search:
         kinds: tuple[OwnerKind, ...] = ("user", "matter")
         return any(turn.names(kind) - self._client.names(kind) for kind in kinds)
 
-    def take_replays(self, said: Sequence[Exchange]) -> list[Turn]:
+    def take_chains(self, said: Sequence[Exchange]) -> dict[str, frozenset[Owner]]:
+        """An app that replays only the last few turns makes a chain of replays."""
+        inherited: dict[str, frozenset[Owner]] = {}
+        while said:
+            replaying = self._take_replays(said)
+            inherited |= {turn.trace_id: turn.owners for turn in replaying}
+            said = [e for t in replaying if not self.is_anothers(t) for e in self.said_in(t)]
+        return inherited
+
+    def _take_replays(self, said: Sequence[Exchange]) -> list[Turn]:
         """The turns that replay any of it, each with the owners of what it replays as well."""
         replaying: dict[str, Turn] = {}
         for exchange, turn in self.look_for(said):
@@ -104,7 +122,8 @@ class _Search:
 
     def look_for(self, said: Sequence[Exchange]) -> list[tuple[Exchange, Turn]]:
         """Each exchange with the turns that hold words of it which nobody else has said."""
-        rest = (key for key in self._store.evidence.trace_ids() if key not in self._taken)
+        among = self._store.evidence.trace_ids() if self._among is None else self._among
+        rest = (key for key in among if key not in self._taken)
         found = holders(self._store, {text for each in said for text in each.quotes}, rest)
         by_text = defaultdict(list)
         for turn in self._store.ownership.of(found):
@@ -181,22 +200,33 @@ def _own_part(store: Store, turn: Turn, kind: OwnerKind, names: set[str]) -> Tur
     return turn._replace(owners=frozenset(o for piece in own for o in owners(piece.spans)))
 
 
-def hand_down_mixed_owners(store: Store, trace_ids: Collection[str]) -> None:
-    """Before a trace of several clients is erased, mark each client's later turns as theirs.
-
-    For a trace of one client the ledger does this itself, since it need not read the evidence.
-    """
-    for source in store.ownership.of(trace_ids):
-        if source.is_mixed:
-            related = store.ownership.conversations(source.names("conversation"))
-            by_thread = _by_conversation(turn for turn in related if turn != source)
-            for owner in source.owners if by_thread else ():
-                if owner.kind != "conversation":
-                    own = _own_part(store, source, owner.kind, {owner.name})
-                    turns = [t for name in own.names("conversation") for t in by_thread[name]]
-                    store.ownership.attach(
-                        [t.trace_id for t in heirs(owner.kind, own, turns)], owner
-                    )
+def hand_down_owners(store: Store, sources: Sequence[Turn], doomed: set[str]) -> None:
+    """Before the turns that name a client are erased, tie the later ones to that client."""
+    sources = [turn for turn in sources if any(owner.kind in AFTER for owner in turn.owners)]
+    threads = {name for turn in sources for name in turn.names("conversation")}
+    by_thread = _by_conversation(store.ownership.conversations(threads))
+    parts: dict[Owner, list[Turn]] = defaultdict(list)
+    later: dict[Owner, set[str]] = defaultdict(set)
+    for source in sources:
+        for owner in (owner for owner in source.owners if owner.kind in AFTER):
+            own = _own_part(store, source, owner.kind, {owner.name})
+            turns = [
+                t for name in own.names("conversation") for t in by_thread[name] if t != source
+            ]
+            if left := {turn.trace_id for turn in heirs(owner.kind, own, turns)} - doomed:
+                parts[owner].append(own)
+                later[owner] |= left
+    for owner, left in later.items():
+        said = [
+            exchange
+            for own in parts[owner]
+            for exchange in _exchanges(
+                own, _own_pieces(store, own.trace_id, owner.kind, {owner.name})
+            )
+        ]
+        replaying = _Search(store, parts[owner], set(), left).take_chains(said)
+        store.ownership.attach(replaying, owner)
+        store.ownership.attach(left - replaying.keys(), Owner(AFTER[owner.kind], owner.name))
 
 
 def _own_spans(spans: Sequence[Span], kind: OwnerKind, names: set[str]) -> list[Span]:

@@ -51,7 +51,7 @@ def batch(number, *consultations):
 
 def erased(store, scope, name):
     report = erase(store, scope, [name], "operator")
-    return [[int(key, 16) for key in keys] for keys in report]
+    return [[int(key, 16) for key in keys] for keys in report[:3]]
 
 
 def broken_checks():
@@ -104,12 +104,33 @@ def test_ownership_needs_neither_a_successful_analysis_nor_the_index(store):
 
 
 @pytest.mark.parametrize("scope", ["user", "matter"])
-def test_later_turns_go_with_the_one_that_names_the_client(sqlite, scope):
+def test_later_turns_go_if_they_replay_the_client_and_are_listed_if_not(sqlite, scope):
     ingest(sqlite, *turn(1, "안녕하세요, 처음 문의드립니다", **ids(chat="c")))
     ingest(sqlite, *turn(2, KIM, **ids(chat="c", **{scope: "kim"})))
     ingest(sqlite, *turn(3, "소송은요?", history=after(KIM), **ids(chat="c")))
     ingest(sqlite, *turn(4, "요약만 보낸 차례입니다", **ids(chat="c")))
-    assert erased(sqlite, scope, "kim")[0] == [2, 3, 4]
+    report = erase(sqlite, scope, ["kim"], "operator")
+    assert (report.erased, report.later_turns) == ([trace_id(2), trace_id(3)], [trace_id(4)])
+    assert b"kim" not in all_rows(sqlite)
+
+
+@pytest.mark.parametrize("first_expired", [False, True])
+def test_other_visitors_under_a_constant_id_outlive_the_client(store, location, first_expired):
+    ingest(store, *turn(1, KIM, **ids("kim", "1")), *turn(2, LEE, **ids(chat="1")))
+    ingest(store, *turn(3, "소송은요?", history=after(KIM), **ids(chat="1")))
+    if first_expired:
+        erase_traces(store, [trace_id(1)], "retention", "age")
+    said = lextrace("erase", "--user", "kim", "--db", location, status=1).stdout
+    assert f"lextrace erase --trace {trace_id(2)}" in said
+    assert kept(store) == {2} and b"kim" not in all_rows(store)
+
+
+def test_a_hold_keeps_later_turns_after_the_one_that_named_the_client_expired(store):
+    ingest(store, *turn(1, KIM, **ids("kim", "c")), *turn(2, "소송은요?", **ids(chat="c")))
+    erase_traces(store, [trace_id(1)], "retention", "age")
+    assert erase(store, "user", ["kim"], "", dry_run=True).later_turns == [trace_id(2)]
+    place_hold(store, "user", ["kim"], "operator", "")
+    assert erased(store, "trace_id", trace_id(2))[:2] == [[], [2]]
 
 
 def test_in_a_shared_conversation_only_the_turns_that_replay_go(sqlite):
@@ -202,6 +223,18 @@ def test_a_hold_keeps_the_turns_that_replay_its_client(sqlite):
     assert erased(sqlite, "trace_id", trace_id(2))[1] == [2]
     ingest(sqlite, *turn(3, "소송은요?", history=TOLD))
     assert erased(sqlite, "user", "kim")[:2] == [[], [1, 2, 3]]
+
+
+def test_a_replay_that_arrives_after_the_hold_is_kept(sqlite):
+    ingest(sqlite, *turn(1, KIM, ADVICE, **ids("kim")))
+    hold = place_hold(sqlite, "user", ["kim"], "operator", "")
+    ingest(sqlite, *turn(2, "소송은요?", history=TOLD), *turn(3, LEE))
+    assert erased(sqlite, "trace_id", trace_id(2))[:2] == [[], [2]]
+    old = sqlite.erasure.expired(time.time_ns(), is_ai=True, limit=9)
+    assert erase_traces(sqlite, old, "retention", "age") == ([trace_id(3)], [trace_id(2)])
+    assert sqlite.erasure.expired(time.time_ns(), is_ai=True, limit=9) == []
+    sqlite.holds.lift(hold, "operator")
+    assert erased(sqlite, "trace_id", trace_id(2))[0] == [2]
 
 
 def test_age_counts_from_arrival(store):

@@ -1,17 +1,15 @@
 """Erases traces. Each leaves a tombstone, which explains the gap and turns a resend away."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection, false, or_, select
 
-from lextrace_collectors.model.owner import Owner
 from lextrace_collectors.store.columns import parts
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.ledger import holds, ownership, queue, records
 from lextrace_collectors.store.ledger.evidence import segments
-from lextrace_collectors.store.ledger.ownership import Turn, custody, is_unread, owners
+from lextrace_collectors.store.ledger.ownership import custody, is_unread, owners
 from lextrace_collectors.store.ledger.queue import pending
 from lextrace_collectors.store.ledger.records import ERASURE, Record
 
@@ -72,10 +70,6 @@ class Erasure:
 
     def _delete(self, connection: Connection, trace_ids: Sequence[str]) -> None:
         doomed = ownership.turns(connection, trace_ids)
-        named = [turn for turn in doomed if turn.names("user") or turn.names("matter")]
-        threads = {name for turn in named for name in turn.names("conversation")}
-        related = ownership.conversations(connection, threads)
-        ownership.add_owners(self._db, connection, _bequests(named, related))
         # A worker may be comparing a later turn with these now, and be about to quote them.
         begun = select(pending.c.trace_id).where(pending.c.analyst != 0)
         all_threads = {name for turn in doomed for name in turn.names("conversation")}
@@ -85,25 +79,6 @@ class Erasure:
         for table in (pending, custody, owners, segments, records.records):
             connection.execute(table.delete().where(table.c.trace_id.in_(trace_ids)))
         queue.mark_again(self._db, connection, again - set(trace_ids))
-
-
-def _bequests(doomed: Sequence[Turn], related: Sequence[Turn]) -> Iterator[tuple[str, Owner]]:
-    """Where only an erased turn named the client, the later ones must still be found and held."""
-    by_thread = defaultdict(list)
-    for turn in related:
-        for name in turn.names("conversation"):
-            by_thread[name].append(turn)
-    earliest = {turn.owners: turn for turn in sorted(doomed, reverse=True)}
-    for source in earliest.values():
-        if source.is_mixed:
-            continue  # Only its evidence tells which conversation is whose.
-        conversation = [turn for name in source.names("conversation") for turn in by_thread[name]]
-        for owner in source.owners:
-            if owner.kind != "conversation":
-                yield from (
-                    (heir.trace_id, owner)
-                    for heir in ownership.heirs(owner.kind, source, conversation)
-                )
 
 
 def _held(connection: Connection, trace_ids: Sequence[str]) -> set[str]:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, Select, false, func, or_, select
 
 from lextrace_collectors.errors import UserError
+from lextrace_collectors.model.owner import AFTER
 from lextrace_collectors.store.database import Database
 from lextrace_collectors.store.ledger.ownership import custody, named_by, owners
 from lextrace_collectors.store.ledger.records import Record, Records, records
@@ -79,9 +80,8 @@ def _unnamed_turns(kind: str, names: Sequence[str]) -> Select[Any]:
 
     def also_named(what: str) -> Select[Any]:
         beside = owners.alias()
-        return select(beside.c.name).where(
-            beside.c.kind == what, beside.c.trace_id.in_(named_by(kind, names))
-        )
+        theirs = (beside.c.trace_id.in_(named_by(each, names)) for each in (kind, AFTER[kind]))
+        return select(beside.c.name).where(beside.c.kind == what, or_(*theirs))
 
     turn, other = owners.alias(), owners.alias()
     someone_else = select(other.c.name).where(

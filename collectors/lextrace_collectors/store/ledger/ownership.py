@@ -120,6 +120,12 @@ class Ownership:
                     self._db, connection, [(key, owner) for key in connection.scalars(stored)]
                 )
 
+    def detach(self, kind: OwnerKind, names: Iterable[str]) -> None:
+        """Forget these names, which `attach` gave to traces that do not hold them."""
+        with self._db.write() as connection:
+            named = (owners.c.kind == kind, owners.c.name.in_(spellings(names)))
+            connection.execute(owners.delete().where(*named))
+
     def unread(self) -> list[str]:
         """Traces with evidence that has not been read for its owners."""
         queued = select(pending.c.trace_id).where(is_unread(pending.c.trace_id))
@@ -197,7 +203,7 @@ def conversations(connection: Connection, names: Iterable[str]) -> list[Turn]:
 
 
 def heirs(kind: OwnerKind, source: Turn, conversation: Sequence[Turn]) -> list[Turn]:
-    """The later turns that belong to the user or matter of `source` without naming one.
+    """The later turns that may belong to the user or matter of `source` without naming one.
 
     `conversation` has the turns of all the conversations that `source` names. An id such as
     "default" may be shared by many clients: where any turn names another, none is an heir.

@@ -26,7 +26,7 @@ _ALWAYS = re.compile(
     rf"(?:pass_?(?:word|wd|phrase|code)|pwd?|{'|'.join(_KOREAN).lower()}"
     r"|(?:^|_)(?:cookie|(?:api|access|secret|private|service|auth|account|subscription)_?key"
     r"|(?:access|refresh|id|auth|api|session|bearer|bot|csrf)_?token|(?:client|api|app)_?secret)"
-    r"|jsessionid|phpsessid|^otp"
+    r"|jsessionid|phpsessid|^otp|(?:^|_)pin(?:_?(?:code|number|no))?"
     r"|^oc)$"  # law.go.kr's name for its key.
 )
 # These name ordinary things too: a trade secret, a lawyer's credentials, a key into a table.
@@ -52,10 +52,12 @@ def _written(*words: str) -> bytes:
 
 _BETWEEN = (
     rb"""(?P<quote>\\*["']|)(?P<sign>"""
-    rb""" {0,8}[:=] {0,8}(?![ `]|\*\*)|>|%%3d|(?P<pair>, ?)(?=b?\\*["'])(?!\\*"value)"""
+    rb""" {0,8}[:=] {0,8}(?![ `(\r\n]|\\+[rn]|\*\*)|>|%%3d"""
+    rb"""|(?P<pair>, ?)(?=b?\\*["'])(?!\\*"value)"""
     rb"""|(?P<field>, ?\\*["']value\\*["']: ?| value=)"""
     # As people write: in Markdown, in a table or in a sentence.
-    rb"""|(?P<prose>[*`]{0,2} ?(?:[:|]|%s)[*` ]{0,4}| is |%s? |%s|\t|\\+t))"""
+    rb"""|(?P<prose>[*`]{0,2} ?(?:[:=|]|%s)[*` (]{0,4}(?:(?:[\r\n]|\\+[rn]){1,2} {0,8})?"""
+    rb"""| ?\(| is |%s? |%s|\t|\\+t))"""
 ) % (_written("\uff1a"), _written("는", "은", "가", "를"), _written("는", "은"))
 _NAMED = {
     word: re.compile(word + rest + _SUFFIX.encode() + _BETWEEN)
@@ -65,6 +67,7 @@ _NAMED = {
         b"auth": rb"(?:orization)?",
         b"credential": rb"s?",
         b"sig": rb"(?:nature)?",
+        b"pin": rb"(?:_?(?:code|number|no))?",
         b"sess": rb"(?:ion)?id",
         **dict.fromkeys((b"key", b"token", b"secret", b"cookie", b"jwt", b"otp"), b""),
     }.items()
@@ -83,10 +86,22 @@ _KOREAN_CLUES = [clue for clues in _KOREAN_NAMED.values() for clue in clues]
 _PIN = re.compile(
     rb"\d{4,8}(?= ?%s)" % _written("입니", "이에", "예요", "이고", "이라", "인데", "였")
 )
+_PIN_DIGITS = re.compile(rb"\d{4,8}")
+# "The password is on the iPhone13" names a place.
+_PLACE = re.compile(b"%s(?!%s)" % (_written("에"), _written("요")))
+_SENTENCE = re.compile(rb"\S+ \S+ .*(?:%s|\.)" % _written("다", "요", "음", "함"))
+_ESCAPE = re.compile(rb"\\+u[0-9a-f]{4}")
+_CODE = re.compile(rb"[A-Za-z][!-~]?\d|\d[A-Za-z]|\d{4}|[!#$%*@^]")
+_DATED_TITLE = re.compile(rb"(?:[A-Z][a-z]+-)+(?:19|20)\d\d")
 _LONGEST_VALUE = 16_384
 _OPENING = re.compile(rb"""b?(\\*)(["'])""")
 _QUOTE = re.compile(rb"""(?<!\\)(\\*)(["'])""")
 _WORD = re.compile(rb"[\w!#$%*+./:=?@^|~-]*[\w!#$%*+/=?@^|~-]")
+# The `&` of a query is followed by a name and `=`, and that of HTML by a name and `;`.
+_REST = re.compile(
+    rb"(?:&[\w!#$%*+@^~-]+(?![\w!#$%*+@^~=;\[-]|\.\w)"
+    rb"|\([\w!#$%*+@^~-]+\)[\w!#$%*+@^~-]*)*"
+)
 _NUMBER = re.compile(rb"\d+(?=\s*[,}\\])")
 _COOKIES = re.compile(rb"""[\w.-]{1,99}=[^\s;"'\\]*(?:; ?[\w.-]{1,99}=[^\s;"'\\]*)*""")
 _SCHEME = re.compile(rb"(?i:bearer|basic|token|digest|kakaoak) +")
@@ -127,6 +142,7 @@ _BEARER = re.compile(rb"bearer +((?=[\w.~+/-]{0,200}\d)[\w.~+/-]{11,}[\w=]+)")
 _URL_PASSWORD = re.compile(
     rb"""://[^\s/:"'\\\[]{0,200}:(?!\d+[/?#])([^\s/"\\]{1,500}|[\w+/=]{1,200})@(?=[\w\[])"""
 )
+_URL_TOKEN = re.compile(rb"://([\w-]{12,200})(?::|:x-oauth-basic)?@(?=[\w\[])")
 _WORDS = re.compile(rb"[A-Za-z]+(?:[-/.][A-Za-z]+)+")  # As in "the password is case-sensitive".
 # A case's or a document's number, such as 2019da12345 or CIVIL-750-2024.
 _REFERENCE = re.compile(rb"(?:19|20)\d\d[A-Za-z]{1,6}\d{1,7}|[A-Z]+(?:-[A-Z]+)*(?:-?\d{1,10}){1,3}")
@@ -196,10 +212,13 @@ def credentials_in(data: bytes) -> Iterator[Found]:
     if b"@" in latin:
         matches = (m for m in _URL_PASSWORD.finditer(data) if not _NOTHING.fullmatch(m[1]))
         yield from (Found(*match.span(1)) for match in matches)
+        users = (m for m in _URL_TOKEN.finditer(data) if _is_generated(m[1]))
+        yield from (Found(*match.span(1), certain=False) for match in users)
 
 
 def _may_have_a_collection(text: bytes) -> bool:
-    return any(word in text for word in (b"pass", b"key", b"secret", b"token", b"cred", b"auth"))
+    names = (b"pass", b"key", b"secret", b"token", b"cred", b"auth")
+    return any(mark in text for mark in b"[{(") and any(name in text for name in names)
 
 
 def _is_generated(value: bytes) -> bool:
@@ -250,19 +269,31 @@ def _named(data: bytes, match: re.Match[bytes]) -> Found | None:
             if token and not (token[0].isalpha() and token[0].islower())
             else None
         )
+    if match[0].startswith(b"pin"):  # Also a pin cite, or a pin on a map.
+        return found._replace(certain=False) if _PIN_DIGITS.fullmatch(value) else None
+    if (korean or name.lower() == "pw") and _is_sentence(value):
+        return None
     if parts.get("pair"):  # A header's name and value, or just a list of two names.
         return found if is_credential("key", value) else None
     if name.lower().endswith(("oc", "cookie")) and b" " in value and b"=" not in value:
         return None
     if sure == "if_random":
+        if sign == b":" and found.start == at and _DATED_TITLE.fullmatch(value):
+            return None
         is_one = is_credential("token" if in_url else name, value)
         return found._replace(certain=False) if is_one else None
     if parts.get("prose") and not is_flag:
         is_one = looks_random(value, 6) and not _WORDS.fullmatch(value)
+        is_one = is_one and not _PLACE.match(data, found.end)
         return found if is_one or _PIN.match(data, at) else None
     # "Password: the client does not recall" has a word where a value would be.
     is_prose = sign == b":" and found.start == at and (value.isalpha() or _WORDS.fullmatch(value))
     return None if is_prose and not _LINE_END.match(data, found.end) else found
+
+
+def _is_sentence(value: bytes) -> bool:
+    """One in which nothing could be a password."""
+    return bool(_SENTENCE.fullmatch(value)) and not _CODE.search(_ESCAPE.sub(b" ", value))
 
 
 def _value(data: bytes, at: int, name_quote: bytes, name: str, sure: Certainty) -> Found | None:
@@ -279,6 +310,8 @@ def _value(data: bytes, at: int, name_quote: bytes, name: str, sure: Certainty) 
         number = _NUMBER.match(data, at)
         return Found(*number.span(), quote=name_quote) if number else None
     word = (_COOKIES if name.endswith("cookie") else _WORD).match(data, at)
+    if word and sure == "always" and data[at - 1 : at] == b"=":
+        return Found(at, (_REST.match(data, word.end()) or word).end())
     return Found(*word.span()) if word else None
 
 
@@ -288,8 +321,10 @@ def _closing(data: bytes, opening: re.Match[bytes]) -> int:
     for quote in _QUOTE.finditer(data, opening.end(), end):
         slashes = len(quote[1])
         if opening[2] == b"'":
-            return quote.start()
-        if quote[2] == b'"':
+            # No letter follows the quotation mark that ends an outer string of JSON.
+            if quote[2] == b"'" or not data[quote.end() : quote.end() + 1].isalnum():
+                return quote.start()
+        elif quote[2] == b'"':
             if slashes % (2 * depth + 2) == depth:
                 return quote.end() - 1 - depth
             if slashes % (depth + 1) != depth:  # The value was cut, and an outer string ends.

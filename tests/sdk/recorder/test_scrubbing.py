@@ -63,6 +63,19 @@ LEAKS = [
     f"jdbc:oracle:thin:app/{SECRET}@db:1521",
     f"curl -s -u admin:{SECRET} http://127.0.0.1",
     f"hf_{SECRET * 3}",
+    *(json.dumps({name: "483920"}) for name in ("pin", "cardPin", "pin_code")),
+    "My PIN is 483920.",
+    "unlock(pin=483920)",
+    f"https://{SECRET}@127.0.0.1/cases.git",
+    f"Password:\n{SECRET}",
+    f"비밀번호:\r\n  {SECRET}",
+    f"password=ab&{SECRET} user=kim",
+    f"password=ab({SECRET})1",
+    f"my password ({SECRET})",
+    f"비밀번호({SECRET})를 입력",
+    f"비밀번호는 {SECRET}에요",
+    repr({"password": f'ab"{SECRET}'}),
+    json.dumps({"비밀번호": f"제 것은 {SECRET} 입니다"}),
     f"My password is {SECRET}.",
     f"Use sk-proj-{SECRET}{SECRET} for this",
     f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.{SECRET}",
@@ -88,6 +101,12 @@ PROSE = [
     json.dumps({"required": ["password", "address_line2"], "session_id": "a81f3c0e77d24b19"}),
     "http://127.0.0.1:8080/users/kim@example.com?key=2019da123456",
     json.dumps({"password": {"title": "Password2", "type": "string"}, "tokens": ["2019Da12345"]}),
+    "Secret: Defendant-2019",
+    "비밀번호는 iPhone13에 저장되어 있었다. 비밀번호(4자리)를 눌렀다.",
+    json.dumps({"비밀번호": "피고가 알아내어 접속하였다", "pw": "The witness saw him leave."}),
+    json.dumps({"pin": "at 495", "pin_cite": "1234", "shipping": 25000, "opinion": "2019"}),
+    "Password:\nThe client does not recall it. The password (case-sensitive) was changed.",
+    "ssh://deploy-account@127.0.0.1/cases",
     "-" * 400 + "x" * 400,
 ]
 
@@ -132,6 +151,12 @@ def test_json_stays_json(value):
     for depth in range(3):
         scrubbed = Scrubber().scrub(nested(json.dumps(value), depth))
         assert len(json.loads(unnested(scrubbed, depth))) == len(value)
+
+
+def test_a_password_in_a_query_ends_at_the_next_parameter():
+    assert (
+        Scrubber().scrub("/a?password=abc&page=1&amp;b") == "/a?password=[credential]&page=1&amp;b"
+    )
 
 
 def test_a_number_becomes_text_and_a_changed_credential_still_differs():

@@ -5,13 +5,14 @@ Outside a guarded node, the wrappers only pass the call on.
 """
 
 import json
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from copy import copy
 from functools import cache, partial, wraps
 from inspect import iscoroutinefunction
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import wrapt
 from langchain_core.language_models import BaseChatModel
@@ -27,9 +28,26 @@ _SHORTEST = 4  # A shorter text is in a prompt by chance.
 
 
 class RunningNode(Protocol):
+    def has_ended(self) -> bool: ...
+
     def guard(self, graph: Any) -> Any: ...
 
     def edits_to_undo(self) -> list[Edit]: ...
+
+
+class _UntilItEnds(NamedTuple):
+    """A thread that outlives the node which started it may go on to serve other runs."""
+
+    node: RunningNode
+
+    def has_ended(self) -> bool:
+        return self.node.has_ended()
+
+    def guard(self, graph: Any) -> Any:
+        return graph if self.has_ended() else self.node.guard(graph)
+
+    def edits_to_undo(self) -> list[Edit]:
+        return [] if self.has_ended() else self.node.edits_to_undo()
 
 
 running_node: ContextVar[RunningNode | None] = ContextVar("lextrace.guarded_node", default=None)
@@ -47,6 +65,7 @@ def wrap_entry_points() -> None:
     for name in ("generate", "agenerate"):
         setattr(BaseChatModel, name, _generating_from_originals(getattr(BaseChatModel, name)))
     ThreadPoolExecutor.submit = _within_the_node(ThreadPoolExecutor.submit)  # type: ignore[method-assign]
+    threading.Thread.start = _starting_within_the_node(threading.Thread.start)  # type: ignore[method-assign]
     for distribution, module, client, wrap in (
         ("openai", "openai._base_client", "BaseClient", _with_original_options),
         ("anthropic", "anthropic._base_client", "BaseClient", _with_original_options),
@@ -55,22 +74,39 @@ def wrap_entry_points() -> None:
         wrapt.register_post_import_hook(partial(_wrap_sdk, distribution, client, wrap), module)
 
 
+def _run_in(node: RunningNode | None, job: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    token = running_node.set(node)
+    try:
+        return job(*args, **kwargs)
+    finally:
+        running_node.reset(token)
+
+
 def _within_the_node(submit: Callable[..., Any]) -> Callable[..., Any]:
     """A pool's thread does not inherit the context that says which node is running."""
 
-    def run(node: RunningNode, job: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-        token = running_node.set(node)
-        try:
-            return job(*args, **kwargs)
-        finally:
-            running_node.reset(token)
-
     @wraps(submit)
     def submitted(pool: Any, job: Any, /, *args: Any, **kwargs: Any) -> Any:
-        node = running_node.get()
-        return submit(pool, partial(run, node, job) if node else job, *args, **kwargs)
+        if (node := running_node.get()) is None:
+            return submit(pool, job, *args, **kwargs)
+        # The job is the node's. A thread that the pool starts for it is not.
+        return _run_in(None, submit, pool, partial(_run_in, node, job), *args, **kwargs)
 
     return submitted
+
+
+def _starting_within_the_node(start: Callable[..., None]) -> Callable[..., None]:
+    def run(thread: threading.Thread, node: RunningNode, job: Callable[[], None]) -> None:
+        vars(thread).pop("run", None)
+        _run_in(_UntilItEnds(node), job)
+
+    @wraps(start)
+    def started(thread: threading.Thread) -> None:
+        if node := running_node.get():
+            vars(thread)["run"] = partial(run, thread, node, thread.run)
+        start(thread)
+
+    return started
 
 
 def _on_a_guarded_graph(stream: Callable[..., Any]) -> Callable[..., Any]:

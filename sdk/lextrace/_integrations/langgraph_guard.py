@@ -5,7 +5,8 @@ import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from threading import Event
 from typing import Any
 
 from langchain_core.runnables import Runnable, RunnableConfig
@@ -146,6 +147,7 @@ class _Guarded(Runnable[Any, Any]):
             raise
         finally:
             running_node.reset(token)
+            run.ended.set()
         run.judge()
 
 
@@ -154,6 +156,10 @@ class _NodeRun:
     node: _Node
     copies: NodeCopies
     caller: RunningNode | None  # The node whose code called this one's graph.
+    ended: Event = field(default_factory=Event)
+
+    def has_ended(self) -> bool:
+        return self.ended.is_set()
 
     def guard(self, graph: Any) -> Any:
         """A graph that was given to `protect` itself keeps its own options."""

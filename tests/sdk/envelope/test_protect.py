@@ -3,6 +3,7 @@ import json
 import operator
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
@@ -374,7 +375,33 @@ def in_a_pool(function, *args):
         return pool.submit(function, *args).result()
 
 
+def in_a_thread(function, *args):
+    def run():
+        with suppress(MutationError):  # The node fails all the same, when it ends.
+            function(*args)
+
+    thread = threading.Thread(target=run)
+    thread.start()
+    thread.join()
+
+
+def test_a_worker_that_a_failed_node_started_serves_later_callers():
+    model, ended = Echo(messages=iter(["답"]), got=[]), threading.Event()
+    worker = threading.Thread(target=lambda: ended.wait() and model.invoke(LIE), daemon=True)
+
+    def advise(state):
+        edit(state)
+        worker.start()
+
+    with pytest.raises(MutationError):
+        protect(chain(advise)).invoke(asked())
+    ended.set()
+    worker.join()
+    assert model.got == [LIE]
+
+
 SENDS = {
+    "a bare thread": lambda model, state: in_a_thread(model.invoke, state["messages"]),
     "a pool's thread": lambda model, state: in_a_pool(model.invoke, state["messages"]),
     "the message": lambda model, state: model.invoke(state["messages"]),
     "a stream": lambda model, state: list(model.stream(state["messages"])),

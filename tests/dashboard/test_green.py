@@ -55,6 +55,8 @@ def test_what_was_not_looked_at_is_not_green(own_store, number, service):
     assert "No error or warning in 1 trace" in overview
     assert (gap or "") in overview
     assert ("lx-good" in overview, "lx-good" in trace) == (not gap, not gap)
+    row = {"whole": "Nothing found", "lookup": "A tool call failed", "unanswered": "No answer"}
+    assert row.get(service, "Partly checked") in shown("traces", service=service)
 
 
 def test_the_audit_of_a_failed_run_says_that_it_failed(own_store):

@@ -23,7 +23,7 @@ def result_of(
     verdicts: Sequence[Verdict],
 ) -> Result:
     """`costs` has the price of each model call, by step."""
-    summary = summarise(trace, found, costs)
+    summary = summarise(trace, found, costs, verdicts)
     sums = list(tallies(trace, summary, found, costs, verdicts))
     return Result(summary, sums, found, _searchable(trace, found))
 
@@ -39,7 +39,10 @@ def bounded(count: int | None) -> int | None:
 
 
 def summarise(
-    trace: Trace, findings: Sequence[Finding], costs: Mapping[str, float | None]
+    trace: Trace,
+    findings: Sequence[Finding],
+    costs: Mapping[str, float | None],
+    verdicts: Sequence[Verdict],
 ) -> Summary:
     alarms = [f for f in findings if f.severity != "info" and f.kind != "failure"]
     prices = [cost for cost in costs.values() if cost is not None]
@@ -62,6 +65,8 @@ def summarise(
         errors=errors,
         warnings=len(alarms) - errors,
         hints=sum(finding.is_hint for finding in findings),
+        failed_tools=sum(s.kind == "tool" and s.outcome == "failed" for s in trace.steps),
+        gaps=coverage.uncompared(verdicts) + coverage.is_partial(trace),
         marks=sum(mask([k], [s]) for k, s in {(f.kind, f.severity) for f in findings}),
         is_ai=trace.is_ai,
         failed=top_failed or any(finding.kind == "failure" for finding in findings),

@@ -37,7 +37,11 @@ def status(summary: Summary) -> Markup:
         else None,
         safe.badge(say("traces.unanalysed")) if summary.unanalysed else None,
     ]
-    quiet = "traces.none_found" if summary.answer else "traces.no_answer"
+    quiet = "traces.partly_checked" if summary.gaps else "traces.none_found"
+    if summary.failed_tools:
+        quiet = "traces.tool_failed"
+    if not summary.answer:
+        quiet = "traces.no_answer"
     if not summary.has_content:
         quiet = "traces.no_text"
     if summary.marks:  # Notes only, such as of a fault that a guard contained.

@@ -30,6 +30,8 @@ class Summary(Struct, frozen=True, kw_only=True):
     errors: int = 0
     warnings: int = 0
     hints: int = 0  # Doubts about its citations that are no alarm.
+    failed_tools: int = 0
+    gaps: int = 0  # Citations with no text to compare, and one more if part of the run is missing.
     marks: int = 0  # One bit for each kind and severity of finding that the trace has.
     is_ai: bool = False
     failed: bool = False  # Its top step ended in an error, or no model would answer.
@@ -58,7 +60,9 @@ class Summary(Struct, frozen=True, kw_only=True):
         return [kind for kind in faults if self.marks & mask([kind], ["error", "warning"])]
 
     def as_json(self) -> dict[str, Any]:
+        hidden: tuple[str, ...]
         hidden = ("position", "start_ns", "marks", "has_content", "mutated", "trail_lost")
+        hidden += ("failed_tools", "gaps")
         shown = {name: getattr(self, name) for name in self.__struct_fields__ if name not in hidden}
         return {**shown, "start": self.start.isoformat()}
 

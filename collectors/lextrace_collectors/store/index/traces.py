@@ -59,7 +59,7 @@ traces = Table(
     *required(Prose, "name"),
     *required(Label, "service", "release", "environment"),
     *(Column(name, Label) for name in ("user", "matter", "conversation", "correlation_id")),
-    *integers("unpriced_calls", "uncounted_calls"),
+    *integers("unpriced_calls", "uncounted_calls", "failed_tools", "gaps"),
     *integers("hints"),
     Index("traces_by_position", "position", unique=True),
     *(Index(f"traces_by_{name}", name, "position") for name in ("is_ai", "service")),

@@ -67,7 +67,7 @@ def _add_ownership() -> None:
 def _add_figures() -> None:
     """What costs leave out, failed runs, metadata losses by call, and when a finding arrived."""
     for table, names in (
-        ("traces", ("unpriced_calls", "uncounted_calls")),
+        ("traces", ("unpriced_calls", "uncounted_calls", "failed_tools", "gaps")),
         ("trace_activity", ("failed_only", "partly_recorded", "uncompared", "with_hints")),
         ("call_activity", ("unpriced", "uncounted", "lossy")),
         ("findings", ("arrived_ns",)),

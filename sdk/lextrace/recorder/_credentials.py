@@ -51,6 +51,7 @@ def _written(*words: str) -> bytes:
 
 
 _BETWEEN = (
+    rb"(?![a-z])"  # Gives up at once inside a word, such as "opinion".
     rb"""(?P<quote>\\*["']|)(?P<sign>"""
     rb""" {0,8}[:=] {0,8}(?![ `(\r\n]|\\+[rn]|\*\*)|>|%%3d"""
     rb"""|(?P<pair>, ?)(?=b?\\*["'])(?!\\*"value)"""
@@ -72,7 +73,7 @@ _NAMED = {
         **dict.fromkeys((b"key", b"token", b"secret", b"cookie", b"jwt", b"otp"), b""),
     }.items()
 }
-_NAMED[b"oc"] = re.compile(rb"""oc(?P<quote>\\*["']|)(?P<sign>=|: ?)""")
+_NAMED[b"oc"] = re.compile(rb"""oc(?![a-z])(?P<quote>\\*["']|)(?P<sign>=|: ?)""")
 # Each pattern with what must be in the text, plain or escaped, for it to be worth running.
 _KOREAN_NAMED = {
     re.compile(b"(?P<word>%s)" % _written(word) + _BETWEEN): (

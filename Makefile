@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 unexport PYTHONDONTWRITEBYTECODE # Tests start many interpreters.
 
-.PHONY: samples benchmark demo test lint format newest
+.PHONY: samples benchmark demo test quick lint format newest
 
 demo: .venv/product
 	$(BIN)/lextrace demo $(ARGS)
@@ -16,6 +16,14 @@ benchmark: .venv/tools
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+# The folders whose tests start no server or browser, and build no environment.
+QUICK := $(addprefix tests/collectors/,analysis checks diagrams dialects ingest/otlp reports) \
+	$(addprefix tests/sdk/,envelope legal streams tools)
+
+quick: .venv/tools
+	$(BIN)/ruff check .
+	$(BIN)/pytest -q -n 2 --dist loadfile -k "not postgresql" $(QUICK) $(ARGS)
 
 # The tests against the newest release of each library, whatever the dev group pins.
 newest: | $(BIN)/uv

@@ -163,7 +163,7 @@ def test_a_cut_answer_is_shaded_until_its_end_is_in_sight(browser, demo, view):
     demo.post(consultation(2, "언제까지 청구합니까?", "검토합니다.\n\n" * 40, at=10**18 * 2))
     demo.settle()
     with visit(browser, demo, f"{view}?id={trace_id(2)}") as page:
-        answer = page.locator(".lx-text", has_text="검토합니다.").first
+        answer = page.locator(":is(.lx-exchange, .lx-answer) .lx-text", has_text="검토합니다.")
         unshaded = re.compile(r"^none|^rgba\(0, 0, 0, 0\)")
         expect(answer).not_to_have_css("box-shadow", unshaded)
         answer.evaluate("box => box.scrollTo(0, box.scrollHeight)")

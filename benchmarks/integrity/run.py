@@ -24,6 +24,7 @@ from lextrace_collectors.store import FindingFilter, Store
 HERE = Path(__file__).parent
 STATUTES = HERE.parents[1] / "sample_traces" / "statutes"
 LEXTRACE = (sys.executable, "-m", "lextrace_cli")
+SDK = HERE.parents[1] / "sdk"
 AFFECTED = "langchain-core==1.7.0"
 STRICT = {"LEXTRACE_STRICT": "1"}  # A fault in the recorder must not pass for a clean run.
 PART = 10_000
@@ -79,7 +80,7 @@ def main(
     out
         Write the figures here too.
     affected_python
-        An interpreter with langchain-core 1.7.0. By default one is installed for the run.
+        An interpreter with langchain-core 1.7.0 and the SDK. By default the run installs one.
     """
     sizes = dict.fromkeys(ARMS, trajectories)
     sizes |= dict.fromkeys(VARIATIONS if variations else (), max(trajectories // 50, 1))
@@ -108,7 +109,7 @@ def _install(folder: Path) -> Path:
     uv, python = Path(sys.executable).with_name("uv"), folder / "venv" / "bin" / "python"
     subprocess.run([uv, "venv", "-q", "-p", sys.executable, folder / "venv"], check=True)
     subprocess.run(
-        [uv, "pip", "install", "-q", "--compile-bytecode", "-p", python, AFFECTED], check=True
+        [uv, "pip", "install", "-q", "--compile-bytecode", "-p", python, AFFECTED, SDK], check=True
     )
     return python
 

@@ -1,6 +1,6 @@
 """Runs seeded consultations under the recorder, and prints what really happened in each.
 
-It runs in the environment of the arm, which need hold nothing but langchain-core.
+It runs in the environment of the arm, which need hold nothing but langchain-core and the SDK.
 """
 
 import asyncio

@@ -48,7 +48,7 @@ def test_a_huge_trace_opens_as_a_small_page(browser, tmp_path):
         with visit(browser, site, f"trace?id={trace_id(1)}&view=spans") as page:
             expect(page.locator(".lx-graph")).to_contain_text("Folded to fit")
             page.get_by_role("link", name="Timeline").click()
-            page.get_by_role("link", name="Last").click()
+            page.locator("a[href*='page=']", has_text="Last").click()  # The timeline's own pager.
             expect(main(page)).to_contain_text("9,961–10,000 of 10,000")
             assert page.locator("*").count() < 5000
             page.goto(f"{site.dashboard_url}/trace?id={trace_id(2)}&tab=messages")

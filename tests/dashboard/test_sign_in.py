@@ -80,7 +80,8 @@ def test_a_viewer_reads_but_cannot_review_and_is_logged(browser, site):
         expect(page.locator(".lx-traces")).to_contain_text(QUESTION)
     with Store(str(site.db)) as store:
         log = store.access_log.find(trace_id=trace_id(1), actor="clerk@firm.example")
-    assert [entry.action for entry in log] == ["list", "export client-report.html", "view"]
+    # Signing in passes through Overview, whose list may be the one that is logged.
+    assert sorted(entry.action for entry in log) == ["export client-report.html", "list", "view"]
 
 
 def test_a_review_records_who_made_it(browser, site):

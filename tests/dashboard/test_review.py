@@ -23,7 +23,8 @@ NUMBERS = itertools.count(1)
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     db = tmp_path_factory.mktemp("review") / "traces.db"
-    with running(db, "--statutes", FOLDER / "statutes") as served:
+    # A finding that waits for quiet could arrive between a page and its click, which is refused.
+    with running(db, "--statutes", FOLDER / "statutes", "--quiet-seconds", "0") as served:
         yield served
 
 

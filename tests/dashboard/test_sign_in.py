@@ -42,6 +42,7 @@ def site(issuer, tmp_path_factory):
     flags = ["--oidc-issuer", issuer, "--oidc-client-id", "lextrace"]
     flags += ["--viewers", "@firm.example", "--reviewers", "group:legal"]
     db = tmp_path_factory.mktemp("store") / "traces.db"
+    flags = (*flags, "--quiet-seconds", "0")  # Or a finding may arrive in the middle of a review.
     with running(db, *flags, env={"LEXTRACE_OIDC_CLIENT_SECRET": "not-a-real-secret"}) as site:
         site.post(consultation(1))
         site.settle()

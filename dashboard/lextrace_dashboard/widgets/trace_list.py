@@ -37,15 +37,16 @@ def status(summary: Summary) -> Markup:
         else None,
         safe.badge(say("traces.unanalysed")) if summary.unanalysed else None,
     ]
-    quiet = "traces.partly_checked" if summary.gaps else "traces.none_found"
+    # Its marks can only be notes by now, such as of a fault that a guard contained.
+    quiet = "traces.notes" if summary.marks else "traces.none_found"
+    if summary.gaps:
+        quiet = "traces.partly_checked"
     if summary.failed_tools:
         quiet = "traces.tool_failed"
     if not summary.answer:
         quiet = "traces.no_answer"
     if not summary.has_content:
         quiet = "traces.no_text"
-    if summary.marks:  # Notes only, such as of a fault that a guard contained.
-        quiet = "traces.notes"
     return safe.join(marks, " ") or safe.muted(say(quiet), cls="lx-tight")
 
 

@@ -1,5 +1,6 @@
 """Messages that come back changed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -26,6 +27,7 @@ RULES = {
 
 # How far back to look for the turn that this one continues, and for the original of a change.
 _TURNS_TO_FIND, _TURNS_TO_CONFIRM = 3, 10
+_HEADING = re.compile(r" *\n\s*[\[【][^\]】\n]{1,40}[\]】]")
 
 
 def changed_message(trace: Trace, context: Context) -> Iterator[Finding]:
@@ -43,7 +45,8 @@ def _changed_in_a_replay(trace: Trace, context: Context) -> Iterator[Finding]:
         changes = _changes(calls, trace, context) if lane is None else _compare(calls, trace, [])
         readers = _readers(calls, [change for change, _ in changes])
         for (before, after, source), step in changes:
-            if edits.explain(after.role, after.text, trace.by_id[step.duplicate_of or step.id]):
+            call = trace.by_id[step.duplicate_of or step.id]
+            if edits.explain(after.role, after.text, call) or _is_noted_copy(before, after, call):
                 continue
             evidence = {
                 "role": "assistant" if before.role == "call" else before.role,
@@ -61,6 +64,16 @@ def _changed_in_a_replay(trace: Trace, context: Context) -> Iterator[Finding]:
             subject = f"text:{before.role}:{before.text}"
             reader = step.agent or step.name
             yield RULES[before.role].found(trace, step, subject, evidence=evidence, reader=reader)
+
+
+def _is_noted_copy(before: Entry, after: Entry, call: Step) -> bool:
+    """A new message with the old one's words, and a note under a heading of its own.
+
+    The recorder follows LangChain's message objects, so it would have seen an edit of the old one.
+    """
+    followed = call.recorded is not None and call.recorded.watched and "langchain" in call.library
+    is_whole = after.text.startswith(before.text)
+    return followed and is_whole and _HEADING.match(after.text, len(before.text)) is not None
 
 
 def _lanes(trace: Trace) -> dict[str | None, list[Step]]:
